@@ -1,0 +1,68 @@
+"""The `eexsim` entry point. Commands import the science only when they run, to keep help fast."""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+from eexsim._version import __version__
+from eexsim.cli import commands
+from eexsim.core.errors import EexsimError, EexsimWarning
+
+_FIRST_COMMANDS = ("demo", "init", "run", "simulate", "detect", "rate", "export", "forecast")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"eexsim {__version__}")
+        raise typer.Exit
+
+
+def build_app() -> typer.Typer:
+    """The application, with every module of `eexsim.cli.commands` registered."""
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+
+    @app.callback()
+    def eexsim(
+        version: Annotated[
+            bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+        ] = False,
+    ) -> None:
+        """Measure the intrinsic fraction of Type Ia supernovae with an early flux excess."""
+
+    found = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    first = [name for name in _FIRST_COMMANDS if name in found]
+    for name in dict.fromkeys([*first, *found]):
+        importlib.import_module(f"{commands.__name__}.{name}").register(app)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command. A user's mistake ends in a message and exit status 2."""
+    show_other = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *place: Any) -> None:
+        if issubclass(category, EexsimWarning):
+            print(f"warning: {message}", file=sys.stderr)
+        else:
+            show_other(message, category, *place)
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", EexsimWarning)
+        warnings.showwarning = show  # type: ignore[assignment]
+        try:
+            build_app()(args=arguments, prog_name="eexsim")
+        except (EexsimError, OSError) as error:
+            print(f"error: {error}", file=sys.stderr)
+            sys.exit(2)

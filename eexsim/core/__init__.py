@@ -1,0 +1,1 @@
+"""Errors, settings, cosmology and output files: what every other package needs."""

@@ -1,0 +1,73 @@
+"""Output folders, safe file names and the JSON record that goes with every result."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import math
+import platform
+import re
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from eexsim._version import __version__
+from eexsim.core.errors import EexsimError
+
+_RECORDED_PACKAGES = ("numpy", "scipy", "pandas", "numba", "astropy", "sncosmo", "h5py")
+
+
+def claim_output_folder(path: str | Path, overwrite: bool = False) -> Path:
+    """Create `path`, refusing a folder that holds anything unless `overwrite` is set."""
+    folder = Path(path)
+    if folder.is_dir() and any(folder.iterdir()) and not overwrite:
+        raise EexsimError(f"{folder} is not empty. Choose another --out, or pass --overwrite.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise EexsimError(f"cannot create the folder {folder}: {error.strerror}") from None
+    return folder
+
+
+def safe_file_stem(name: str) -> str:
+    """A file name for users' text: the text if it is harmless, else a cleaned and hashed form."""
+    if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_+-]{0,79}", name):
+        return name
+    digest = hashlib.sha256(name.encode()).hexdigest()[:8]
+    return f"{re.sub(r'[^A-Za-z0-9]+', '_', name)[:60].strip('_') or 'unnamed'}_{digest}"
+
+
+def file_checksum(path: str | Path) -> str:
+    """SHA-256 of a file, in hex."""
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def versions() -> dict[str, str]:
+    """The versions that a result depends on."""
+    packages = {name: metadata.version(name) for name in _RECORDED_PACKAGES}
+    return {"eexsim": __version__, "python": platform.python_version(), **packages}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [_plain(item) for item in value]
+    if isinstance(value, np.generic):
+        return _plain(value.item())
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return str(value) if isinstance(value, Path) else value
+
+
+def to_json(value: Any) -> str:
+    """Strict JSON: numpy values become plain ones, and NaN becomes null."""
+    return json.dumps(_plain(value), indent=2)
+
+
+def write_json(value: Any, path: str | Path) -> None:
+    """Write `value` as `to_json` gives it."""
+    Path(path).write_text(to_json(value) + "\n", encoding="utf-8")

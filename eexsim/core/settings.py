@@ -1,0 +1,61 @@
+"""Frozen settings that are validated once and refuse unknown keys."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from eexsim.core.errors import EexsimError
+
+
+class Settings(BaseModel):
+    """Base of every configuration table. `Field(description=...)` documents each key."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any], source: str = "settings") -> Self:
+        """Validate `values`; an error names `source` and every offending key."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            problems = "; ".join(cls._explain(problem) for problem in error.errors())
+            raise EexsimError(f"{source}: {problems}") from None
+
+    def replace(self, changes: Mapping[str, Any], source: str = "settings") -> Self:
+        """A validated copy with `changes`, whose keys may be dotted: `{"salt.window": 3}`."""
+        values = self.model_dump()
+        for key, value in changes.items():
+            *tables, leaf = key.split(".")
+            table = values
+            for name in tables:
+                table = table.setdefault(name, {})
+                if not isinstance(table, dict):
+                    raise EexsimError(f"{source}: {name} is a value, so {key} does not exist")
+            table[leaf] = value
+        return self.parse(values, source)
+
+    @classmethod
+    def _explain(cls, problem: Any) -> str:
+        place = [str(part) for part in problem["loc"]]
+        key = ".".join(place)
+        if problem["type"] == "extra_forbidden":
+            known = cls._keys_under(place[:-1])
+            close = difflib.get_close_matches(place[-1], known, n=1)
+            hint = f"did you mean {close[0]}?" if close else f"known keys: {', '.join(known)}"
+            return f"unknown key {key} ({hint})"
+        message = problem["msg"].removeprefix("Value error, ")
+        if isinstance(problem["input"], Mapping):
+            return f"{key}: {message}" if key else message
+        return f"{key} = {problem['input']!r}: {message}"
+
+    @classmethod
+    def _keys_under(cls, tables: list[str]) -> list[str]:
+        model: Any = cls
+        for name in tables:
+            field = getattr(model, "model_fields", {}).get(name)
+            model = field.annotation if field else None
+        return list(getattr(model, "model_fields", {}))

@@ -1,0 +1,1 @@
+"""Named data sets, bundled tables and the cache of derived arrays."""

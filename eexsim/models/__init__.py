@@ -1,0 +1,1 @@
+"""Explosion models and SALT templates as spectral time series."""

@@ -1,0 +1,200 @@
+"""Observed band fluxes of redshifted, reddened spectral time series, for whole batches."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+
+from eexsim.models.sed import LOG_STEP, LOG_WAVE_MIN, N_BINS, SedCube
+from eexsim.photometry.bands import Band, get_band
+from eexsim.photometry.dust import extinction_per_ebv
+
+MAG_TO_LOG = -0.4 * np.log(10)
+
+_SUBSTEPS = 16
+_N_FINE = 340 * _SUBSTEPS  # observer-frame grid, to 36,000 A
+_FINE_WAVE = np.exp(LOG_WAVE_MIN + LOG_STEP * np.arange(_N_FINE) / _SUBSTEPS)
+
+
+class Throughputs(NamedTuple):
+    """Bands and the Milky Way dust law on a fine observer-frame grid, as kernels take them."""
+
+    share_below: np.ndarray  # (bands, fine)
+    support: np.ndarray  # (bands, 2): first and last fine step with any response
+    limits: np.ndarray  # (bands, 2) angstroms
+    dust_law: np.ndarray  # (fine,) A / E(B-V)
+
+
+def throughputs(names: Sequence[str]) -> Throughputs:
+    """The kernel tables of the bands called `names`."""
+    return _throughputs(tuple(get_band(name) for name in names))
+
+
+@functools.lru_cache(maxsize=32)
+def _throughputs(bands: tuple[Band, ...]) -> Throughputs:
+    shares = np.array([band.share_below(_FINE_WAVE) for band in bands]).reshape(-1, _N_FINE)
+    support = np.stack([(shares <= 1e-6).sum(axis=1) - 1, (shares < 1 - 1e-6).sum(axis=1)], axis=1)
+    limits = np.array([band.limits for band in bands]).reshape(-1, 2)
+    return Throughputs(shares, support, limits, extinction_per_ebv(_FINE_WAVE))
+
+
+@njit(cache=True)
+def fill_band_weights(
+    weights: np.ndarray, bands: Throughputs, b: int, z: float, mwebv: float, tint: np.ndarray
+) -> tuple[int, int]:
+    """Write band `b`'s weight of each rest-frame bin, with dust; return the range written.
+
+    `tint` is a further rest-frame extinction in magnitudes per bin.
+    """
+    shift = np.log1p(z) / LOG_STEP * _SUBSTEPS
+    whole = int(np.floor(shift))
+    part = shift - whole
+    start = max(0, (bands.support[b, 0] - whole) // _SUBSTEPS - 1, -(whole // _SUBSTEPS))
+    stop = min(N_BINS, (bands.support[b, 1] - whole) // _SUBSTEPS + 1)
+    stop = min(stop, (_N_FINE - 2 - whole) // _SUBSTEPS)
+    share = bands.share_below[b]
+    for w in range(start, stop):
+        at = w * _SUBSTEPS + whole
+        low = share[at] + part * (share[at + 1] - share[at])
+        top = at + _SUBSTEPS
+        high = share[top] + part * (share[top + 1] - share[top])
+        magnitudes = mwebv * bands.dust_law[at + _SUBSTEPS // 2] + tint[w]
+        weights[w] = (high - low) * np.exp(MAG_TO_LOG * magnitudes)
+    return start, max(start, stop)
+
+
+@njit(cache=True, fastmath=True)
+def _dot(spectrum: np.ndarray, weights: np.ndarray) -> float:
+    total = np.float32(0.0)
+    for w in range(len(weights)):
+        total += spectrum[w] * weights[w]
+    return float(total)
+
+
+@njit(cache=True)
+def _observe(
+    phase: np.ndarray,
+    cube: np.ndarray,
+    wave_range: np.ndarray,
+    rows: np.ndarray,
+    amplitudes: np.ndarray,
+    z: np.ndarray,
+    t_ref: np.ndarray,
+    mwebv: np.ndarray,
+    tint_amounts: np.ndarray,
+    tint_laws: np.ndarray,
+    offsets: np.ndarray,
+    mjd: np.ndarray,
+    band: np.ndarray,
+    bands: Throughputs,
+) -> np.ndarray:
+    n_bands = len(bands.limits)
+    flux = np.zeros(len(mjd))
+    tint = np.empty(N_BINS)
+    weights = np.empty((n_bands, N_BINS), dtype=np.float32)
+    span = np.empty((n_bands, 2), dtype=np.int64)
+    covered = np.empty(n_bands, dtype=np.bool_)
+    at_node = np.empty((n_bands, len(phase)))  # band flux at each phase node, filled on demand
+    for i in range(len(z)):
+        tint[:] = 0.0
+        for law in range(len(tint_laws)):
+            for w in range(N_BINS):
+                tint[w] += tint_amounts[i, law] * tint_laws[law, w]
+        low, high = wave_range[rows[i, 0]]
+        for b in range(n_bands):
+            blue, red = bands.limits[b, 0] / (1 + z[i]), bands.limits[b, 1] / (1 + z[i])
+            covered[b] = low <= blue and red <= high
+        span[:] = -1
+        at_node[:] = np.nan
+        node = 0
+        for j in range(offsets[i], offsets[i + 1]):
+            b = band[j]
+            if not covered[b]:
+                flux[j] = np.nan
+                continue
+            p = (mjd[j] - t_ref[i]) / (1 + z[i])
+            if p < phase[0] or p > phase[-1]:
+                continue
+            if span[b, 0] < 0:
+                span[b, 0], span[b, 1] = fill_band_weights(
+                    weights[b], bands, b, z[i], mwebv[i], tint
+                )
+            if p < phase[node]:
+                node = 0
+            while p > phase[node + 1]:
+                node += 1
+            start, stop = span[b, 0], span[b, 1]
+            for at in range(node, node + 2):
+                if np.isnan(at_node[b, at]):
+                    total = 0.0
+                    for k in range(rows.shape[1]):
+                        spectrum = cube[rows[i, k], at, start:stop]
+                        total += amplitudes[i, k] * _dot(spectrum, weights[b, start:stop])
+                    at_node[b, at] = total
+            part = (p - phase[node]) / (phase[node + 1] - phase[node])
+            flux[j] = at_node[b, node] + part * (at_node[b, node + 1] - at_node[b, node])
+    return flux
+
+
+def observed_flux(
+    cube: SedCube,
+    *,
+    rows: ArrayLike,
+    amplitudes: ArrayLike,
+    z: ArrayLike,
+    t_ref: ArrayLike,
+    offsets: np.ndarray,
+    mjd: np.ndarray,
+    band: np.ndarray,
+    bands: Sequence[str],
+    mwebv: ArrayLike = 0.0,
+    tints: Sequence[tuple[ArrayLike, np.ndarray]] = (),
+) -> np.ndarray:
+    """Noise-free flux in microjansky of n supernovae, at epochs laid out as in `LightCurves`.
+
+    Supernova i has the rest-frame spectrum sum_k amplitudes[i, k] * cube.flux[rows[i, k]] at phase
+    (mjd - t_ref[i]) / (1 + z[i]). The flux is NaN where its first series does not span the band,
+    and is not clipped at zero.
+
+    Args:
+        rows, amplitudes: (n, k), or (n,) for one series each. An explosion model's amplitude is
+            10^(-0.4 mu); SALT's are x0, x0 x1, ...
+        tints: Rest-frame extinctions, each (amount per supernova, magnitudes per bin per amount):
+            host dust, or SALT's colour law.
+    """
+    n = len(offsets) - 1
+
+    def each(values: ArrayLike) -> np.ndarray:
+        return np.array(np.broadcast_to(values, n), dtype=float)
+
+    if n == 0:
+        return np.zeros(0)
+    z = each(z)
+    return _observe(
+        _read_only(cube.phase, np.float64),
+        _read_only(cube.flux, np.float32),
+        _read_only(cube.wave_range, np.float64),
+        np.array(rows, dtype=np.int64).reshape(n, -1),
+        np.ascontiguousarray(np.reshape(amplitudes, (n, -1)) * (1 + z[:, None])),
+        z,
+        each(t_ref),
+        each(mwebv),
+        np.array([each(amount) for amount, _ in tints]).reshape(-1, n).T.copy(),
+        np.array([law for _, law in tints], dtype=float).reshape(-1, N_BINS),
+        _read_only(offsets, np.int64),
+        _read_only(mjd, np.float64),
+        _read_only(band, np.int16),
+        throughputs(bands),
+    )
+
+
+def _read_only(array: np.ndarray, dtype: type) -> np.ndarray:
+    """Numba compiles a kernel anew for each mix of writable and memory-mapped arguments."""
+    view = np.ascontiguousarray(array, dtype=dtype).view()
+    view.flags.writeable = False
+    return view

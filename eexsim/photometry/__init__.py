@@ -1,0 +1,1 @@
+"""Light curves, bands, dust and the readers of photometry files."""

@@ -1,0 +1,153 @@
+"""Photometric bands: bundled curves, stated stand-ins and users' own."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field
+
+from eexsim.core.errors import EexsimError
+from eexsim.core.settings import Settings
+from eexsim.data.locations import BUNDLED
+
+# East longitudes in degrees, by band prefix: they say when a night starts.
+_SITES = {"ztf": -116.86, "lsst": -70.75, "ls4": -70.73, "sdss": -105.82, "ps1": -156.26}
+
+# Half-power edges in angstroms: Tonry et al. (2012, 2018) and the missions' handbooks.
+_TOP_HATS = {
+    "ps1g": (4140, 5510),
+    "ps1r": (5500, 6890),
+    "ps1i": (6900, 8190),
+    "ps1z": (8180, 9220),
+    "ps1y": (9180, 10010),
+    "atlasc": (4200, 6500),
+    "atlaso": (5600, 8200),
+    "kepler": (4300, 8900),
+    "tess": (6000, 10000),
+}
+_BORROWED = {"ls4g": "lsstg", "ls4i": "lssti", "ls4z": "lsstz"}
+
+# AB minus Vega magnitude: the CALSPEC Vega spectrum through the bundled curves.
+AB_MINUS_VEGA = {
+    "bessellu": 0.786,
+    "bessellb": -0.104,
+    "bessellv": 0.014,
+    "bessellr": 0.203,
+    "besselli": 0.445,
+}
+
+_WING = 1e-3  # share of the response in each wing that a model need not cover
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """A photon-counting response against wavelength in angstroms.
+
+    `stand_in` describes the approximation where the true curve is not bundled. `longitude` is the
+    telescope's, in degrees east, or NaN if there is no single site.
+    """
+
+    name: str
+    wave: np.ndarray
+    response: np.ndarray
+    longitude: float = np.nan
+    stand_in: str = ""
+
+    @functools.cached_property
+    def _cumulative(self) -> tuple[np.ndarray, np.ndarray]:
+        log_wave = np.linspace(np.log(self.wave[0]), np.log(self.wave[-1]), 4001)
+        response = np.interp(log_wave, np.log(self.wave), self.response)
+        area = np.concatenate([[0.0], np.cumsum(response[1:] + response[:-1])])
+        return log_wave, area / area[-1]
+
+    def share_below(self, wave: ArrayLike) -> np.ndarray:
+        """The share of a flat f_nu source's photons that arrive below `wave`."""
+        return np.interp(np.log(wave), *self._cumulative)
+
+    @functools.cached_property
+    def wave_eff(self) -> float:
+        """The response-weighted mean wavelength, as sncosmo defines it."""
+        wave = np.linspace(self.wave[0], self.wave[-1], 4001)
+        return float(np.average(wave, weights=np.interp(wave, self.wave, self.response)))
+
+    @functools.cached_property
+    def limits(self) -> tuple[float, float]:
+        """The wavelengths that hold all but 0.1% of the response on either side."""
+        log_wave, share = self._cumulative
+        low, high = np.exp(log_wave[np.searchsorted(share, [_WING, 1 - _WING])])
+        return float(low), float(high)
+
+
+_registered: dict[str, Band] = {}
+
+
+@functools.cache
+def _builtin() -> dict[str, Band]:
+    with np.load(BUNDLED / "filters.npz") as file:
+        curves = {name: (file[name].astype(float), "") for name in file.files}
+    for name, lender in _BORROWED.items():
+        curves[name] = curves[lender][0], f"the {lender} curve"
+    for name, (low, high) in _TOP_HATS.items():
+        curve = np.array([[low - 50, low + 50, high - 50, high + 50], [0.0, 1.0, 1.0, 0.0]])
+        curves[name] = curve, f"a top hat from {low} to {high} A"
+    return {
+        name: Band(name, curve[0], curve[1], _SITES.get(name[:-1], np.nan), stand_in)
+        for name, (curve, stand_in) in curves.items()
+    }
+
+
+def band_names() -> list[str]:
+    """Every band that `get_band` knows."""
+    return sorted({*_builtin(), *_registered})
+
+
+def get_band(name: str) -> Band:
+    """The band called `name`; a registered one takes precedence over a bundled one."""
+    band = _registered.get(name) or _builtin().get(name)
+    if band is None:
+        raise EexsimError(
+            f"unknown band {name!r}. Known bands: {', '.join(band_names())}. "
+            "Add your own under [bands.NAME] in the configuration, or with register_band()."
+        )
+    return band
+
+
+def register_band(
+    name: str, wave: ArrayLike, response: ArrayLike, longitude: float | None = None
+) -> Band:
+    """Add or replace a band: a photon-counting `response` against `wave` in angstroms."""
+    wave, response = np.asarray(wave, dtype=float), np.asarray(response, dtype=float)
+    if wave.ndim != 1 or wave.shape != response.shape or len(wave) < 2:
+        raise EexsimError(f"band {name!r} needs two equally long columns of two or more rows")
+    if not (np.isfinite(response).all() and response.min() >= 0 and response.max() > 0):
+        raise EexsimError(f"band {name!r}: the response must be finite, not negative, not all zero")
+    if not (wave.min() >= 1000 and wave.max() <= 30_000):
+        raise EexsimError(
+            f"band {name!r} spans {wave.min():g} to {wave.max():g}: give wavelengths in angstroms"
+        )
+    order = np.argsort(wave)
+    site = np.nan if longitude is None else longitude
+    _registered[name] = Band(name, wave[order], response[order], site)
+    return _registered[name]
+
+
+class BandFile(Settings):
+    """A user's band in a configuration."""
+
+    file: str = Field(description="Two columns: wavelength in angstroms, photon response.")
+    longitude: float | None = Field(
+        None, ge=-180, le=360, description="The telescope's east longitude, degrees."
+    )
+
+    def register(self, name: str) -> Band:
+        """Read the curve and register it as `name`."""
+        try:
+            rows = Path(self.file).read_text(encoding="utf-8-sig").replace(",", " ").splitlines()
+            wave, response = np.loadtxt(rows, usecols=(0, 1), unpack=True)
+        except (OSError, ValueError) as error:
+            raise EexsimError(f"band {name!r}: cannot read {self.file} ({error})") from None
+        return register_band(name, wave, response, self.longitude)

@@ -1,0 +1,121 @@
+"""A self-contained HTML page built from headings, text, tables and figures."""
+
+from __future__ import annotations
+
+import base64
+import functools
+import io
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+
+from eexsim._version import __version__
+from eexsim.core.outputs import safe_file_stem
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@functools.cache
+def _template() -> jinja2.Template:
+    loader = jinja2.PackageLoader("eexsim.report")
+    return jinja2.Environment(loader=loader, autoescape=True).get_template("page.html")
+
+
+def _cell(value: Any, spec: str | None) -> dict[str, Any]:
+    if not isinstance(value, list | tuple | dict) and pd.isna(value):
+        return {"text": "", "key": ""}
+    if isinstance(value, bool | np.bool_):
+        return {"text": "yes" if value else "no", "key": int(value)}
+    if isinstance(value, int | np.integer):
+        return {"text": format(value, spec or ","), "key": value}
+    if isinstance(value, float | np.floating):
+        return {"text": format(value, spec or (".4g" if abs(value) < 1e4 else ".2f")), "key": value}
+    return {"text": str(value), "key": None}
+
+
+class Page:
+    """Collects blocks in order. All text is escaped, so users' names are safe anywhere."""
+
+    def __init__(self, title: str, subtitle: str = "") -> None:
+        self.title = title
+        self.subtitle = subtitle
+        self._blocks: list[dict[str, Any]] = []
+        self._files: dict[str, bytes] = {}
+
+    def _add(self, kind: str, **content: Any) -> None:
+        self._blocks.append({"kind": kind, **content})
+
+    def section(self, title: str) -> None:
+        """A heading that is listed in the page's menu."""
+        self._add("section", text=title, anchor=f"section-{len(self._blocks)}")
+
+    def subsection(self, title: str, anchor: str = "") -> None:
+        """A lesser heading, which table rows can link to by `anchor`."""
+        self._add("subsection", text=title, anchor=anchor)
+
+    def text(self, text: str) -> None:
+        """A paragraph."""
+        self._add("text", text=text)
+
+    def warnings(self, messages: Iterable[str]) -> None:
+        """A box of caveats; nothing if there are none."""
+        if messages := list(messages):
+            self._add("warnings", messages=messages)
+
+    def headline(self, values: Mapping[str, str]) -> None:
+        """A row of large key figures, by label."""
+        self._add("headline", pairs=list(values.items()))
+
+    def details(self, title: str, text: str) -> None:
+        """Preformatted text, folded away."""
+        self._add("details", title=title, text=text)
+
+    def table(
+        self,
+        table: pd.DataFrame,
+        caption: str = "",
+        formats: Mapping[str, str] | None = None,
+        anchors: Iterable[str] | None = None,
+    ) -> None:
+        """A sortable table, without its index. `anchors` link the first cell of each row."""
+        specs = [(formats or {}).get(column) for column in table.columns]
+        rows = [
+            [_cell(value, spec) for value, spec in zip(row, specs, strict=True)]
+            for row in table.itertuples(index=False)
+        ]
+        links = [""] * len(rows) if anchors is None else list(anchors)
+        linked = list(zip(links, rows, strict=True))
+        self._add("table", caption=caption, columns=list(table.columns), rows=linked)
+
+    def figure(self, figure: Figure, name: str, caption: str, for_paper: bool = True) -> None:
+        """Embed `figure`. With `for_paper`, `write` also saves figures/NAME.png and .pdf."""
+        png = _render(figure, "png", dpi=130 if for_paper else 90)
+        if for_paper:
+            self._files[f"{safe_file_stem(name)}.png"] = png
+            self._files[f"{safe_file_stem(name)}.pdf"] = _render(figure, "pdf", dpi=200)
+        self._add("figure", caption=caption, png=base64.b64encode(png).decode())
+
+    def html(self) -> str:
+        """The whole document."""
+        return _template().render(page=self, blocks=self._blocks, version=__version__)
+
+    def write(self, path: str | Path) -> Path:
+        """Write the page, and its figures into `figures/` beside it."""
+        path = Path(path)
+        path.write_text(self.html(), encoding="utf-8")
+        for name, content in self._files.items():
+            (path.parent / "figures").mkdir(exist_ok=True)
+            (path.parent / "figures" / name).write_bytes(content)
+        return path
+
+
+def _render(figure: Figure, kind: str, dpi: int) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=kind, dpi=dpi)
+    figure.set_layout_engine("none")  # the layout is solved now; a second format need not redo it
+    return buffer.getvalue()

@@ -1,0 +1,50 @@
+"""One look for every figure: readable in print and with colour blindness."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from eexsim.photometry.bands import get_band
+
+# Okabe & Ito's palette. Markers and dashes vary too, so that no meaning rests on colour alone.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+DASHES = ("-", "--", "-.", ":")
+
+# The reddest effective wavelength of u, g, r, i and z, and their places in the palette.
+_BAND_SLOTS = ((4000, 3), (5600, 2), (7000, 1), (8300, 4), (9300, 0))
+
+
+def new_figure(
+    rows: int = 1, columns: int = 1, size: tuple[float, float] | None = None, **options: Any
+) -> tuple[Figure, Any]:
+    """A figure and its axes, without pyplot's global state. `options` go to `subplots`."""
+    figure = Figure(figsize=size or (1.6 + 4.2 * columns, 0.6 + 3.1 * rows), layout="constrained")
+    axes = figure.subplots(rows, columns, **options)
+    for panel in figure.axes:
+        panel.set_prop_cycle(color=COLOURS)
+        panel.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def series_style(index: int) -> dict[str, Any]:
+    """Colour, marker and dashes of the `index`-th series in a panel."""
+    return {
+        "color": COLOURS[index % len(COLOURS)],
+        "marker": MARKERS[index % len(MARKERS)],
+        "linestyle": DASHES[index % len(DASHES)],
+    }
+
+
+def band_style(name: str) -> dict[str, Any]:
+    """Colour and marker of a band, by its wavelength."""
+    wave = get_band(name).wave_eff
+    slot = next((slot for reddest, slot in _BAND_SLOTS if wave < reddest), 6)
+    return {"color": COLOURS[slot], "marker": MARKERS[slot]}
+
+
+def plain_text(text: str) -> str:
+    """Users' text as a matplotlib label, which would otherwise read `$` as mathematics."""
+    return text.replace("$", r"\$")

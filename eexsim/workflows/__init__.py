@@ -1,0 +1,1 @@
+"""Whole jobs, from inputs to output folders: what the commands and the public API call."""

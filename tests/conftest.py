@@ -1,0 +1,47 @@
+"""Fixtures that every test may use."""
+
+import os
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+
+from eexsim.cli.main import main
+from eexsim.data.locations import data_dir
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """`real_data("yao2019/catalog.csv")` is that path in the data folder, or skips the test."""
+    root = data_dir()
+
+    def locate(relative):
+        if not (root / relative).exists():
+            stop = pytest.fail if os.environ.get("EEXSIM_REQUIRE_DATA") else pytest.skip
+            stop(f"{relative} is not in the data folder (EEXSIM_DATA_DIR)")
+        return root / relative
+
+    return locate
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """`cli("rate", folder, "--json")` runs a command in this process and gives its `Outcome`."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Outcome(stop.value.code or 0, *capsys.readouterr())
+
+    return run
