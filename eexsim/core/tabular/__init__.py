@@ -1,0 +1,15 @@
+"""One tolerant table reader, for photometry, catalogues and observing logs alike."""
+
+from eexsim.core.tabular.columns import find_column, key_of, require_column, to_mjd, to_numbers
+from eexsim.core.tabular.files import MAX_BYTES, from_astropy, read_table
+
+__all__ = [
+    "MAX_BYTES",
+    "find_column",
+    "from_astropy",
+    "key_of",
+    "read_table",
+    "require_column",
+    "to_mjd",
+    "to_numbers",
+]

@@ -1,0 +1,170 @@
+"""Opening a table file, whose kind is told by its first bytes and never by its name."""
+
+from __future__ import annotations
+
+import codecs
+import gzip
+import io
+import warnings
+import zlib
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from eexsim.core.errors import EexsimError
+from eexsim.core.tabular.columns import key_of
+from eexsim.core.tabular.text import parse_text
+
+MAX_BYTES = 2**30
+MAX_CELLS_PER_BYTE = 0.25  # of the limit, for Parquet, which can hold far more than its size
+
+FITS_MAGIC = b"SIMPLE  ="
+_REFUSED = {
+    (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): "a pickle, which could run code",
+    (b"PK\x03\x04",): "a zip archive or a spreadsheet",
+    (b"\xd0\xcf\x11\xe0",): "a spreadsheet",
+    (b"\x89HDF",): "an HDF5 file",
+    (b"SQLite format",): "an SQLite database",
+    (b"%PDF", b"\x89PNG", b"\xff\xd8\xff"): "a document or a picture",
+    (b"<!DOCTYPE", b"<!doctype", b"<html", b"<?xml"): "a web page or XML",
+}
+
+
+def read_table(
+    path: str | Path,
+    *,
+    expect: Collection[str] = (),
+    text: Collection[str] = (),
+    max_bytes: int = MAX_BYTES,
+) -> pd.DataFrame:
+    """Read delimited text, ECSV, Parquet or a FITS table, gzipped or not.
+
+    Args:
+        expect: Likely column names. They tell the header from titles, units and comments.
+        text: Columns that stay text whatever they hold, such as names. Both compare by `key_of`.
+        max_bytes: Larger files are refused, before and after decompression.
+
+    Returns:
+        The table under the file's own column names. Its `attrs` may hold `preamble` (the text above
+        the data), `malformed` (the numbers of the lines left out for having the wrong number of
+        cells: report them), `meta` and `units` (dictionaries).
+    """
+    return parse_table(read_bytes(path, max_bytes), str(path), expect, text, max_bytes)
+
+
+def read_bytes(path: str | Path, max_bytes: int = MAX_BYTES) -> bytes:
+    """A file's content, decompressed if it is gzipped."""
+    try:
+        too_large = Path(path).stat().st_size > max_bytes
+        content = b"" if too_large else Path(path).read_bytes()
+        if content.startswith(b"\x1f\x8b"):
+            content = _gunzip(content, max_bytes)
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise EexsimError(f"{path}: cannot be read ({cause})") from None
+    if too_large or len(content) > max_bytes:
+        raise EexsimError(f"{path}: larger than the limit of {max_bytes / 2**20:.0f} MB. Split it.")
+    return content
+
+
+def _gunzip(content: bytes, max_bytes: int) -> bytes:
+    """Stops just past `max_bytes`."""
+    unpacked = io.BytesIO()
+    with gzip.GzipFile(fileobj=io.BytesIO(content)) as file:
+        while unpacked.tell() <= max_bytes and unpacked.write(file.read(2**20)):
+            pass
+    return unpacked.getvalue()
+
+
+def parse_table(
+    content: bytes,
+    source: str,
+    expect: Collection[str] = (),
+    text: Collection[str] = (),
+    max_bytes: int = MAX_BYTES,
+) -> pd.DataFrame:
+    """`read_table` for content in memory; errors name `source`."""
+    if content.startswith(b"PAR1"):
+        return _parquet(content, source, max_bytes)
+    if content.startswith(FITS_MAGIC):
+        return _astropy(io.BytesIO(content), "fits", source)
+    decoded = decode(content, source)
+    if decoded.startswith("# %ECSV"):
+        return _astropy(decoded.splitlines(), "ascii.ecsv", source)
+    return parse_text(decoded, source, set(map(key_of, expect)), set(map(key_of, text)))
+
+
+def decode(content: bytes, source: str) -> str:
+    """UTF-8, UTF-16 or Windows text, with plain newlines."""
+    for magic, kind in _REFUSED.items():
+        if content.startswith(magic):
+            raise EexsimError(f"{source}: this is {kind}. Save the table as CSV, ECSV or Parquet.")
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = content.decode("utf-16", "replace")
+    elif 0 in content[:2]:
+        text = content.decode("utf-16-le" if content[0] else "utf-16-be", "replace")
+    else:
+        try:
+            text = content.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            text = content.decode("cp1252", "replace")
+    if "\0" in text:
+        raise EexsimError(f"{source}: not a text table. Save it as CSV, ECSV, Parquet or FITS.")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.rstrip("\x1a")
+
+
+def _parquet(content: bytes, source: str, max_bytes: int) -> pd.DataFrame:
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    try:
+        file = parquet.ParquetFile(pa.BufferReader(content))
+        cells, limit = file.metadata.num_rows * len(file.schema), max_bytes * MAX_CELLS_PER_BYTE
+        if cells > limit:
+            raise EexsimError(
+                f"{source}: {cells:,} cells, over the limit of {limit:,.0f}. Split it."
+            )
+        table = file.read().to_pandas()
+    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
+        raise EexsimError(f"{source}: a broken Parquet file ({error})") from None
+    return table if isinstance(table.index, pd.RangeIndex) else index_to_columns(table)
+
+
+def index_to_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """`table` with its index as columns, unless they only count rows or repeat a column."""
+    index = table.index
+    counts_rows = index.nlevels == 1 and index.name is None and index.dtype.kind in "iu"
+    return table.reset_index(drop=counts_rows or any(name in table for name in index.names))
+
+
+def _astropy(content: Any, kind: str, source: str) -> pd.DataFrame:
+    from astropy.table import Table
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about non-standard units and header cards
+            return from_astropy(Table.read(content, format=kind))
+    except Exception as error:  # astropy and its YAML parser raise many kinds
+        name = kind.removeprefix("ascii.").upper()
+        raise EexsimError(f"{source}: cannot be read as a {name} table ({error})") from None
+
+
+def from_astropy(table: Any) -> pd.DataFrame:
+    """The one-dimensional columns of an astropy table, with `meta` and `units` in `attrs`."""
+    from astropy.table import Table
+    from astropy.time import Time
+
+    flat = Table(table)[[name for name in table.colnames if len(table[name].shape) == 1]]
+    for name in flat.colnames:
+        if isinstance(flat[name], Time):
+            flat[name] = flat[name].utc.mjd
+    flat.convert_bytestring_to_unicode()
+    frame = flat.to_pandas(index=False)
+    units = {name: getattr(flat[name], "unit", None) for name in flat.colnames}
+    frame.attrs["units"] = {name: str(unit) for name, unit in units.items() if unit is not None}
+    frame.attrs["meta"] = {k: v for k, v in table.meta.items() if pd.api.types.is_scalar(v)}
+    return frame

@@ -1,0 +1,123 @@
+"""Where the header and the data of a text table are, and what separates their cells."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from eexsim.core.errors import EexsimError
+from eexsim.core.tabular.columns import key_of
+
+MAX_LINE = 100_000  # characters
+MAX_COLUMNS = 2_000
+SPACE = " "
+COMMENTS = ("#", "%", "//", "\\", "@", '"#')
+
+_SEPARATORS = ("\t", ";", "|", ",", SPACE)  # a comma may be a decimal mark, so it comes late
+_NUMBER = re.compile(r"[-+\u2212<>]?[.,]?\d[\d.,]*([eEdD][-+]?\d+)?$|\d{4}-\d\d-\d\d")
+_SAMPLE = 12
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`start` is the index of the first line after the header and any row of units."""
+
+    separator: str
+    names: list[str]
+    start: int
+
+
+def split_cells(line: str, separator: str) -> list[str]:
+    """The cells of one line, without quotes or padding."""
+    if '"' not in line:
+        return line.split() if separator == SPACE else [c.strip() for c in line.split(separator)]
+    if separator == SPACE:
+        line = line.replace("\t", SPACE).strip()
+    cells = next(csv.reader([line[:MAX_LINE]], delimiter=separator, skipinitialspace=True))
+    return [cell.strip() for cell in cells]
+
+
+def is_filler(line: str) -> bool:
+    """Whether a line is a comment, a rule or empty but for separators."""
+    return line.lstrip().startswith(COMMENTS) or not line.strip(' \t,;|"-=+:\xa0')
+
+
+def find_layout(lines: list[str], source: str, expect: set[str]) -> Layout:
+    """The layout of the table that starts in `lines`."""
+    if max(map(len, lines)) > MAX_LINE:
+        raise EexsimError(f"{source}: not a table: a line has over {MAX_LINE:,} characters")
+    content = [i for i, line in enumerate(lines) if not is_filler(line)]
+    found = (_try_separator(lines, content, separator, expect) for separator in _SEPARATORS)
+    scored = [candidate for candidate in found if candidate]
+    if not scored:
+        cause = "no header row that names two or more columns" if content else "the file is empty"
+        raise EexsimError(f"{source}: {cause}")
+    layout = max(scored, key=lambda candidate: candidate[0])[1]
+    if len(layout.names) > MAX_COLUMNS:
+        raise EexsimError(f"{source}: more than the limit of {MAX_COLUMNS:,} columns")
+    return layout
+
+
+def _try_separator(
+    lines: list[str], content: list[int], separator: str, expect: set[str]
+) -> tuple[tuple[bool, int, bool], Layout] | None:
+    """The best header under `separator`, with a score that compares separators."""
+    sample = [lines[i] for i in content[-_SAMPLE:]]
+    if separator != SPACE and not any(separator in line for line in sample):
+        return None
+    rows = [cells for line in sample if _is_data(cells := split_cells(line, separator))]
+    width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
+    headers, first_data = [], len(lines)
+    for i, line in enumerate(lines):
+        cells = _header_cells(line, separator)
+        if not is_filler(line) and _is_data(cells):
+            if headers and len(cells) >= min(width, len(max(headers)[-1])):
+                first_data = i
+                if max(headers)[0] or len(lines) == i + 1 or not _header_follows(lines, i, expect):
+                    break
+        elif sum(map(bool, cells)) >= 2 and not _is_data(cells):
+            known = len(expect.intersection(map(key_of, cells)))
+            fits = len(cells) == width or (separator != SPACE and not is_filler(line))
+            if fits or (known >= 2 and not is_filler(line)) or not (rows or is_filler(line)):
+                named = len({key for key in map(key_of, cells) if key})
+                headers.append((known, not is_filler(line), named, i, cells))
+    if not headers:
+        return None
+    known, _, _, index, names = max(headers)
+    start = index + 1
+    if start < first_data and start < len(lines) and _is_units(lines[start], separator):
+        names = _with_units(names, split_cells(lines[start], separator))
+        start += 1
+    return (bool(rows), known, len(names) == width), Layout(separator, names, start)
+
+
+def _header_follows(lines: list[str], index: int, expect: set[str]) -> bool:
+    """Whether expected names come soon after this line, which then belongs to a title."""
+    words = re.findall(r"[\w.]+", " ".join(lines[index + 1 : index + 10]))
+    return len(expect.intersection(map(key_of, words))) >= 2
+
+
+def _is_data(cells: list[str]) -> bool:
+    return len(cells) >= 2 and any(map(_NUMBER.match, cells))
+
+
+def _header_cells(line: str, separator: str) -> list[str]:
+    line = line.lstrip(" #%")
+    if separator == SPACE:  # "a, b, c" over plain spaces; "flux (uJy)" is one name
+        line = re.sub(r" (?=[(\[])", "", line.replace(", ", " "))
+    return split_cells(line, separator)
+
+
+def _is_units(line: str, separator: str) -> bool:
+    units = {"d", "day", "days", "mjd", "jd", "mag", "deg", "rad", "jy", "mjy", "ujy", "njy", "s"}
+    cells = [cell.strip("()[]").lower() for cell in split_cells(line, separator)]
+    return not _is_data(cells) and not is_filler(line) and bool(units.intersection(cells))
+
+
+def _with_units(names: list[str], units: list[str]) -> list[str]:
+    if len(names) != len(units):
+        return names
+    bare = [unit.strip("()[]-") for unit in units]
+    return [f"{name} ({unit})" if unit else name for name, unit in zip(names, bare, strict=True)]

@@ -1,0 +1,76 @@
+"""Numbers as people write them: decimal commas, digit groups, typographic minus signs."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from eexsim.core.errors import EexsimError
+from eexsim.core.tabular.columns import to_numbers
+
+MISSING = ("", "nan", "NaN", "NAN", "null", "NULL", "None", "NA", "N/A", "n/a", "#N/A", "-", "--")
+
+_NUMBER = re.compile(r"[<>]?[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?")
+_EITHER = re.compile(r"[<>]?[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 is about one, or a thousand
+_PLAIN = str.maketrans("\u2212\u2013EDd", "--eee", " \xa0\u202f\u2009'\u2019")
+
+
+def respell_numbers(table: pd.DataFrame, as_text: list[str], source: str) -> pd.DataFrame:
+    """Strip text cells, and give numbers one spelling; a column of nothing else becomes float."""
+    spellings = {}
+    for name, dtype in zip(table.columns.tolist(), table.dtypes.tolist(), strict=True):
+        if dtype.kind != "O":
+            continue
+        cells = [cell for cell in table[name].unique().tolist() if isinstance(cell, str)]
+        if any(cell != cell.strip() for cell in cells):
+            table[name], cells = table[name].str.strip(), [cell.strip() for cell in cells]
+        plain = (
+            {} if name in as_text else {c: c.translate(_PLAIN) for c in cells if c not in MISSING}
+        )
+        numbers = {cell: text for cell, text in plain.items() if _NUMBER.fullmatch(text)}
+        if numbers and 2 * len(numbers) >= len(plain):
+            spellings[name] = numbers
+    marks = {name: _decimal_mark(list(numbers.values())) for name, numbers in spellings.items()}
+    for name, numbers in spellings.items():
+        mark = marks[name] or _mark_of_table(table, marks, name, numbers, source)
+        plain = {cell: _with_point(text, mark) for cell, text in numbers.items()}
+        column = table[name].map(plain).fillna(table[name])
+        values = to_numbers(column)
+        table[name] = values if column[np.isnan(values)].isin(MISSING).all() else column
+    return table
+
+
+def _with_point(text: str, mark: str) -> str:
+    """The other mark separates thousands where it can; elsewhere it is a decimal mark too."""
+    group = "." if mark == "," else ","
+    if re.fullmatch(rf"[<>]?[-+]?[1-9]\d{{0,2}}([{group}]\d{{3}})+([{mark}]\d*)?", text):
+        text = text.replace(group, "")
+    return text.replace(",", ".")
+
+
+def _decimal_mark(numbers: list[str]) -> str:
+    """The decimal mark that most numbers prove, or nothing if they could be read both ways."""
+    votes = {".": 0, ",": 0}
+    for text in numbers:
+        last = max(text.rfind("."), text.rfind(","))
+        if last >= 0 and not _EITHER.fullmatch(text):
+            mark = text[last]
+            votes[mark if text.count(mark) == 1 else {".": ",", ",": "."}[mark]] += 1
+    return max(votes, key=votes.__getitem__) if any(votes.values()) else ""
+
+
+def _mark_of_table(
+    table: pd.DataFrame, marks: dict[str, str], name: str, numbers: dict[str, str], source: str
+) -> str:
+    if "," in marks.values():
+        return ","
+    doubtful = next((cell for cell in numbers if "," in cell), None)
+    has_points = "." in marks.values() or (table.select_dtypes(float) % 1 > 0).any(axis=None)
+    if doubtful is None or has_points:
+        return "."
+    raise EexsimError(
+        f"{source}: in column {name!r}, the comma of {doubtful!r} may mark decimals or thousands. "
+        "Save the file with decimal points."
+    )
