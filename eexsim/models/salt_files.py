@@ -61,7 +61,7 @@ class SaltFiles:
         stems = [f"template_{k}" for k in range(count)] + [covariance_stem(kind, *p) for p in pairs]
         if kind == "salt2":
             stems.append("lc_dispersion_scaling")
-        surfaces = {stem: _read_surface(folder / f"{kind}_{stem}.dat") for stem in stems}
+        surfaces = {stem: read_surface(folder / f"{kind}_{stem}.dat") for stem in stems}
         law, valid = _read_colour_law(folder / f"{kind}_color_correction.dat")
         dispersion = _read_columns(folder / f"{kind}_color_dispersion.dat", 2)
         return cls(kind, surfaces, law, valid, dispersion)
@@ -120,7 +120,8 @@ def _read_columns(path: Path, count: int) -> np.ndarray:
         raise EexsimError(f"{path}: expected {count} columns of numbers ({error})") from None
 
 
-def _read_surface(path: Path) -> Surface:
+def read_surface(path: Path) -> Surface:
+    """Rows of phase, wavelength and value that fill a grid, in any order."""
     phase, wave, values = _read_columns(path, 3)
     phases, waves = np.unique(phase), np.unique(wave)
     if len(phases) * len(waves) != len(values) or not np.isfinite(values).all():

@@ -1,0 +1,67 @@
+"""What the results of this package share, and checks on the tables that users bring."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from eexsim.core.errors import EexsimError
+
+_FAILED_COVERAGE = ("unreadable", "no_redshift", "no_fit", "no_coverage")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Result:
+    """A main table and the caveats that go with it."""
+
+    table: pd.DataFrame
+    warnings: tuple[str, ...] = ()
+
+    def _repr_html_(self) -> str:
+        caveats = "".join(f"<li>{html.escape(text)}</li>" for text in self.warnings)
+        return f"{self.table.to_html(index=False, max_rows=20)}<ul>{caveats}</ul>"
+
+
+def require_columns(table: pd.DataFrame, columns: Iterable[str], source: str) -> None:
+    """Refuse a table that lacks any of `columns`."""
+    if missing := [column for column in columns if column not in table]:
+        found = ", ".join(map(str, table.columns[:30]))
+        raise EexsimError(f"{source}: add the column(s) {', '.join(missing)}. It has {found}.")
+
+
+def numbers(table: pd.DataFrame, column: str) -> np.ndarray:
+    """A column as floats: NaN for empty cells, and throughout if the column is absent."""
+    if column not in table:
+        return np.full(len(table), np.nan)
+    try:
+        return pd.to_numeric(table[column]).to_numpy(dtype=float, na_value=np.nan)
+    except (ValueError, TypeError) as error:
+        raise EexsimError(f"column {column}: expected numbers or empty cells ({error})") from None
+
+
+def passed_coverage(table: pd.DataFrame) -> np.ndarray:
+    """Rows that passed the coverage cut, by eexsim's `status` or DR2's `lccoverage_flag`."""
+    if "status" in table:
+        return ~table["status"].isin(_FAILED_COVERAGE).to_numpy()
+    if "lccoverage_flag" in table:
+        return numbers(table, "lccoverage_flag") == 1
+    return np.ones(len(table), dtype=bool)
+
+
+def apply_cuts(cuts: dict[str, np.ndarray]) -> tuple[np.ndarray, pd.DataFrame]:
+    """The first of `cuts` that each row fails (empty if none), and the number left after each."""
+    kept = np.logical_and.accumulate(list(cuts.values()))
+    failed = np.select(list(~kept), list(cuts), "")
+    left = [len(failed), *kept.sum(axis=1)]
+    return failed, pd.DataFrame({"cut": ["all", *cuts], "left": left})
+
+
+def some_names(names: Iterable[object], limit: int = 5) -> str:
+    """The first few of `names`, for a message."""
+    listed = [str(name) for name in names]
+    more = f" and {len(listed) - limit} more" if len(listed) > limit else ""
+    return ", ".join(listed[:limit]) + more
