@@ -176,9 +176,9 @@ def observed_flux(
         return np.zeros(0)
     z = each(z)
     return _observe(
-        _read_only(cube.phase, np.float64),
-        _read_only(cube.flux, np.float32),
-        _read_only(cube.wave_range, np.float64),
+        read_only(cube.phase, np.float64),
+        read_only(cube.flux, np.float32),
+        read_only(cube.wave_range, np.float64),
         np.array(rows, dtype=np.int64).reshape(n, -1),
         np.ascontiguousarray(np.reshape(amplitudes, (n, -1)) * (1 + z[:, None])),
         z,
@@ -186,15 +186,15 @@ def observed_flux(
         each(mwebv),
         np.array([each(amount) for amount, _ in tints]).reshape(-1, n).T.copy(),
         np.array([law for _, law in tints], dtype=float).reshape(-1, N_BINS),
-        _read_only(offsets, np.int64),
-        _read_only(mjd, np.float64),
-        _read_only(band, np.int16),
+        read_only(offsets, np.int64),
+        read_only(mjd, np.float64),
+        read_only(band, np.int16),
         throughputs(bands),
     )
 
 
-def _read_only(array: np.ndarray, dtype: type) -> np.ndarray:
+def read_only(array: np.ndarray, dtype: type) -> np.ndarray:
     """Numba compiles a kernel anew for each mix of writable and memory-mapped arguments."""
-    view = np.ascontiguousarray(array, dtype=dtype).view()
+    view: np.ndarray = np.ascontiguousarray(array, dtype=dtype).view()
     view.flags.writeable = False
     return view

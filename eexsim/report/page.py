@@ -34,7 +34,8 @@ def _cell(value: Any, spec: str | None) -> dict[str, Any]:
     if isinstance(value, int | np.integer):
         return {"text": format(value, spec or ","), "key": value}
     if isinstance(value, float | np.floating):
-        return {"text": format(value, spec or (".4g" if abs(value) < 1e4 else ".2f")), "key": value}
+        default = ".4g" if abs(float(value)) < 1e4 else ".2f"
+        return {"text": format(value, spec or default), "key": value}
     return {"text": str(value), "key": None}
 
 
