@@ -1,0 +1,1 @@
+"""The one detection path, for real and injected light curves alike."""

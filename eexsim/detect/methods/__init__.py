@@ -1,0 +1,1 @@
+"""One module per detector. Each gives a `Verdict` on a `Sample`."""
