@@ -88,7 +88,7 @@ def rebuild_filters(source: Path) -> None:
 def trimmed(curve: np.ndarray) -> np.ndarray:
     """Without the far wings, which some files carry for thousands of angstroms."""
     curve = np.clip(curve, 0, None)
-    inside = np.flatnonzero(curve[1] > 2e-3 * curve[1].max())
+    inside = np.flatnonzero(curve[1] > 4e-3 * curve[1].max())
     curve = curve[:, max(inside[0] - 1, 0) : inside[-1] + 2]
     curve[0] = np.clip(curve[0], curve[0, 1] - 100, curve[0, -2] + 100)
     return curve.astype(np.float32)
