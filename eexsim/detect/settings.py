@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from eexsim.core.settings import Settings
+from eexsim.models.grid import GridName
 
 Method = Literal["salt", "pl", "mpl", "nd", "dd", "ci"]
 RESIDUAL_METHODS = ("salt", "pl", "mpl", "nd")  # look for data above a smooth model
@@ -146,7 +147,7 @@ class GridFitSettings(Settings):
 class DetectorSettings(Settings):
     """The detection path. A rate needs the same settings for the campaign and for the sample."""
 
-    grid: Literal["turtls", "builtin"] = Field(
+    grid: GridName = Field(
         "turtls", description="Explosion models that the nd, dd and ci methods fit."
     )
     methods: tuple[Method, ...] = Field(

@@ -1,0 +1,148 @@
+"""SALT parameters of a batch, fitted or taken from a catalogue."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from eexsim.core.errors import EexsimError
+from eexsim.detect import salt_kernel
+from eexsim.detect.nightly import Nightly
+from eexsim.detect.settings import SaltFitSettings
+from eexsim.models.salt import PHASE_STEP, SaltModel
+from eexsim.models.synthesis import throughputs
+
+PARAMETERS = ("t0", "x0", "c", "x1", "x2")  # in the kernel's order
+_COVARIANCE_ORDER = ("t0", "x0", "x1", "x2", "c")  # in that of DR2's column names
+_MIN_DETECTIONS, _DETECTION_SNR = 2, 5.0  # fainter light curves would be fits to noise
+
+
+@dataclass(frozen=True, eq=False)
+class SaltFit:
+    """Per supernova, NaN where there is no fit. The columns of `values` are `PARAMETERS`."""
+
+    model: SaltModel
+    values: np.ndarray
+    covariance: np.ndarray
+    chi2: np.ndarray
+    ndof: np.ndarray
+
+    def __getitem__(self, parameter: str) -> np.ndarray:
+        return self.values[:, PARAMETERS.index(parameter)]
+
+    def take(self, indices: np.ndarray) -> SaltFit:
+        """The supernovae at `indices`."""
+        arrays = self.values, self.covariance, self.chi2, self.ndof
+        return SaltFit(self.model, *(array[indices] for array in arrays))
+
+    def flux(
+        self, nightly: Nightly, owner: np.ndarray, mjd: np.ndarray, band: np.ndarray
+    ) -> np.ndarray:
+        """The model, corrected for dust as the data are, at epochs sorted by `owner`."""
+        observed = self.model.flux(
+            **{name: self[name] for name in PARAMETERS},
+            z=nightly.z,
+            mwebv=nightly.mwebv,
+            offsets=np.searchsorted(owner, np.arange(len(nightly) + 1)),
+            mjd=mjd,
+            band=band,
+            bands=nightly.bands,
+        )
+        return observed / nightly.transmission[owner, band]
+
+    def columns(self) -> dict[str, np.ndarray]:
+        """The fit as table columns, with the rest-frame B magnitude at maximum."""
+        index = PARAMETERS.index
+        columns = {name: self[name] for name in _COVARIANCE_ORDER}
+        for name in _COVARIANCE_ORDER:
+            columns[f"{name}_err"] = np.sqrt(self.covariance[:, index(name), index(name)])
+        for a, b in itertools.combinations(_COVARIANCE_ORDER, 2):
+            columns[f"cov_{a}_{b}"] = self.covariance[:, index(a), index(b)]
+        peak = self.model.peak_magnitude(self["x0"], self["x1"], self["c"], self["x2"])
+        return {**columns, "chi2": self.chi2, "ndof": self.ndof, "peak_mag": peak}
+
+
+def usable_bands(nightly: Nightly, model: SaltModel, settings: SaltFitSettings) -> np.ndarray:
+    """(supernovae, bands) whether a band is in the fitted range and inside the model's."""
+    limits = throughputs(nightly.bands).limits / (1 + nightly.z[:, None, None])
+    low, high = model.seds.wave_range[0]
+    covered = (low <= limits[..., 0]) & (limits[..., 1] <= high)
+    return covered & nightly.bands_within(settings.wavelengths)
+
+
+def fit_salt(nightly: Nightly, model: SaltModel, settings: SaltFitSettings) -> SaltFit:
+    """Least-squares fits that start from the data alone. Upper limits are left out."""
+    if model.n_components > 3:
+        raise EexsimError(f"{model.name} has {model.n_components} components; at most 3 are fitted")
+    rows = usable_bands(nightly, model, settings)[nightly.owner, nightly.band] & ~nightly.is_limit
+    bright = nightly.count(rows & (nightly.snr >= _DETECTION_SNR)) >= _MIN_DETECTIONS
+    data = nightly.keep_rows(rows & bright[nightly.owner])
+    origin = np.floor(data.smallest(data.mjd, data.mjd == data.mjd))
+    fitted, covariance, chi2, n_fitted = salt_kernel.fit_batch(
+        _template(model),
+        _constraints(settings, size=model.n_components + 2),
+        throughputs(data.bands),
+        data.offsets,
+        data.days_since(origin),
+        data.band,
+        data.flux,
+        data.fluxerr,
+        data.z,
+        data.mwebv,
+        data.transmission,
+        data.rest_wavelength,
+    )
+    size = fitted.shape[1]
+    values = np.pad(fitted, [(0, 0), (0, len(PARAMETERS) - size)])
+    covariance = np.pad(covariance, [(0, 0), *2 * [(0, len(PARAMETERS) - size)]])
+    values[:, 0], values[:, 1] = origin + values[:, 0] * (1 + data.z), np.exp(values[:, 1])
+    jacobian = np.ones_like(values)
+    jacobian[:, 0], jacobian[:, 1] = 1 + data.z, values[:, 1]
+    covariance *= jacobian[:, :, None] * jacobian[:, None, :]
+    failed = np.isnan(chi2)
+    values[failed], covariance[failed] = np.nan, np.nan
+    return SaltFit(model, values, covariance, chi2, np.where(failed, np.nan, n_fitted - size))
+
+
+def catalog_salt(meta: pd.DataFrame, model: SaltModel) -> SaltFit:
+    """The catalogue's parameters as a fit without errors."""
+    names = [f"catalog_{name}" for name in PARAMETERS[:4]]
+    if missing := [name.removeprefix("catalog_") for name in names if name not in meta]:
+        raise EexsimError(
+            f'detector.salt_fit.source = "catalog" needs a catalogue with {", ".join(missing)}'
+        )
+    values = np.pad(meta[names].to_numpy(dtype=float, na_value=np.nan), [(0, 0), (0, 1)])
+    values[~(np.isfinite(values).all(axis=1) & (values[:, 1] > 0))] = np.nan
+    unknown = np.full(len(meta), np.nan)
+    return SaltFit(
+        model, values, np.full((*values.shape, values.shape[1]), np.nan), unknown, unknown
+    )
+
+
+def _template(model: SaltModel) -> salt_kernel.Template:
+    return salt_kernel.Template(
+        first_phase=float(model.seds.phase[0]),
+        phase_step=PHASE_STEP,
+        seds=model.seds.flux,
+        colour_law=model.colour_law,
+        covariance=model.covariance,
+        relative_covariance=model.kind == "salt2",
+        colour_dispersion=model.colour_dispersion,
+    )
+
+
+def _constraints(settings: SaltFitSettings, size: int) -> salt_kernel.Constraints:
+    free = (-np.inf, np.inf)
+    bounds = np.array([free, free, settings.c_bounds, settings.x1_bounds, settings.x1_bounds])
+    widths = None, None, settings.c_prior, settings.x1_prior, settings.x2_prior
+    return salt_kernel.Constraints(
+        first_phase=settings.phases[0],
+        last_phase=settings.phases[1],
+        model_covariance=settings.model_covariance,
+        lower=bounds[:size, 0].copy(),
+        upper=bounds[:size, 1].copy(),
+        prior=np.array([width**-2 if width else 0.0 for width in widths[:size]]),
+    )
