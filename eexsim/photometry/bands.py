@@ -105,6 +105,16 @@ def band_names() -> list[str]:
     return sorted({*_builtin(), *_registered})
 
 
+def bundled_band(name: str) -> Band:
+    """The curve that ships as `name`, whatever is registered: for results kept on disk."""
+    return _builtin()[name]
+
+
+def registered_bands() -> tuple[Band, ...]:
+    """The bands that users have added in this process."""
+    return tuple(_registered.values())
+
+
 def get_band(name: str) -> Band:
     """The band called `name`; a registered one takes precedence over a bundled one."""
     band = _registered.get(name) or _builtin().get(name)
