@@ -35,9 +35,10 @@ def _map_text(table: pd.DataFrame, convert: Callable[[str], str]) -> pd.DataFram
     return table.assign(**changed)
 
 
-def write_csv(table: pd.DataFrame, path: str | Path) -> None:
-    """Write `table` without its index; missing values are empty cells."""
-    _map_text(table, escape_text).to_csv(path, index=False)
+def write_csv(table: pd.DataFrame, path: str | Path, append: bool = False) -> None:
+    """Write `table` without its index, or `append` its rows; missing values are empty cells."""
+    escaped = _map_text(table, escape_text)
+    escaped.to_csv(path, index=False, mode="a" if append else "w", header=not append)
 
 
 def read_csv(path: str | Path) -> pd.DataFrame:
