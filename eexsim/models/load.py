@@ -1,0 +1,135 @@
+"""The named model grids, built once and then read from the cache."""
+
+from __future__ import annotations
+
+import functools
+import io
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from eexsim.core.errors import EexsimError
+from eexsim.data.cache import Arrays, cached_arrays, fingerprint
+from eexsim.data.locations import BUNDLED, MODEL_GRIDS
+from eexsim.data.sets import get_data_set, require
+from eexsim.models.grid import GRID_NAMES, ModelGrid
+from eexsim.models.properties import g_flux, measure, with_labels
+from eexsim.models.sed import SedCube
+from eexsim.photometry import bands
+
+Built = tuple[pd.DataFrame, SedCube, np.ndarray]
+
+BUILTIN_WARNING = (
+    "The built-in grids are grey diffusion models, not radiative transfer. Before publishing, "
+    "repeat this with TURTLS (eexsim data fetch turtls)."
+)
+_DESCRIPTIONS = {
+    "turtls": "TURTLS models (Magee et al.), with smooth spectra that return their magnitudes",
+    "turtls-spectra": "TURTLS models (Magee et al.), with their own spectra where these exist and "
+    "elsewhere smooth ones that return their magnitudes",
+    "builtin": "built-in grey diffusion models",
+}
+_CUT = 1e-3  # days over which a model without a tail falls to zero
+
+
+def load_grid(name: str, tail: bool = True) -> ModelGrid:
+    """The grid `turtls`, `turtls-spectra` or `builtin`; phase is days since explosion.
+
+    The name alone decides which files are read, so a result never depends on what else is on disk.
+    With `tail=False` each model ends at its `last_epoch`; the table is the same.
+    """
+    return _grid(name, _folder(name), tail, False)
+
+
+def load_counterparts(name: str, tail: bool = True) -> ModelGrid:
+    """The rows of `load_grid(name)`, each model replaced by its smooth counterpart.
+
+    That is a companion's supernova without the shock, a clump's without the clump, and a shell's
+    sibling made of 32S, which also lacks the shell's line blanketing at maximum.
+    """
+    return _grid(name, _folder(name), tail, True)
+
+
+def _folder(name: str) -> Path:
+    if name not in GRID_NAMES:
+        raise EexsimError(f"unknown model grid {name!r}. Known grids: {', '.join(GRID_NAMES)}.")
+    return MODEL_GRIDS if name == "builtin" else get_data_set(name).folder
+
+
+@functools.lru_cache(maxsize=8)
+def _grid(name: str, folder: Path, tail: bool, smooth: bool) -> ModelGrid:
+    checksum, build = _builtin_recipe() if name == "builtin" else _turtls_recipe(name, folder)
+    code = [*Path(__file__).parent.rglob("*.py"), Path(bands.__file__), *BUNDLED.glob("*.npz")]
+    arrays = cached_arrays(name, fingerprint(checksum, code), lambda: _pack(*build()))
+    table = pd.read_parquet(io.BytesIO(arrays["table"].tobytes()))
+    rows = arrays["counterpart"] if smooth else slice(len(table))
+    grid = ModelGrid(
+        name=name,
+        table=table,
+        seds=SedCube(arrays["phase"], arrays["flux"][rows], arrays["wave_range"][rows]),
+        checksum=fingerprint(checksum, f"tail={tail}, smooth={smooth}"),
+        description=f"{len(table)} {_DESCRIPTIONS[name]}, "
+        + ("continued by a SALT2 tail" if tail else "ending at their last epoch"),
+        warnings=(BUILTIN_WARNING,) if name == "builtin" else (),
+    )
+    grid = _as_smooth(grid) if smooth else grid
+    return grid if tail else _without_tail(grid)
+
+
+def _turtls_recipe(name: str, folder: Path) -> tuple[str, Callable[[], Built]]:
+    def listed(data_set: str) -> list[str]:
+        require(data_set)
+        return [file.path for file in get_data_set(data_set).files()]
+
+    files = listed("turtls")
+    spectra = listed(name) if name == "turtls-spectra" else []
+
+    def build() -> Built:
+        from eexsim.models.turtls import build_turtls  # a warm load needs no scipy
+
+        return build_turtls(folder, files, spectra)
+
+    return fingerprint(*(folder / file for file in files + spectra)), build
+
+
+def _builtin_recipe() -> tuple[str, Callable[[], Built]]:
+    path = MODEL_GRIDS / "builtin.toml"
+
+    def build() -> Built:
+        from eexsim.models.builtin.grids import build_from_file
+
+        return build_from_file(path)
+
+    return fingerprint(path), build
+
+
+def _pack(table: pd.DataFrame, seds: SedCube, counterpart: np.ndarray) -> Arrays:
+    flux = g_flux(seds)
+    table = with_labels(table.join(measure(seds.phase, flux[: len(table)], flux[counterpart])))
+    return {
+        "table": np.frombuffer(table.to_parquet(), dtype=np.uint8),
+        "phase": seds.phase,
+        "flux": seds.flux,
+        "wave_range": seds.wave_range,
+        "counterpart": counterpart,
+    }
+
+
+def _as_smooth(grid: ModelGrid) -> ModelGrid:
+    flux = g_flux(grid.seds)
+    table = grid.table.assign(**measure(grid.seds.phase, flux, flux), magee_class="no_excess")
+    for column in ("label_muller_bravo", "label_magee"):
+        table[column] = table[column].where(table[column].isna(), False)
+    return replace(grid, table=table, description=f"smooth counterparts of {grid.description}")
+
+
+def _without_tail(grid: ModelGrid) -> ModelGrid:
+    last = grid.table["last_epoch"].to_numpy()
+    kept = grid.seds.phase[grid.seds.phase <= last.max()]
+    phase = np.union1d(kept, last[last < last.max()] + _CUT)
+    flux = grid.seds.flux.take(np.searchsorted(kept, phase, side="right") - 1, axis=1)
+    flux[phase > last[:, None]] = 0
+    return replace(grid, seds=SedCube(phase, flux, grid.seds.wave_range))
