@@ -1,0 +1,1 @@
+"""From tables of detections and injections to efficiencies, rates and population tests."""

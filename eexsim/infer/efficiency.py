@@ -1,0 +1,98 @@
+"""Selection and flag probabilities by family, method and redshift."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from eexsim.infer.outcomes import Flags, methods_in
+from eexsim.infer.response import Response
+from eexsim.infer.trials import Trials, numbers, ratio
+
+CUTS = {
+    "unreadable": "readable",
+    "no_redshift": "with a redshift",
+    "no_fit": "SALT fit",
+    "no_coverage": "coverage",
+    "no_first_detection": "first detection",
+    "no_early_data": "two early nights",
+}
+
+
+def cut_flow(table: pd.DataFrame) -> pd.DataFrame:
+    """How many supernovae each cut removes and leaves, and the share of the previous row kept."""
+    counts = table["status"].value_counts()
+    others = {s: s for s in counts.index if s not in CUTS and s != "analysed" and counts[s]}
+    cuts = CUTS | others
+    removed = np.array([0, *(counts.get(status, 0) for status in cuts)])
+    remaining = len(table) - removed.cumsum()
+    kept = ratio(remaining, remaining + removed)
+    return pd.DataFrame(
+        {"cut": ["all", *cuts.values()], "removed": removed, "remaining": remaining, "kept": kept}
+    )
+
+
+def _with_interval(name: str, value: np.ndarray, replicates: np.ndarray) -> dict[str, np.ndarray]:
+    low, high = np.quantile(replicates, [0.1587, 0.8413], axis=1)
+    low, high = np.minimum(low, value), np.maximum(high, value)
+    return {name: value, f"{name}_lo68": low, f"{name}_hi68": high}
+
+
+def _probabilities(response: Response, applicable: np.ndarray) -> pd.DataFrame:
+    selected, replicates = response.central.sum(axis=1), response.replicates.sum(axis=2)
+    flagged = ratio(response.central[:, 1], selected)
+    return response.groups[["family", "has_excess", "injected"]].assign(
+        **_with_interval("selected", selected, replicates),
+        **_with_interval("flagged", flagged, response.replicates[..., 1] / replicates),
+        applicable=ratio(applicable, selected),
+    )
+
+
+def probabilities(trials: Trials, methods: Sequence[str] | None = None) -> pd.DataFrame:
+    """One row per method and group, and per method and class (family `all`).
+
+    `selected` is a = P(analysed). `flagged` is p = P(flagged | analysed): the efficiency of a
+    group with an excess and the false-positive rate of a smooth one. It counts every analysed
+    supernova; `applicable` is the share of them that the method could judge. The 68% intervals
+    allow for the finite numbers of injections and of models.
+    """
+    parts = []
+    for method in methods_in(trials.table) if methods is None else methods:
+        response = Response.measure(trials, Flags((method,)))
+        judged = trials.by_group(trials.weight * trials.table[f"flag_{method}"].notna().to_numpy())
+        applicable = ratio(judged, trials.by_group(trials.weight), 0) * response.central.sum(axis=1)
+        shares = response.class_shares()
+        classes = _probabilities(response.by_class(), shares[shares.any(axis=1)] @ applicable)
+        parts += [p.assign(method=method) for p in (classes, _probabilities(response, applicable))]
+    if not parts:
+        return pd.DataFrame(columns=["method", "family", "has_excess", "selected", "flagged"])
+    table = pd.concat(parts, ignore_index=True)
+    return table[["method", *table.columns[:-1]]]
+
+
+def probabilities_by_redshift(
+    table: pd.DataFrame, edges: np.ndarray, methods: Sequence[str]
+) -> pd.DataFrame:
+    """`probabilities` in each redshift bin that holds injections, with `z_min` and `z_max`."""
+    slot = np.digitize(numbers(table, "z"), edges[1:-1])
+    needed = ["family", "has_excess", "status", "model", "weight", *(f"flag_{m}" for m in methods)]
+    table = table[[column for column in needed if column in table]]
+    parts = [
+        probabilities(Trials.of(table[slot == i]), methods).assign(
+            z_min=edges[i], z_max=edges[i + 1]
+        )
+        for i in np.unique(slot)
+    ]
+    return pd.concat(parts, ignore_index=True)
+
+
+def describe_groups(trials: Trials) -> pd.DataFrame:
+    """Each group's family weight and its numbers of injections and models, plain and effective."""
+    return trials.groups.rename(columns={"share": "weight"}).assign(
+        analysed=np.bincount(trials.group, minlength=len(trials.groups)),
+        effective_injections=trials.effective_injections(),
+        models=trials.models(),
+        effective_models=trials.effective_models(),
+    )

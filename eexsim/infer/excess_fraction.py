@@ -1,0 +1,159 @@
+"""R_x from a campaign's table and a sample's detections, with its checks and variants."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from eexsim.infer import brightness, checks, efficiency, variants
+from eexsim.infer.analysis import Analysis, Counts, shared_methods
+from eexsim.infer.outcomes import PATTERN_METHODS, Flags, Outcome, flagged
+from eexsim.infer.posterior import Evidence, Posterior
+from eexsim.infer.result import RateResult
+from eexsim.infer.settings import RateSettings
+from eexsim.infer.trials import group_labels, numbers
+
+COUNTS_WARNING = (
+    "a count is only valid if it comes from this campaign's own detectors and cuts. A count from "
+    "another pipeline, such as the published 13/645, makes R_x an illustration."
+)
+_FAR_FROM_SAMPLE = 1.0  # in the sample's spreads
+
+
+def infer_rate(
+    campaign: pd.DataFrame,
+    sample: pd.DataFrame | Counts,
+    settings: RateSettings | None = None,
+    context: Mapping[str, str] | None = None,
+    with_variants: bool = True,
+) -> RateResult:
+    """The posterior of the intrinsic excess fraction.
+
+    `campaign` has a row per injection, analysed or not: the detections' columns, `family`,
+    `has_excess`, and optionally `model` and `weight`. If it also has `twin_of`, the name of the
+    real supernova that each injection copies, every supernova gets its own likelihood from its
+    own twins. `context` (the definition of excess, the grids) is printed with the result.
+    Caveats are returned in the result's `warnings`, not raised.
+    """
+    settings = settings or RateSettings()
+    analysis = Analysis.prepare(campaign, sample, settings)
+    outcome, evidence, posterior, method_checks = fit_and_check(analysis)
+    trials, sample = analysis.trials, analysis.sample
+    fit_p_value = checks.goodness_of_fit(evidence, posterior, settings.seed)
+    doubts = checks.doubts_about_posterior(evidence, posterior, fit_p_value, settings)
+    doubts += _doubts_about_methods(method_checks, settings) + _doubts_about_inputs(analysis)
+
+    table = pd.DataFrame(columns=["kind", "label", "median", "fit_p_value"])
+    if with_variants:
+        rows = [
+            *variants.each_family_alone(analysis, evidence),
+            *variants.other_analyses(campaign, analysis, outcome),
+            *brightness.by_brightness(campaign, analysis, outcome),
+        ]
+        table = pd.DataFrame(rows) if rows else table
+        doubts += variants.doubts_about_families(table, posterior.width68)
+
+    resemblance = pd.DataFrame()
+    if not isinstance(sample, Counts) and analysis.twins is None:
+        resemblance = checks.resemblance(trials, posterior, sample)
+        doubts += checks.doubts_about_resemblance(resemblance)
+
+    flag, n_flagged = _headline_flag(analysis, outcome)
+    mismatch = np.nan if analysis.mismatch is None else analysis.mismatch
+    return RateResult(
+        posterior=posterior,
+        settings=settings,
+        n_analysed=analysis.size,
+        n_flagged=n_flagged,
+        flag=flag,
+        evidence=_describe(analysis, outcome),
+        matched=analysis.mismatch is not None,
+        fit_p_value=fit_p_value,
+        groups=efficiency.describe_groups(trials).assign(mismatch=mismatch),
+        probabilities=efficiency.probabilities(trials),
+        efficiency_maps=brightness.efficiency_maps(trials, flag) if flag else pd.DataFrame(),
+        variants=table,
+        method_checks=method_checks,
+        resemblance=resemblance,
+        left_out=analysis.left_out,
+        warnings=tuple(doubts),
+        context=dict(context or {}),
+    )
+
+
+def fit_and_check(analysis: Analysis) -> tuple[Outcome, Evidence, Posterior, pd.DataFrame]:
+    """The fit, and a posterior-predictive check of each method's count.
+
+    A pattern of flags loses its worst method for as long as one fails: a detector that fires
+    more often on smooth models than on real supernovae would otherwise drag R_x down.
+    """
+    outcome, sample = analysis.outcome(), analysis.sample
+    methods = [] if isinstance(sample, Counts) else shared_methods(analysis.trials, sample)
+    alone = {method: analysis.evidence(Flags((method,))) for method in methods}
+    dropped: dict[str, dict[str, float]] = {}
+    while True:
+        evidence = analysis.evidence(outcome)
+        posterior = evidence.fit(analysis.settings)
+        found = {m: checks.check_flag(alone[m], posterior) for m in methods} | dropped
+        used = outcome.methods if isinstance(outcome, Flags) else ()
+        failed = [m for m in used if len(used) > 1 and found[m]["p_value"] < checks.SIGNIFICANT]
+        if not failed:
+            break
+        worst = min((found[m]["p_value"], m) for m in failed)[1]
+        dropped[worst] = found[worst]
+        outcome = Flags(tuple(m for m in used if m != worst))
+    rows = [{"method": m, **found[m], "dropped": m in dropped} for m in methods]
+    columns = ["method", "observed", "predicted", "p_value", "dropped"]
+    return outcome, evidence, posterior, pd.DataFrame(rows, columns=columns)
+
+
+def _headline_flag(analysis: Analysis, outcome: Outcome) -> tuple[str | None, int | None]:
+    """The flag whose efficiency is quoted, and its count in the sample."""
+    sample, statistic = analysis.sample, analysis.settings.statistic
+    if isinstance(sample, Counts):
+        return statistic.removeprefix("flag_"), sample.flagged
+    shared = shared_methods(analysis.trials, sample)
+    wanted = [statistic.removeprefix("flag_"), "best", *shared]
+    flag = next((method for method in wanted if method in shared), None)
+    return flag, int(flagged(sample, flag).sum()) if flag else None
+
+
+def _describe(analysis: Analysis, outcome: Outcome) -> str:
+    text = "every supernova's score"
+    if isinstance(outcome, Flags):
+        kind = "pattern" if len(outcome.methods) > 1 else "count"
+        text = f"the {kind} of {', '.join(f'flag_{method}' for method in outcome.methods)}"
+    return text if analysis.twins is None else f"{text}, each supernova against its own twins"
+
+
+def _doubts_about_methods(method_checks: pd.DataFrame, settings: RateSettings) -> list[str]:
+    behind = {"best": PATTERN_METHODS, "pattern": PATTERN_METHODS}.get(settings.statistic, ())
+    failed = method_checks["method"].isin(behind) & (method_checks["p_value"] < checks.SIGNIFICANT)
+    return [
+        f"flag_{row.method} fires on {row.observed} supernovae where the fit predicts "
+        f"{row.predicted:.0f}, so the campaign does not describe that detector"
+        + ("; it is left out of the pattern." if row.dropped else ".")
+        for row in method_checks[failed].itertuples()
+    ]
+
+
+def _doubts_about_inputs(analysis: Analysis) -> list[str]:
+    trials, sample, settings = analysis.trials, analysis.sample, analysis.settings
+    doubts = checks.doubts_about_size(trials)
+    if isinstance(sample, Counts):
+        return [COUNTS_WARNING, *doubts]
+    if outside := analysis.left_out["outside the redshift range"]:
+        span = f"{settings.z_min or 0:g} to {settings.z_max or np.inf:g}"
+        doubts.append(f"left out {outside} analysed supernovae outside the redshift range {span}.")
+    if analysis.mismatch is not None and (far := analysis.mismatch > _FAR_FROM_SAMPLE).any():
+        labels = ", ".join(np.array(group_labels(trials.groups))[far])
+        doubts.append(
+            f"even after weighting, M, x1 or c is more than the sample's spread away in {labels}."
+        )
+    if analysis.twins is not None and (bare := (analysis.twins.sum(axis=1) == 0).sum()):
+        doubts.append(f"{bare} supernovae have no twins, and take the others' mean efficiencies.")
+    if settings.statistic == "score" and (blank := np.isnan(numbers(sample, "score")).sum()):
+        doubts.append(f"{blank} analysed supernovae have no score, and count as the lowest.")
+    return doubts + checks.doubts_about_baselines(trials, sample)

@@ -1,0 +1,112 @@
+"""Weights that make each group of injections look like the sample at peak.
+
+A grid of models is not a population: many look like no observed supernova, and those are
+flagged at other rates. The weights assume that the fitted M, x1 and c are distributed alike with
+and without an excess.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc, softmax
+
+from eexsim.infer.trials import Trials, numbers
+
+MATCHED_COLUMNS = ("abs_mag", "x1", "c")
+FEWEST_TO_MATCH = 10
+FEWEST_TO_TEST = 100  # a smaller sample could pass for the campaign's population by chance
+
+_LEAST_SPREAD = np.array([0.1, 0.3, 0.03])  # about the scatter of a standard candle's fit
+_FARTHEST = 6.0  # in the sample's spreads; beyond it, all are outliers alike
+_RIDGES = 0.01 * 2.0 ** np.arange(16, -1, -1)
+_LEAST_EFFECTIVE_SHARE = 0.1
+_LEAST_EFFECTIVE = 50
+_FITTED_ROWS = 4000
+
+
+def peak_values(table: pd.DataFrame) -> np.ndarray:
+    """The fitted M, x1 and c, of shape (rows, 3)."""
+    return np.column_stack([numbers(table, column) for column in MATCHED_COLUMNS])
+
+
+def usable_values(table: pd.DataFrame) -> np.ndarray:
+    """The rows of `peak_values` that have all three."""
+    values = peak_values(table)
+    return values[np.isfinite(values).all(axis=1)]
+
+
+def _standardise(values: np.ndarray, sample: np.ndarray) -> np.ndarray:
+    low, centre, high = np.quantile(sample, [0.16, 0.5, 0.84], axis=0)
+    scaled = (values - centre) / np.maximum((high - low) / 2, _LEAST_SPREAD)
+    return np.nan_to_num(scaled).clip(-_FARTHEST, _FARTHEST)
+
+
+def _moments(scaled: np.ndarray) -> np.ndarray:
+    """Each value, and its size: a size and not a square, so that outliers do not rule."""
+    return np.column_stack([scaled, np.sqrt(1 + scaled**2)])
+
+
+def _tilt(offsets: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """The slope s of the weights exp(s . offsets) that brings the mean offset nearest to zero.
+
+    Minimises log mean exp(s . offsets) + ridge |s|^2 / 2 by Newton's method. The ridge is eased
+    step by step, until the weights would rest on too few injections.
+    """
+    log_weight, slope = np.log(weight), np.zeros(offsets.shape[1])
+    effective = weight.sum() ** 2 / (weight**2).sum()
+    fewest = max(_LEAST_EFFECTIVE_SHARE * effective, min(_LEAST_EFFECTIVE, effective / 2))
+    for ridge in _RIDGES:
+        trial = slope
+        for _ in range(2):
+            share = softmax(offsets @ trial + log_weight)
+            mean = share @ offsets
+            curvature = (offsets.T * share) @ offsets - np.outer(mean, mean)
+            curvature += ridge * np.eye(len(slope))
+            trial = trial - np.linalg.solve(curvature, mean + ridge * trial)
+        if 1 / (softmax(offsets @ trial + log_weight) ** 2).sum() < fewest:
+            break
+        slope = trial
+    return slope
+
+
+def match(trials: Trials, sample: np.ndarray) -> tuple[Trials, np.ndarray]:
+    """`trials` weighted to the centre and spread of `sample`, from `usable_values`.
+
+    Also returns, per group, the largest distance that remains between its mean and the
+    sample's, in units of the sample's spread.
+    """
+    target = _moments(_standardise(sample, sample)).mean(axis=0)
+    offsets = _moments(_standardise(peak_values(trials.table), sample)) - target
+    factor, remaining = np.ones(len(offsets)), np.full(len(trials.groups), np.nan)
+    group_of_row = np.where(trials.weight > 0, trials.group, -1)
+    for group in np.unique(group_of_row[group_of_row >= 0]):
+        rows = np.flatnonzero(group_of_row == group)
+        mine, weight = offsets[rows], trials.weight[rows]
+        some = slice(None, None, 1 + len(rows) // _FITTED_ROWS)
+        share = softmax(mine @ _tilt(mine[some], weight[some]) + np.log(weight))
+        factor[rows] = share * weight.sum() / weight
+        remaining[group] = np.abs(share @ mine[:, :3]).max()
+    return trials.reweighted(factor), remaining
+
+
+def chance_of_same_population(trials: Trials, sample: np.ndarray) -> float:
+    """The p-value of `sample` being drawn, at peak, from the campaign's population at any R_x.
+
+    A G-test over the 27 cells that the campaign's terciles of M, x1 and c make, with the
+    statistic scaled down for the campaign's own noise.
+    """
+    values = np.nan_to_num(peak_values(trials.table))
+    low, high = np.quantile(values[:: 1 + len(values) // 20_000], [1 / 3, 2 / 3], axis=0)
+
+    def cell(rows: np.ndarray) -> np.ndarray:
+        return ((rows > low).astype(int) + (rows > high)) @ np.array([1, 3, 9])
+
+    excess = trials.has_excess[trials.group]
+    weight = trials.weight / trials.weight.mean()
+    classes = np.bincount(cell(values) + 27 * excess, weight, 54).reshape(2, 27) + 0.5
+    seen = np.bincount(cell(sample), minlength=27)
+    share = np.linspace(0, 1, 51)[:, None]
+    expected = len(sample) * np.hstack([1 - share, share]) @ (classes.T / classes.sum(axis=1)).T
+    statistic = 2 * (seen * np.log(np.maximum(seen, 1) / expected)).sum(axis=1).min()
+    return float(chdtrc(25, statistic / (1 + len(sample) / classes.sum(axis=1).min())))

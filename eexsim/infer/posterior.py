@@ -1,0 +1,132 @@
+"""The posterior of the excess fraction R_x.
+
+With theta_k the intrinsic share of group k, a_k = P(analysed | k) and p_kc = P(c | analysed, k),
+
+    P(c | analysed) = sum_k theta_k a_k p_kc / sum_k theta_k a_k,
+
+where theta_k is R_x, or 1 - R_x, times the group's share of its class. With two groups and one
+flag this is [R a_x p_x + (1 - R) a_0 p_0] / [R a_x + (1 - R) a_0].
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from eexsim.infer.response import Response
+from eexsim.infer.sampler import sample_mixture
+from eexsim.infer.settings import RateSettings
+
+_QUANTILES = {"median": 0.5, "lo68": 0.1587, "hi68": 0.8413, "lo95": 0.025, "hi95": 0.975}
+_PREDICTIVE_DRAWS = 1000
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """Draws of each group's intrinsic share, and of its replicate: (draws, chains, groups)."""
+
+    shares: np.ndarray
+    picks: np.ndarray
+    has_excess: np.ndarray
+
+    @cached_property
+    def samples(self) -> np.ndarray:
+        """Draws of R_x."""
+        return self.shares[..., self.has_excess].sum(axis=-1).ravel()
+
+    @cached_property
+    def summary(self) -> dict[str, float]:
+        """The median, the central 68% and 95% intervals, and the one-sided 95% upper limit."""
+        levels = {**_QUANTILES, "upper95": 0.95}
+        values = np.quantile(self.samples, list(levels.values()))
+        return dict(zip(levels, values.tolist(), strict=True))
+
+    @property
+    def median(self) -> float:
+        """Of R_x."""
+        return self.summary["median"]
+
+    @property
+    def width68(self) -> float:
+        """The full width of the central 68% interval."""
+        return self.summary["hi68"] - self.summary["lo68"]
+
+    @property
+    def sampling_error(self) -> float:
+        """The sampler's own error on the median, from the scatter between its chains."""
+        medians = np.median(self.samples.reshape(self.shares.shape[:2]), axis=0)
+        return float(medians.std(ddof=1) / np.sqrt(len(medians)))
+
+    def __str__(self) -> str:
+        s = self.summary
+        return (
+            f"{s['median']:.1%} (68%: {s['lo68']:.1%} to {s['hi68']:.1%}; "
+            f"95%: {s['lo95']:.1%} to {s['hi95']:.1%})"
+        )
+
+    __repr__ = __str__
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A sample's counts beside the response that explains them.
+
+    `counts` has shape (strata, categories). A campaign has one stratum. With twins every real
+    supernova is one, and `factors`, of shape (strata, groups, categories), scales the response.
+    """
+
+    response: Response
+    counts: np.ndarray
+    factors: np.ndarray
+
+    @classmethod
+    def pooled(cls, response: Response, counts: np.ndarray) -> Evidence:
+        """The whole sample as one stratum."""
+        return cls(response, np.reshape(counts, (1, -1)), np.ones((1, *response.central.shape)))
+
+    def _terms(self) -> tuple[np.ndarray, np.ndarray]:
+        """The likelihood's numerators and denominators, and the power of each."""
+        stratum, category = np.nonzero(self.counts)
+        replicates, factors = self.response.replicates, self.factors.transpose(1, 2, 0)
+        joint = replicates[:, :, category] * factors[:, None, category, stratum]
+        powers = np.concatenate([self.counts[stratum, category], -self.counts.sum(axis=1)])
+        return np.concatenate([joint, replicates @ factors], axis=2), powers
+
+    def fit(
+        self, settings: RateSettings, only: np.ndarray | None = None, effort: float = 1.0
+    ) -> Posterior:
+        """The posterior, from `only` these groups if given. `effort` scales the chains' length.
+
+        A class of K groups has a Dirichlet prior of total weight K about the campaign's family
+        weights, which is flat if those are equal.
+        """
+        has_excess = self.response.has_excess
+        only = np.ones(len(has_excess), dtype=bool) if only is None else only
+        mixes = self.response.class_shares() * only
+        mixes /= mixes.sum(axis=1, keepdims=True)
+        terms, powers = self._terms()
+        steps = int(np.clip(effort * 1.2e6 / (len(powers) + 45), 1200, None))
+        prior = np.array(settings.prior_shapes[::-1])
+        if settings.mix == "fixed":
+            terms, shapes = np.tensordot(mixes, terms, 1), np.append(prior, [1, 1])
+            shares, picks = sample_mixture(
+                terms, powers, np.arange(2), shapes, steps, settings.seed
+            )
+            return Posterior(shares @ mixes, picks[..., has_excess.astype(int)], has_excess)
+        shapes = np.append(prior, ((mixes > 0).sum(axis=1) @ mixes)[only])
+        drawn = sample_mixture(terms[only], powers, has_excess[only], shapes, steps, settings.seed)
+        shares, picks = (np.zeros((*d.shape[:2], len(only)), dtype=d.dtype) for d in drawn)
+        shares[..., only], picks[..., only] = drawn
+        return Posterior(shares, picks, has_excess)
+
+    def predict(self, posterior: Posterior) -> np.ndarray:
+        """The counts that draws of `posterior` expect, of shape (draws, categories)."""
+        strata, groups, _ = self.factors.shape
+        shares, picks = posterior.shares.reshape(-1, groups), posterior.picks.reshape(-1, groups)
+        some = np.linspace(0, len(shares) - 1, _PREDICTIVE_DRAWS).astype(int)
+        joint = shares[some, :, None] * self.response.replicates[np.arange(groups), picks[some]]
+        joint, factors = joint.reshape(len(some), -1), self.factors.reshape(strata, -1)
+        per_analysed = self.counts.sum(axis=1) / (joint @ factors.T)
+        return (joint * (per_analysed @ factors)).reshape(len(some), groups, -1).sum(axis=1)

@@ -1,0 +1,130 @@
+"""A Metropolis sampler for the mixture of groups behind a sample.
+
+The state is a vector of independent gamma variates: two make R_x beta-distributed, and one per
+group makes each class's mix Dirichlet-distributed. Each group also points at one bootstrap
+replicate of its response. Those pointers are sampled too, which marginalises over the
+campaign's Monte Carlo error.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from numba import njit
+
+CHAINS = 24
+KEPT_PER_CHAIN = 800
+
+
+@njit(cache=True)
+def _populations(gammas: np.ndarray, excess: np.ndarray, out: np.ndarray) -> None:
+    """Each group's share of all supernovae. `excess` is 0 or 1, an index into `gammas`."""
+    in_smooth = in_excess = 0.0
+    for k in range(len(out)):
+        in_excess += gammas[k + 2] * excess[k]
+        in_smooth += gammas[k + 2] * (1 - excess[k])
+    for k in range(len(out)):
+        within = gammas[k + 2] / (in_excess if excess[k] else in_smooth)
+        out[k] = within * gammas[excess[k]] / (gammas[0] + gammas[1])
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _log_likelihood(
+    terms: np.ndarray, powers: np.ndarray, shares: np.ndarray, picks: np.ndarray, sums: np.ndarray
+) -> float:
+    for j in range(len(sums)):
+        sums[j] = 1e-300
+    for k in range(len(shares)):
+        share, term = shares[k], terms[k, picks[k]]
+        for j in range(len(sums)):
+            sums[j] += share * term[j]
+    total = 0.0
+    for j in range(len(sums)):
+        total += powers[j] * math.log(sums[j])
+    return total
+
+
+@njit(cache=True)
+def _propose(
+    state: np.ndarray, chain: int, gammas: np.ndarray, rng: np.random.Generator, kind: float
+) -> None:
+    """Scale one variate, or step along the line between two chains, which follows ridges."""
+    step = (2 * rng.random() - 1) * math.exp(-4.5 * rng.random() ** 2)
+    if kind < 0.3:
+        first = (chain + 1 + int(rng.random() * (CHAINS - 1))) % CHAINS
+        second = (chain + 1 + int(rng.random() * (CHAINS - 1))) % CHAINS
+        for i in range(len(gammas)):
+            gammas[i] *= (state[first, i] / state[second, i]) ** (0.8 * step)
+    else:
+        choices = 2 if kind < 0.6 else len(gammas)
+        gammas[int(rng.random() * choices)] *= math.exp(4 * step)
+
+
+@njit(cache=True, error_model="numpy")
+def _walk(
+    terms: np.ndarray,
+    powers: np.ndarray,
+    excess: np.ndarray,
+    shapes: np.ndarray,
+    state: np.ndarray,
+    picks: np.ndarray,
+    work: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    kept: tuple[np.ndarray, np.ndarray],
+    burn: int,
+    thin: int,
+    rng: np.random.Generator,
+) -> None:
+    gammas, shares, sums, level = work
+    for step in range(-burn, thin * len(kept[0])):
+        for chain in range(CHAINS):
+            for i in range(len(gammas)):
+                gammas[i] = state[chain, i]
+            kind, group = rng.random(), int(rng.random() * len(shares))
+            old_pick, gain = picks[chain, group], 0.0
+            if kind > 0.8:
+                picks[chain, group] = int(rng.random() * terms.shape[1])
+            else:
+                _propose(state, chain, gammas, rng, kind / 0.8)
+            for i in range(len(gammas)):
+                if gammas[i] != state[chain, i]:
+                    gain += shapes[i] * math.log(gammas[i] / state[chain, i])
+                    gain += state[chain, i] - gammas[i]
+            _populations(gammas, excess, shares)
+            new = _log_likelihood(terms, powers, shares, picks[chain], sums)
+            if math.log(1 - rng.random()) < gain + new - level[chain]:
+                level[chain] = new
+                for i in range(len(gammas)):
+                    state[chain, i] = gammas[i]
+            else:
+                picks[chain, group] = old_pick
+            if step >= 0 and step % thin == 0:
+                _populations(state[chain], excess, kept[0][step // thin, chain])
+                for k in range(len(shares)):
+                    kept[1][step // thin, chain, k] = picks[chain, k]
+
+
+def sample_mixture(
+    terms: np.ndarray,
+    powers: np.ndarray,
+    excess: np.ndarray,
+    shapes: np.ndarray,
+    steps: int,
+    seed: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Sample L = prod_j (sum_k share_k terms[k, pick_k, j]) ** powers[j].
+
+    `shapes` are the gamma shapes of the smooth class, the excess class and each group. Returns
+    the shares and the picks, each of shape (draws, chains, groups), after `steps` per chain.
+    """
+    rng = np.random.default_rng(seed)
+    groups, replicates, _ = terms.shape
+    state = rng.standard_gamma(np.maximum(shapes, 1), (CHAINS, len(shapes)))
+    picks = rng.integers(replicates, size=(CHAINS, groups))
+    work = np.empty(len(shapes)), np.empty(groups), np.empty(len(powers)), np.full(CHAINS, -np.inf)
+    size = (min(KEPT_PER_CHAIN, steps // 2), CHAINS, groups)
+    kept = np.empty(size), np.empty(size, dtype=np.int64)
+    thin = max(1, 3 * steps // 4 // size[0])
+    data = np.ascontiguousarray(terms), powers.astype(float), excess.astype(np.int64)
+    _walk(*data, shapes.astype(float), state, picks, work, kept, steps // 4, thin, rng)
+    return kept

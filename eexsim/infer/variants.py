@@ -1,0 +1,106 @@
+"""R_x under other assumptions, and of parts of the sample."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from eexsim.infer import checks
+from eexsim.infer.analysis import Analysis, Counts, TooLittleData
+from eexsim.infer.outcomes import Flags, Outcome
+from eexsim.infer.posterior import Evidence
+from eexsim.infer.trials import numbers
+
+SMOOTH_ALONE = "if all smooth supernovae are of one family"
+EXCESS_ALONE = "if all excesses are of one family"
+ASSUMPTIONS = "under other assumptions"
+
+_EFFORT = 0.3
+_MOST_SUBTYPES = 8
+_FEWEST_PER_SUBTYPE = 5
+_FEWEST_PER_REDSHIFT_BIN = 50
+
+
+def variant(
+    kind: str, label: str, analysis: Analysis, evidence: Evidence, only: np.ndarray | None = None
+) -> dict[str, Any]:
+    """One row of the table of variants."""
+    settings = analysis.settings
+    posterior = evidence.fit(settings, only, _EFFORT)
+    p_value = checks.goodness_of_fit(evidence, posterior, settings.seed)
+    caveats = {
+        "does not fit": p_value < checks.SIGNIFICANT,
+        "prior dominates": checks.prior_dominates(posterior, settings),
+    }
+    row = {"kind": kind, "label": label, "n_analysed": analysis.size, **posterior.summary}
+    return row | {"fit_p_value": p_value, "caveat": ", ".join(c for c in caveats if caveats[c])}
+
+
+def each_family_alone(analysis: Analysis, evidence: Evidence) -> Iterator[dict[str, Any]]:
+    """R_x with one family standing for its whole class, and the other class as it was."""
+    groups, has_excess = analysis.trials.groups, analysis.trials.has_excess
+    for index, (family, excess) in enumerate(zip(groups["family"], has_excess, strict=True)):
+        if (has_excess == excess).sum() > 1:
+            only = (has_excess != excess) | (np.arange(len(groups)) == index)
+            yield variant(
+                EXCESS_ALONE if excess else SMOOTH_ALONE, family, analysis, evidence, only
+            )
+
+
+def _changes(analysis: Analysis) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    settings, sample = analysis.settings, analysis.sample
+    if settings.prior != "jeffreys":
+        yield ASSUMPTIONS, "Jeffreys prior", {"prior": "jeffreys"}
+    if settings.mix != "fixed" and len(analysis.trials.groups) > 2:
+        yield ASSUMPTIONS, "fixed family mix", {"mix": "fixed"}
+    if isinstance(sample, Counts):
+        return
+    if analysis.mismatch is None:
+        yield ASSUMPTIONS, "matched in M, x1, c", {"match": "always"}
+    else:
+        yield ASSUMPTIONS, "not matched in M, x1, c", {"match": "never"}
+    subtypes = sample["subtype"].value_counts() if "subtype" in sample else pd.Series([])
+    if (subtypes > 0).sum() > 1:
+        for name in subtypes[subtypes >= _FEWEST_PER_SUBTYPE].index[:_MOST_SUBTYPES]:
+            yield "by subtype", str(name), {"subtypes": (str(name),)}
+    z = numbers(sample, "z")
+    bins = min(3, np.isfinite(z).sum() // _FEWEST_PER_REDSHIFT_BIN)
+    if bins > 1:
+        inner = np.unique(np.nanquantile(z, np.arange(1, bins) / bins).round(3))
+        inner = inner[(inner > max(np.nanmin(z), 0)) & (inner < np.nanmax(z))]
+        for low, high in itertools.pairwise([settings.z_min, *inner.tolist(), settings.z_max]):
+            label = f"{low or 0:g} to {high or np.nanmax(z):.3g}"
+            above = None if low is None else np.nextafter(low, np.inf)
+            yield "by redshift", label, {"z_min": above, "z_max": high}
+
+
+def other_analyses(
+    campaign: pd.DataFrame, analysis: Analysis, outcome: Outcome
+) -> Iterator[dict[str, Any]]:
+    """R_x with one setting changed, by subtype and by redshift. Each part is matched afresh."""
+    for kind, label, changes in _changes(analysis):
+        with contextlib.suppress(TooLittleData):
+            other = Analysis.prepare(campaign, analysis.sample, analysis.settings.replace(changes))
+            used = outcome if isinstance(outcome, Flags) else other.outcome()
+            yield variant(kind, label, other, other.evidence(used))
+
+
+def doubts_about_families(variants: pd.DataFrame, width68: float) -> list[str]:
+    """Warnings where one choice of family, or the matching, moves R_x as much as the data do."""
+    doubts = []
+    for kind, which in ((SMOOTH_ALONE, "smooth"), (EXCESS_ALONE, "excess")):
+        rows = variants[
+            (variants["kind"] == kind) & (variants["fit_p_value"] >= checks.SIGNIFICANT)
+        ]
+        if len(rows) > 1 and np.ptp(rows["median"].to_numpy()) > width68:
+            low, high = rows.loc[rows["median"].idxmin()], rows.loc[rows["median"].idxmax()]
+            doubts.append(
+                f"R_x depends on the {which} family: {low['median']:.0%} with {low['label']} "
+                f"alone, {high['median']:.0%} with {high['label']} alone."
+            )
+    return doubts
