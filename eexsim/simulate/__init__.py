@@ -1,0 +1,1 @@
+"""Populations of supernovae, observed by a survey with its noise."""

@@ -1,0 +1,167 @@
+"""A mix of families, with and without an early excess: the truth, and its noise-free fluxes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from eexsim.core.errors import EexsimError
+from eexsim.models.excess import ExcessDefinition
+from eexsim.models.grid import FAMILIES
+from eexsim.models.load import load_counterparts, load_grid
+from eexsim.simulate.grid_source import MAGEE_CLASSES, GridSource
+from eexsim.simulate.placement import Columns
+from eexsim.simulate.salt_source import SaltSource
+from eexsim.simulate.settings import (
+    DEFAULT_EXCESS_WEIGHTS,
+    DEFAULT_SMOOTH_WEIGHTS,
+    INJECTED_FAMILIES,
+    PopulationSettings,
+)
+from eexsim.simulate.sources import Sampling, Source, choose
+
+Group = tuple[str, bool]
+
+_MEASURES = (
+    *("excess_share", "mag_g_1d", "mag_g_3d", "true_peak_mag_g", "true_t_peak", "t_end"),
+    *("true_host_ebv", "true_x0", "true_x1", "true_x2", "true_c", "true_abs_mag"),
+    *("true_excess_amplitude", "true_excess_duration", "true_excess_temperature"),
+)
+
+
+class Population:
+    """Draws what kind of supernova stands at each place, and gives its light curve.
+
+    Attributes:
+        shares: The probability of each (family, has_excess) group.
+        checksums: Of the models in use.
+    """
+
+    def __init__(self, settings: PopulationSettings, excess: ExcessDefinition) -> None:
+        self.settings = settings
+        self.checksums: dict[str, str] = {}
+        self.warnings: list[str] = []
+        self._sources: list[Source] = []
+        self._without_excess: dict[Source, GridSource] = {}
+        self._load_sources(excess)
+        self._source_of = {group: source for source in self._sources for group in source.groups}
+        self.shares = self._shares(False, excess) | self._shares(True, excess)
+        models = [name for source in self._sources for name in source.models]
+        self._first_model = np.cumsum([0, *(len(source.models) for source in self._sources)])
+        self._types = {
+            "model": pd.CategoricalDtype(models),
+            "family": pd.CategoricalDtype(INJECTED_FAMILIES),
+            "magee_class": pd.CategoricalDtype(MAGEE_CLASSES),
+        }
+
+    @property
+    def uses_grid(self) -> bool:
+        """Whether any supernova comes from `settings.grid`."""
+        return any(family in FAMILIES for family, _ in self.shares)
+
+    def _weights(self, has_excess: bool) -> dict[str, float]:
+        """Families' weights above zero, in a fixed order; none if the side is not injected."""
+        settings = self.settings
+        if settings.excess_fraction == (0 if has_excess else 1):
+            return {}
+        weights = settings.excess_weights if has_excess else settings.smooth_weights
+        return {family: weights[family] for family in INJECTED_FAMILIES if weights.get(family)}
+
+    def _load_sources(self, excess: ExcessDefinition) -> None:
+        settings, wanted = self.settings, {*self._weights(False), *self._weights(True)}
+        if wanted & set(FAMILIES):
+            grid = load_grid(settings.grid, settings.tail)
+            labels = excess.label(grid.table)
+            source = GridSource(grid, labels, settings)
+            self._sources.append(source)
+            self.checksums["grid"] = grid.checksum
+            if settings.remove_excess:
+                plain = load_counterparts(settings.grid, settings.tail)
+                self._without_excess[source] = GridSource(plain, labels, settings)
+        if wanted & {"salt", "parametric"}:
+            salt = SaltSource(settings, excess.threshold)
+            self._sources.append(salt)
+            self.checksums["salt"] = salt.template.checksum
+
+    def _shares(self, has_excess: bool, excess: ExcessDefinition) -> dict[Group, float]:
+        share = self.settings.excess_fraction if has_excess else 1 - self.settings.excess_fraction
+        if not share:
+            return {}
+        asked = self._weights(has_excess)
+        usable = {f: weight for f, weight in asked.items() if (f, has_excess) in self._source_of}
+        empty = ", ".join(family for family in asked if family not in usable)
+        key = f"population.{'excess' if has_excess else 'smooth'}_weights"
+        lack = (
+            f"{empty} has no model {'with' if has_excess else 'without'} an excess "
+            f"under the {excess.labelling} labelling"
+        )
+        if not usable:
+            reason = lack if empty else "every weight is 0"
+            raise EexsimError(f"{key}: {reason}. Give another family a weight.")
+        if empty and asked != (DEFAULT_EXCESS_WEIGHTS if has_excess else DEFAULT_SMOOTH_WEIGHTS):
+            self.warnings.append(f"{key}: {lack}, so the other families share its weight.")
+        total = sum(usable.values())
+        return {(family, has_excess): share * weight / total for family, weight in usable.items()}
+
+    def draw(self, rng: np.random.Generator, placed: Columns) -> pd.DataFrame:
+        """The truth of supernovae at `placed`, which needs `z, mwebv, t_exp` and `true_mu`.
+
+        Columns that a family does not have are NaN for it.
+        """
+        n, groups = len(placed["z"]), list(self.shares)
+        chosen = choose(rng, np.array(list(self.shares.values())), n)
+        labelled = np.array([has_excess for _, has_excess in groups])[chosen]
+        columns: dict = {
+            "model": np.zeros(n, np.int32),
+            "family": np.array([INJECTED_FAMILIES.index(family) for family, _ in groups])[chosen],
+            "has_excess": labelled & (not self.settings.remove_excess),
+            **placed,
+            "weight": np.ones(n),
+            "excess_removed": labelled & self.settings.remove_excess,
+            "magee_class": np.full(n, -1),
+            **{name: np.full(n, np.nan) for name in _MEASURES},
+        }
+        for code, group in enumerate(groups):
+            members = np.flatnonzero(chosen == code)
+            if len(members):
+                here = {name: values[members] for name, values in placed.items()}
+                for name, values in self._draw_group(rng, group, here).items():
+                    columns[name][members] = values
+        for name, dtype in self._types.items():
+            columns[name] = pd.Categorical.from_codes(columns[name], dtype=dtype, validate=False)
+        return pd.DataFrame(columns, copy=False)
+
+    def _draw_group(self, rng: np.random.Generator, group: Group, placed: Columns) -> Columns:
+        source = self._source_of[group]
+        drawn = source.draw(rng, group, placed)
+        if group[1] and source in self._without_excess:
+            drawn |= self._without_excess[source].describe(drawn["model"], placed)
+        drawn["model"] = drawn["model"] + self._first_model[self._sources.index(source)]
+        return drawn
+
+    def flux(self, truth: pd.DataFrame, sampling: Sampling) -> np.ndarray:
+        """Noise-free microjansky of the supernovae in `truth`; NaN where a band is not covered."""
+        columns = {
+            name: values.to_numpy() for name, values in truth.items() if values.dtype.kind == "f"
+        }
+        models = truth["model"].astype(self._types["model"]).array.codes
+        flux = np.empty(len(sampling.mjd))
+        for source, members, first in self._by_source(models, truth["excess_removed"].to_numpy()):
+            if len(members):
+                rows, part = sampling.take(members)
+                here = {name: values[members] for name, values in columns.items()}
+                flux[rows] = source.flux(here | {"model": models[members] - first}, part)
+        return flux
+
+    def _by_source(
+        self, models: np.ndarray, removed: np.ndarray
+    ) -> Iterator[tuple[Source, np.ndarray, int]]:
+        bounds = self._first_model
+        for source, first, stop in zip(self._sources, bounds[:-1], bounds[1:], strict=True):
+            members = (models >= first) & (models < stop)
+            if source in self._without_excess:
+                yield self._without_excess[source], np.flatnonzero(members & removed), first
+                members &= ~removed
+            yield source, np.flatnonzero(members), first

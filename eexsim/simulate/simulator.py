@@ -1,0 +1,187 @@
+"""Blocks of injected supernovae, each from its own random streams."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from eexsim.core.cosmology import Cosmology
+from eexsim.data.cache import fingerprint
+from eexsim.models.excess import ExcessDefinition
+from eexsim.photometry.bands import get_band
+from eexsim.photometry.lightcurves import LightCurves
+from eexsim.simulate.noise import add_noise, sky_noise
+from eexsim.simulate.placement import dilated_volume, draw_placements
+from eexsim.simulate.population import Population
+from eexsim.simulate.settings import BLOCK_SIZE, NoiseSettings, PopulationSettings
+from eexsim.simulate.sources import Sampling
+from eexsim.surveys.load import load_survey
+from eexsim.surveys.settings import SurveySettings
+from eexsim.surveys.survey import Survey
+
+CATALOG_COLUMNS = ["name", "z", "ra", "dec", "mwebv"]
+ZTF_DEPTH_SCATTER = 0.26  # mag: forced photometry about the log's one depth per exposure
+
+_WHOLE_SKY = 360**2 / np.pi  # deg2
+_YEAR = 365.25
+
+
+class Injections(NamedTuple):
+    """What a survey records, and apart from it what was injected; row i is the same supernova."""
+
+    lightcurves: LightCurves
+    truth: pd.DataFrame
+
+    def take(self, indices: np.ndarray) -> Injections:
+        """The supernovae at these positions."""
+        truth = self.truth.iloc[indices].reset_index(drop=True)
+        return Injections(self.lightcurves.take(indices), truth)
+
+    def head(self, n: int) -> Injections:
+        """The first `n` supernovae."""
+        return self if n >= len(self.truth) else self.take(np.arange(n))
+
+
+def observable(truth: pd.DataFrame) -> pd.DataFrame:
+    """The `LightCurves.meta` of injected supernovae: only what a real catalogue would know."""
+    return truth[CATALOG_COLUMNS].assign(problem="")
+
+
+class Simulator:
+    """Injects a population into a survey.
+
+    Supernova i of a seed is row i % block_size of block i // block_size, whoever computes it and
+    however many are wanted.
+    """
+
+    def __init__(
+        self,
+        survey: Survey | SurveySettings | str = "ztf",
+        population: PopulationSettings | None = None,
+        noise: NoiseSettings | None = None,
+        excess: ExcessDefinition | None = None,
+        cosmology: Cosmology | None = None,
+        block_size: int = BLOCK_SIZE,
+    ) -> None:
+        self.survey = load_survey(survey) if isinstance(survey, SurveySettings | str) else survey
+        self.population = Population(
+            population or PopulationSettings(), excess or ExcessDefinition()
+        )
+        self.noise = noise or NoiseSettings()
+        self.cosmology = cosmology or Cosmology()
+        self.block_size = block_size
+        self._depth_scatter = np.array([self._scatter_in(band) for band in self.survey.bands])
+
+    def _scatter_in(self, band: str) -> float:
+        if self.noise.depth_scatter is not None:
+            return self.noise.depth_scatter
+        from_ztf_log = band.startswith("ztf") and "ztf" in self.survey.name.split("+")
+        return ZTF_DEPTH_SCATTER if from_ztf_log else 0.0
+
+    @property
+    def area(self) -> float:
+        """The sky over which supernovae are drawn, deg2."""
+        return self.survey.area
+
+    @property
+    def time_span(self) -> float:
+        """The observer-frame days over which they explode."""
+        return self.survey.mjd_max - self.survey.mjd_min
+
+    @property
+    def volume(self) -> float:
+        """The comoving volume that they fill, Mpc^3."""
+        settings = self.population.settings
+        inner, outer = self.cosmology.comoving_volume([settings.z_min, settings.z_max])
+        return float(outer - inner) * self.area / _WHOLE_SKY
+
+    @property
+    def volume_time(self) -> float:
+        """Mpc^3 times rest-frame years: times a volumetric rate, the number of explosions."""
+        settings = self.population.settings
+        whole_sky = dilated_volume(settings.z_min, settings.z_max, self.cosmology)
+        return whole_sky * self.area / _WHOLE_SKY * self.time_span / _YEAR
+
+    @property
+    def checksums(self) -> dict[str, str]:
+        """Of the log, the bands and the models."""
+        bands = [get_band(name) for name in self.survey.bands]
+        curves = fingerprint(*(np.append(band.wave, band.response).tobytes() for band in bands))
+        return {"survey": self.survey.checksum, "bands": curves, **self.population.checksums}
+
+    @property
+    def warnings(self) -> list[str]:
+        """Caveats about the survey and the population."""
+        return [*self.survey.warnings, *self.population.warnings]
+
+    def describe(self) -> dict:
+        """What a rate needs to know about the injections, for the record."""
+        return {
+            "survey": self.survey.name,
+            "bands": list(self.survey.bands),
+            "area_deg2": self.area,
+            "mjd_min": self.survey.mjd_min,
+            "mjd_max": self.survey.mjd_max,
+            "time_span_days": self.time_span,
+            "volume_mpc3": self.volume,
+            "volume_time_mpc3_yr": self.volume_time,
+            "depth_scatter": dict(zip(self.survey.bands, self._depth_scatter, strict=True)),
+            "groups": [
+                {"family": family, "has_excess": has_excess, "share": share}
+                for (family, has_excess), share in self.population.shares.items()
+            ],
+        }
+
+    def block(self, seed: int, index: int) -> Injections:
+        """Block `index` of the campaign with this seed."""
+        streams = np.random.SeedSequence(seed, spawn_key=(index,)).spawn(3)
+        where, what, noise = (np.random.default_rng(stream) for stream in streams)
+        n, settings = self.block_size, self.population.settings
+        placed = draw_placements(where, n, self.survey, settings, self.cosmology)
+        truth = self.population.draw(what, placed)
+        truth.insert(0, "name", [f"sim{i:08d}" for i in range(index * n, (index + 1) * n)])
+        return self.observe(noise, truth)
+
+    def blocks(self, seed: int, n: int) -> Iterator[Injections]:
+        """The first `n` supernovae of a seed, block by block."""
+        for index, first in enumerate(range(0, n, self.block_size)):
+            yield self.block(seed, index).head(n - first)
+
+    def observe(self, rng: np.random.Generator, truth: pd.DataFrame) -> Injections:
+        """Light curves of named supernovae; adds `n_uncovered`, the epochs that had no model."""
+        settings = self.population.settings
+        t_exp, dilation = truth["t_exp"].to_numpy(), 1 + truth["z"].to_numpy()
+        start = t_exp - settings.days_before * dilation
+        stop = np.minimum(t_exp + settings.days_after * dilation, truth["t_end"].to_numpy())
+        epochs = self.survey.epochs(truth["ra"].to_numpy(), truth["dec"].to_numpy(), start, stop)
+        sampling = Sampling(epochs.offsets, epochs.mjd, epochs.band, self.survey.bands)
+        depth = epochs.depth
+        if self._depth_scatter.any():
+            depth = depth + self._depth_scatter.take(epochs.band) * rng.standard_normal(len(depth))
+        model = self.population.flux(truth, sampling)
+        flux, fluxerr = add_noise(rng, model, sky_noise(depth), self.noise)
+        lightcurves = LightCurves(
+            meta=observable(truth),
+            flux=flux,
+            fluxerr=fluxerr,
+            is_limit=np.zeros(len(flux), dtype=bool),
+            chip=epochs.chip,
+            **sampling._asdict(),
+        )
+        n_epochs, uncovered = lightcurves.n_points, np.isnan(model)
+        if uncovered.any():
+            lightcurves = lightcurves.keep_rows(~uncovered)
+        return Injections(lightcurves, truth.assign(n_uncovered=n_epochs - lightcurves.n_points))
+
+
+def uncovered_warnings(n_uncovered: np.ndarray) -> list[str]:
+    """The caveat, if any, that goes with a truth's `n_uncovered` column."""
+    if not n_uncovered.any():
+        return []
+    return [
+        f"{n_uncovered.sum():,} epochs of {np.count_nonzero(n_uncovered):,} supernovae are left "
+        "out because their model does not span the band at their redshift; see n_uncovered."
+    ]

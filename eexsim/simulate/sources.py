@@ -1,0 +1,52 @@
+"""What the families of a population have in common."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from eexsim.photometry.lightcurves import rows_of
+from eexsim.simulate.placement import Columns
+
+
+class Sampling(NamedTuple):
+    """Epochs and bands of a batch, laid out as in `LightCurves`."""
+
+    offsets: np.ndarray
+    mjd: np.ndarray
+    band: np.ndarray
+    bands: tuple[str, ...]
+
+    def take(self, indices: np.ndarray) -> tuple[np.ndarray, Sampling]:
+        """The rows of the supernovae `indices`, and their sampling."""
+        rows, offsets = rows_of(self.offsets, indices)
+        return rows, Sampling(offsets, self.mjd[rows], self.band[rows], self.bands)
+
+    def per_row(self, values: np.ndarray) -> np.ndarray:
+        """One value per supernova, repeated for its rows."""
+        return np.repeat(values, np.diff(self.offsets))
+
+
+class Source(Protocol):
+    """Supernovae that share a way to draw their parameters and to compute their fluxes.
+
+    Attributes:
+        models: Names, which a draw's `model` indexes.
+        groups: The (family, has_excess) pairs that it has models for.
+    """
+
+    models: list[str]
+    groups: list[tuple[str, bool]]
+
+    def draw(self, rng: np.random.Generator, group: tuple[str, bool], placed: Columns) -> Columns:
+        """Truth columns for supernovae of `group` at `placed`; `t_end` is where the model stops."""
+
+    def flux(self, truth: Columns, sampling: Sampling) -> np.ndarray:
+        """Noise-free microjansky; NaN where a model does not span the band."""
+
+
+def choose(rng: np.random.Generator, weights: np.ndarray, n: int) -> np.ndarray:
+    """`n` indices drawn in proportion to `weights`."""
+    cumulative = np.cumsum(weights)
+    return np.searchsorted(cumulative / cumulative[-1], rng.random(n), side="right")
