@@ -70,8 +70,10 @@ class Pipeline:
             get_band(name)  # a misspelt band would otherwise be ignored
         self.salt = load_salt(settings.salt_fit.model)
         self.checksums = {"detector_salt": self.salt.checksum}
+        self.warnings: tuple[str, ...] = ()
         if _GRID_METHODS & set(settings.methods):
-            self.checksums["detector_grid"] = load_grid(settings.grid).checksum
+            grid = load_grid(settings.grid)
+            self.checksums["detector_grid"], self.warnings = grid.checksum, grid.warnings
 
     def run(self, lightcurves: LightCurves) -> pd.DataFrame:
         """One row per supernova; docs/detection.md lists the columns."""

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import warnings
-
 import numpy as np
 from numba import njit
 
-from eexsim.core.errors import EexsimWarning
 from eexsim.detect.nightly import Nightly
 from eexsim.detect.settings import DetectorSettings
 from eexsim.models.synthesis import read_only
@@ -34,7 +31,7 @@ def prepare(lightcurves: LightCurves, settings: DetectorSettings) -> Nightly:
         np.array(floors, dtype=float),
         _night_starts(lightcurves, settings.night_start),
     )
-    mwebv = _reddening(lightcurves) if settings.correct_milky_way else np.zeros(len(lightcurves))
+    mwebv = np.nan_to_num(reddening(lightcurves)) * settings.correct_milky_way
     law = extinction_per_ebv([b.wave_eff for b in bands])
     transmission = 10 ** (-0.4 * mwebv[:, None] * law)
     dimming = transmission[np.repeat(np.arange(len(mwebv)), np.diff(offsets)), band]
@@ -54,8 +51,8 @@ def prepare(lightcurves: LightCurves, settings: DetectorSettings) -> Nightly:
     )
 
 
-def _reddening(lightcurves: LightCurves) -> np.ndarray:
-    """The catalogue's E(B-V), else the map's."""
+def reddening(lightcurves: LightCurves) -> np.ndarray:
+    """The catalogue's E(B-V), else the map's, else NaN."""
     mwebv, ra, dec = (
         lightcurves.meta[key].to_numpy(dtype=float, na_value=np.nan, copy=True)
         for key in ("mwebv", "ra", "dec")
@@ -63,14 +60,7 @@ def _reddening(lightcurves: LightCurves) -> np.ndarray:
     from_map = np.isnan(mwebv) & np.isfinite(ra) & (np.abs(dec) <= 90)
     if from_map.any():
         mwebv[from_map] = milky_way_ebv(ra[from_map], dec[from_map])
-    if unknown := np.count_nonzero(np.isnan(mwebv) & (lightcurves.n_points > 0)):
-        warnings.warn(
-            f"No Milky Way dust correction for {unknown} of {len(mwebv)} supernovae: "
-            "give mwebv, or ra and dec, in a catalogue.",
-            EexsimWarning,
-            stacklevel=2,
-        )
-    return np.nan_to_num(mwebv)
+    return mwebv
 
 
 def _night_starts(lightcurves: LightCurves, fixed: float | None) -> np.ndarray:

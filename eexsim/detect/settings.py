@@ -51,7 +51,7 @@ class SaltFitSettings(Settings):
         True, description="Add the model's own errors and colour scatter, as ZTF DR2 does."
     )
     x1_prior: float | None = Field(None, gt=0, description="Width of a Gaussian prior on x1.")
-    x2_prior: float | None = Field(
+    x2_prior: float = Field(
         1.0, gt=0, description="Width of a Gaussian prior on x2, for models that have one."
     )
     c_prior: float | None = Field(None, gt=0, description="Width of a Gaussian prior on c.")
@@ -90,7 +90,7 @@ class SaltMethodSettings(Settings):
 
     window: Window = Field(4.0, description=_WINDOW)
     clip: bool = Field(True, description="Clip the model's negative early flux at zero.")
-    veto_sigma: float | None = Field(
+    veto_sigma: float = Field(
         3.0, gt=0, description="Largest pull allowed between the window and the fitted phases."
     )
     veto_bands: Literal["search", "all"] = Field("search", description="Bands that can veto.")

@@ -33,7 +33,7 @@ def detect_salt(sample: Sample, settings: DetectorSettings) -> Verdict:
     reason = first_obstacle(
         (too_few_nights(sample, own.window, settings), Reason.few_nights),
         (np.isnan(curve(np.arange(len(sample)), sample.t_fd)), Reason.band_not_covered),
-        (worst > (own.veto_sigma or np.inf), Reason.vetoed),
+        (worst > own.veto_sigma, Reason.vetoed),
     )
     reason, pull = judge_pulls(sample, curve, own.window, reason, settings)
     return Verdict(reason, curve, {"pull_salt": pull, "salt_veto_pull": worst})

@@ -1,0 +1,146 @@
+"""One supernova with every method's fit, pulls and window."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from eexsim.detect.measurements import nightly_colours
+from eexsim.detect.pipeline import Analysis, Explanation
+from eexsim.detect.sample import Sample, choose_red_band
+from eexsim.detect.settings import METHOD_NAMES, RESIDUAL_METHODS
+from eexsim.detect.verdict import Reason
+from eexsim.report.style import COLOURS, DASHES, MARKERS, band_style, plain_text
+
+_BEFORE, _AFTER = 4.0, 9.0  # rest-frame days around the first detection in the close-up
+_FLUX_LABEL = "Flux (µJy)"
+_AGE_LABEL = "Rest-frame days since first detection"
+_METHOD_COLOURS = dict(zip(METHOD_NAMES, np.take(COLOURS, [0, 1, 3, 4, 5, 7]), strict=False))
+
+
+def lightcurve_figure(explanation: Explanation) -> Figure:
+    """The whole light curve and its colour; if it was analysed, the early fits and their pulls."""
+    analysis, row = explanation.analysis, explanation.row
+    result = analysis.table.iloc[row]
+    # A fixed layout, because reports hold hundreds of these and solving one takes longest.
+    figure = Figure(figsize=(11, 4.8))
+    grid = figure.add_gridspec(
+        2, 2, height_ratios=(2, 1), left=0.07, right=0.82, top=0.91, bottom=0.11, hspace=0.1
+    )
+    figure.suptitle(
+        plain_text(f"{result['name']}   z = {result['z']:.4f}   {result['status']}"),
+        x=0.07,
+        ha="left",
+    )
+    sample = analysis.selection.everything.take(np.array([row]))
+    if row not in analysis.analysed:
+        whole = figure.add_subplot(grid[:, :])
+        whole.set_xlabel(_draw_whole(whole, sample))
+        return figure
+    whole, early = figure.add_subplot(grid[0, 0]), figure.add_subplot(grid[0, 1])
+    colour = figure.add_subplot(grid[1, 0], sharex=whole)
+    pulls = figure.add_subplot(grid[1, 1], sharex=early)
+    colour.set_xlabel(_draw_whole(whole, sample))
+    _draw_colour(colour, sample, analysis)
+    _draw_early(early, pulls, sample, analysis, int(np.searchsorted(analysis.analysed, row)))
+    for panel in (whole, early):
+        panel.tick_params(labelbottom=False)
+    for panel in figure.axes:
+        panel.yaxis.set_major_locator(MaxNLocator(4))
+    return figure
+
+
+def _draw_whole(panel: Any, sample: Sample) -> str:
+    """Data and the SALT fit; returns the label of the time axis."""
+    nightly, t0 = sample.nightly, sample.fit["t0"][0]
+    fitted = np.isfinite(t0)
+    time = sample.phase if fitted else nightly.mjd
+    shown = ~((sample.phase < -30) | (sample.phase > 45))
+    phases = np.linspace(-22, 45, 135)
+    for b in np.unique(nightly.band[shown]):
+        rows, style = shown & (nightly.band == b), band_style(nightly.bands[b])
+        label = plain_text(nightly.bands[b])
+        panel.errorbar(
+            time[rows], nightly.flux[rows], nightly.fluxerr[rows], label=label, **_dots(style)
+        )
+        if fitted:
+            owner, mjd = np.zeros(len(phases), dtype=int), t0 + phases * (1 + nightly.z[0])
+            model = sample.fit.flux(nightly, owner, mjd, np.full(len(phases), b))
+            panel.plot(phases, model, color=style["color"], lw=0.8)
+    if shown.any():
+        panel.legend(frameon=False, fontsize=8, loc="upper right")
+    panel.set_ylabel(_FLUX_LABEL)
+    return "Rest-frame days since maximum" if fitted else "MJD"
+
+
+def _dots(style: dict[str, Any]) -> dict[str, Any]:
+    return {**style, "linestyle": "none", "markersize": 3.5, "elinewidth": 0.7}
+
+
+def _draw_colour(panel: Any, sample: Sample, analysis: Analysis) -> None:
+    colour, error = nightly_colours(sample, analysis.settings)
+    rows = np.isfinite(colour) & sample.started & (sample.phase <= 45)
+    panel.errorbar(
+        sample.phase[rows], colour[rows], error[rows], **_dots({"color": "k", "marker": "o"})
+    )
+    bands, red = sample.nightly.bands, choose_red_band(sample, analysis.settings)[0]
+    pair = f"{bands[sample.search_band[0]]} - {bands[red]}" if red >= 0 else "No colour"
+    panel.set_ylabel(plain_text(f"{pair} (mag)"), fontsize=9)
+
+
+def _draw_early(panel: Any, pulls: Any, sample: Sample, analysis: Analysis, index: int) -> None:
+    nightly, settings = sample.nightly, analysis.settings
+    rows = sample.searched & (sample.age >= -_BEFORE) & (sample.age <= _AFTER)
+    age, flux, error = sample.age[rows], nightly.flux[rows], nightly.fluxerr[rows]
+    label = plain_text(nightly.bands[sample.search_band[0]])
+    panel.errorbar(age, flux, error, label=label, zorder=5, **_dots({"color": "k", "marker": "o"}))
+    ages = np.linspace(-_BEFORE, _AFTER, 131)
+    mjd = np.concatenate([sample.t_fd[0] + ages * (1 + nightly.z[0]), nightly.mjd[rows]])
+    for number, method in enumerate(m for m in METHOD_NAMES if m in analysis.verdicts):
+        verdict, colour = analysis.verdicts[method], _METHOD_COLOURS[method]
+        model = verdict.curve(np.full(len(mjd), index), mjd)
+        if not verdict.applicable[index] or np.isnan(model).all():
+            continue
+        flagged = verdict.reason[index] == Reason.excess
+        label = METHOD_NAMES[method] + (" *" if flagged else "")
+        style = {"color": colour, "linestyle": DASHES[number % len(DASHES)], "lw": 1.3}
+        panel.plot(ages, model[: len(ages)], **style)
+        marker = MARKERS[(number + 1) % len(MARKERS)]
+        panel.plot([], [], label=label, marker=marker, markersize=4, **style)
+        pulls.plot(age, (flux - model[len(ages) :]) / error, marker, color=colour, markersize=4)
+        if method in RESIDUAL_METHODS:
+            window = getattr(settings, method).window
+            for axes in (panel, pulls):
+                axes.axvspan(-0.3, window, color="k", alpha=0.05, lw=0)
+            height = 0.97 - 0.035 * number
+            panel.plot([-0.3, window], [height] * 2, transform=panel.get_xaxis_transform(), **style)
+    if rows.any():
+        top = np.max(flux + error)
+        panel.set_ylim(min(np.min(flux - error), 0) - 0.05 * top, 1.25 * top)
+    panel.set(xlim=(-_BEFORE, _AFTER), ylabel=_FLUX_LABEL)
+    title = "* flagged; bars: windows"
+    panel.legend(
+        frameon=False,
+        fontsize=8,
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+        title=title,
+        title_fontsize=8,
+    )
+    pulls.axhline(0, color="k", lw=0.5)
+    pulls.axhline(settings.min_pull, color="k", lw=0.8, linestyle=":")
+    pulls.set(xlabel=_AGE_LABEL, ylabel="Pull")
+
+
+def corner_figure(samples: np.ndarray, curved: bool) -> Figure:
+    """A power law's posterior in the search band, from a `Chain`'s samples."""
+    import corner
+
+    labels = ["t_fl - t_fd (d)", "ln(A' / peak flux)", "alpha", "beta (1/d)"][: 3 + curved]
+    figure = Figure(figsize=(1.8 * len(labels) + 1,) * 2)
+    corner.corner(samples[:, : len(labels)], labels=labels, quantiles=[0.5], fig=figure, quiet=True)
+    figure.subplots_adjust(left=0.15, bottom=0.15)
+    return figure
