@@ -28,6 +28,7 @@ class GridSource:
     def __init__(self, grid: ModelGrid, labels: pd.Series, population: PopulationSettings) -> None:
         table = grid.table
         self.models = table["model"].tolist()
+        self.tabulated = table[["measured_wave_min", "measured_wave_max"]].to_numpy(float)
         self._seds = grid.seds
         self._ebv_mean = population.host_ebv_mean
         self._dust_law = extinction_per_ebv(WAVE, population.host_rv)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from eexsim.core.errors import EexsimError
 from eexsim.models.excess import ExcessDefinition
 from eexsim.models.grid import FAMILIES
 from eexsim.models.load import load_counterparts, load_grid
+from eexsim.photometry.bands import get_band
 from eexsim.simulate.grid_source import MAGEE_CLASSES, GridSource
 from eexsim.simulate.placement import Columns
 from eexsim.simulate.salt_source import SaltSource
@@ -23,6 +25,7 @@ from eexsim.simulate.settings import (
 from eexsim.simulate.sources import Sampling, Source, choose
 
 Group = tuple[str, bool]
+Truth = pd.DataFrame | Mapping[str, Any]
 
 _MEASURES = (
     *("excess_share", "mag_g_1d", "mag_g_3d", "true_peak_mag_g", "true_t_peak", "t_end"),
@@ -110,10 +113,14 @@ class Population:
 
         Columns that a family does not have are NaN for it.
         """
+        return pd.DataFrame(self.draw_columns(rng, placed), copy=False)
+
+    def draw_columns(self, rng: np.random.Generator, placed: Columns) -> dict[str, Any]:
+        """The columns of `draw`, which are quicker to work with than a table."""
         n, groups = len(placed["z"]), list(self.shares)
         chosen = choose(rng, np.array(list(self.shares.values())), n)
         labelled = np.array([has_excess for _, has_excess in groups])[chosen]
-        columns: dict = {
+        columns: dict[str, Any] = {
             "model": np.zeros(n, np.int32),
             "family": np.array([INJECTED_FAMILIES.index(family) for family, _ in groups])[chosen],
             "has_excess": labelled & (not self.settings.remove_excess),
@@ -131,7 +138,7 @@ class Population:
                     columns[name][members] = values
         for name, dtype in self._types.items():
             columns[name] = pd.Categorical.from_codes(columns[name], dtype=dtype, validate=False)
-        return pd.DataFrame(columns, copy=False)
+        return columns
 
     def _draw_group(self, rng: np.random.Generator, group: Group, placed: Columns) -> Columns:
         source = self._source_of[group]
@@ -141,27 +148,39 @@ class Population:
         drawn["model"] = drawn["model"] + self._first_model[self._sources.index(source)]
         return drawn
 
-    def flux(self, truth: pd.DataFrame, sampling: Sampling) -> np.ndarray:
+    def flux(self, truth: Truth, sampling: Sampling) -> np.ndarray:
         """Noise-free microjansky of the supernovae in `truth`; NaN where a band is not covered."""
-        columns = {
-            name: values.to_numpy() for name, values in truth.items() if values.dtype.kind == "f"
-        }
-        models = truth["model"].astype(self._types["model"]).array.codes
+        names = ("z", "mwebv", "t_exp", "true_mu", *_MEASURES)
+        columns = {name: np.asarray(truth[name]) for name in names}
         flux = np.empty(len(sampling.mjd))
-        for source, members, first in self._by_source(models, truth["excess_removed"].to_numpy()):
-            if len(members):
-                rows, part = sampling.take(members)
-                here = {name: values[members] for name, values in columns.items()}
-                flux[rows] = source.flux(here | {"model": models[members] - first}, part)
+        for source, members, models in self._by_source(truth):
+            rows, part = sampling.take(members)
+            here = {name: values[members] for name, values in columns.items()}
+            flux[rows] = source.flux(here | {"model": models}, part)
         return flux
 
-    def _by_source(
-        self, models: np.ndarray, removed: np.ndarray
-    ) -> Iterator[tuple[Source, np.ndarray, int]]:
-        bounds = self._first_model
-        for source, first, stop in zip(self._sources, bounds[:-1], bounds[1:], strict=True):
-            members = (models >= first) & (models < stop)
-            if source in self._without_excess:
-                yield self._without_excess[source], np.flatnonzero(members & removed), first
-                members &= ~removed
-            yield source, np.flatnonzero(members), first
+    def extrapolated(self, truth: Truth, bands: Sequence[str]) -> np.ndarray:
+        """(supernovae, bands) whether a band is centred beyond what the model tabulates."""
+        z, centres = np.asarray(truth["z"]), np.array([get_band(name).wave_eff for name in bands])
+        beyond = np.zeros((len(z), len(bands)), dtype=bool)
+        for source, members, models in self._by_source(truth):
+            if isinstance(source, GridSource):
+                wave = centres / (1 + z[members, None])
+                low, high = source.tabulated[models].T[..., None]
+                beyond[members] = (wave < low) | (wave > high)
+        return beyond
+
+    def _by_source(self, truth: Truth) -> Iterator[tuple[Source, np.ndarray, np.ndarray]]:
+        """Each source with its supernovae, and their models as it numbers them."""
+        models = pd.Categorical(truth["model"], dtype=self._types["model"]).codes
+        order = np.argsort(models, kind="stable")  # a model's spectra then stay in the CPU's cache
+        bounds = np.searchsorted(models[order], self._first_model)
+        removed = np.asarray(truth["excess_removed"])
+        for k, source in enumerate(self._sources):
+            members = order[bounds[k] : bounds[k + 1]]
+            parts = {source: members}
+            if plain := self._without_excess.get(source):
+                parts = {source: members[~removed[members]], plain: members[removed[members]]}
+            for each, chosen in parts.items():
+                if len(chosen):
+                    yield each, chosen, models[chosen] - self._first_model[k]

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from eexsim.core.cosmology import Cosmology
 from eexsim.data.cache import fingerprint
@@ -15,7 +17,7 @@ from eexsim.photometry.bands import get_band
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.noise import add_noise, sky_noise
 from eexsim.simulate.placement import dilated_volume, draw_placements
-from eexsim.simulate.population import Population
+from eexsim.simulate.population import Population, Truth
 from eexsim.simulate.settings import BLOCK_SIZE, NoiseSettings, PopulationSettings
 from eexsim.simulate.sources import Sampling
 from eexsim.surveys.load import load_survey
@@ -24,6 +26,13 @@ from eexsim.surveys.survey import Survey
 
 CATALOG_COLUMNS = ["name", "z", "ra", "dec", "mwebv"]
 ZTF_DEPTH_SCATTER = 0.26  # mag: forced photometry about the log's one depth per exposure
+
+_COVERAGE_CAVEATS = {
+    "n_uncovered": "are left out, because their model does not span the band at their redshift",
+    "n_extrapolated": "are in bands centred beyond the wavelengths that their model tabulates, "
+    "where its spectrum is extended by a rule",
+}
+COVERAGE_COLUMNS = list(_COVERAGE_CAVEATS)
 
 _WHOLE_SKY = 360**2 / np.pi  # deg2
 _YEAR = 365.25
@@ -45,9 +54,9 @@ class Injections(NamedTuple):
         return self if n >= len(self.truth) else self.take(np.arange(n))
 
 
-def observable(truth: pd.DataFrame) -> pd.DataFrame:
+def observable(truth: Truth) -> pd.DataFrame:
     """The `LightCurves.meta` of injected supernovae: only what a real catalogue would know."""
-    return truth[CATALOG_COLUMNS].assign(problem="")
+    return pd.DataFrame({**{name: truth[name] for name in CATALOG_COLUMNS}, "problem": ""})
 
 
 class Simulator:
@@ -141,26 +150,30 @@ class Simulator:
         where, what, noise = (np.random.default_rng(stream) for stream in streams)
         n, settings = self.block_size, self.population.settings
         placed = draw_placements(where, n, self.survey, settings, self.cosmology)
-        truth = self.population.draw(what, placed)
-        truth.insert(0, "name", [f"sim{i:08d}" for i in range(index * n, (index + 1) * n)])
-        return self.observe(noise, truth)
+        truth = self.population.draw_columns(what, placed)
+        return self.observe(noise, {"name": _names(index * n, n), **truth})
 
     def blocks(self, seed: int, n: int) -> Iterator[Injections]:
         """The first `n` supernovae of a seed, block by block."""
         for index, first in enumerate(range(0, n, self.block_size)):
             yield self.block(seed, index).head(n - first)
 
-    def observe(self, rng: np.random.Generator, truth: pd.DataFrame) -> Injections:
-        """Light curves of named supernovae; adds `n_uncovered`, the epochs that had no model."""
+    def observe(self, rng: np.random.Generator, truth: Truth) -> Injections:
+        """Light curves of named supernovae. The truth gains two counts of epochs.
+
+        `n_uncovered` were left out because the model does not span their band. `n_extrapolated`
+        are in bands centred beyond the wavelengths that the model itself tabulates.
+        """
         settings = self.population.settings
-        t_exp, dilation = truth["t_exp"].to_numpy(), 1 + truth["z"].to_numpy()
-        start = t_exp - settings.days_before * dilation
-        stop = np.minimum(t_exp + settings.days_after * dilation, truth["t_end"].to_numpy())
-        epochs = self.survey.epochs(truth["ra"].to_numpy(), truth["dec"].to_numpy(), start, stop)
+        t_exp, t_end, z = (np.asarray(truth[name]) for name in ("t_exp", "t_end", "z"))
+        start = t_exp - settings.days_before * (1 + z)
+        stop = np.minimum(t_exp + settings.days_after * (1 + z), t_end)
+        epochs = self.survey.epochs(truth["ra"], truth["dec"], start, stop)
         sampling = Sampling(epochs.offsets, epochs.mjd, epochs.band, self.survey.bands)
         depth = epochs.depth
         if self._depth_scatter.any():
-            depth = depth + self._depth_scatter.take(epochs.band) * rng.standard_normal(len(depth))
+            scatter = rng.standard_normal(len(depth))
+            depth = depth + self._depth_scatter.take(epochs.band) * scatter
         model = self.population.flux(truth, sampling)
         flux, fluxerr = add_noise(rng, model, sky_noise(depth), self.noise)
         lightcurves = LightCurves(
@@ -174,14 +187,34 @@ class Simulator:
         n_epochs, uncovered = lightcurves.n_points, np.isnan(model)
         if uncovered.any():
             lightcurves = lightcurves.keep_rows(~uncovered)
-        return Injections(lightcurves, truth.assign(n_uncovered=n_epochs - lightcurves.n_points))
+        counts = {
+            "n_uncovered": n_epochs - lightcurves.n_points,
+            "n_extrapolated": _count_rows(
+                lightcurves, self.population.extrapolated(truth, sampling.bands)
+            ),
+        }
+        return Injections(lightcurves, pd.DataFrame({**truth, **counts}, copy=False))
 
 
-def uncovered_warnings(n_uncovered: np.ndarray) -> list[str]:
-    """The caveat, if any, that goes with a truth's `n_uncovered` column."""
-    if not n_uncovered.any():
-        return []
+def _names(first: int, n: int) -> pd.api.extensions.ExtensionArray:
+    """sim00000000, sim00000001, ...: made by Arrow, ten times quicker than by Python."""
+    digits = pc.utf8_lpad(pa.array(np.arange(first, first + n)).cast(pa.string()), 8, "0")
+    return pc.binary_join_element_wise("sim", digits, "").to_pandas().array
+
+
+def _count_rows(lightcurves: LightCurves, chosen: np.ndarray) -> np.ndarray:
+    """Rows of each supernova in its `chosen` (supernovae, bands)."""
+    if not chosen.any():
+        return np.zeros(len(chosen), dtype=np.int64)
+    cells = lightcurves.owner * chosen.shape[1] + lightcurves.band
+    return (np.bincount(cells, minlength=chosen.size).reshape(chosen.shape) * chosen).sum(axis=1)
+
+
+def coverage_warnings(truth: Truth) -> list[str]:
+    """The caveats that go with a truth's `COVERAGE_COLUMNS`."""
     return [
-        f"{n_uncovered.sum():,} epochs of {np.count_nonzero(n_uncovered):,} supernovae are left "
-        "out because their model does not span the band at their redshift; see n_uncovered."
+        f"{np.sum(truth[name]):,} epochs of {np.count_nonzero(truth[name]):,} supernovae {what}; "
+        f"see the column {name}."
+        for name, what in _COVERAGE_CAVEATS.items()
+        if np.any(truth[name])
     ]

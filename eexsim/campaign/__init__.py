@@ -1,0 +1,1 @@
+"""Configuration, running and storage of injection campaigns."""

@@ -1,0 +1,118 @@
+"""The whole configuration: presets, TOML files and changes to them."""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from eexsim.core.cosmology import Cosmology
+from eexsim.core.errors import EexsimError
+from eexsim.core.settings import Settings
+from eexsim.detect.settings import DetectorSettings
+from eexsim.models.excess import ExcessDefinition
+from eexsim.photometry.bands import BandFile
+from eexsim.photometry.readers.options import ReadOptions
+from eexsim.simulate.settings import BLOCK_SIZE, NoiseSettings, PopulationSettings
+from eexsim.surveys.settings import SurveySettings
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "ztf": {},
+    "ztf-builtin": {"population": {"grid": "builtin"}, "detector": {"grid": "builtin"}},
+}
+
+
+class Config(Settings):
+    """Everything that decides a result. The defaults are the preset `ztf`."""
+
+    n: int = Field(20_000, ge=1, le=10**10, description="Supernovae to inject.")
+    seed: int = Field(0, ge=0, lt=2**63, description="Random seed.")
+    block_size: int = Field(
+        BLOCK_SIZE,
+        ge=1,
+        le=100_000,
+        description="Supernovae per block of work; another size draws other supernovae.",
+    )
+    store_lightcurves: bool = Field(
+        False, description="Keep the light curves in campaign.h5, at 31 bytes a point."
+    )
+    survey: SurveySettings = Field(SurveySettings(), description="The observing log.")
+    population: PopulationSettings = Field(PopulationSettings(), description="What is injected.")
+    noise: NoiseSettings = Field(NoiseSettings(), description="The noise of one exposure.")
+    excess: ExcessDefinition = Field(ExcessDefinition(), description="What counts as an excess.")
+    detector: DetectorSettings = Field(
+        DetectorSettings(), description="Cuts and detectors, for real and injected supernovae."
+    )
+    input: ReadOptions = Field(ReadOptions(), description="How `eexsim detect` reads files.")
+    cosmology: Cosmology = Field(Cosmology(), description="Flat Lambda-CDM.")
+    bands: dict[str, BandFile] = Field({}, description="Your own bands, each as [bands.NAME].")
+
+    def register_bands(self) -> None:
+        """Make the bands of `[bands]` known in this process."""
+        for name, band in self.bands.items():
+            band.register(name)
+
+
+ConfigLike = Config | str | Path
+
+
+def load_config(source: ConfigLike = "ztf", changes: Mapping[str, Any] | None = None) -> Config:
+    """A preset, a TOML file or a `Config`, with `changes` such as `{"population.z_max": 0.1}`.
+
+    Paths in a file are relative to that file, and paths in `changes` to the working folder. The
+    configuration's bands are registered.
+    """
+    if isinstance(source, Config):
+        config = source
+    elif isinstance(source, str) and source in PRESETS:
+        config = Config.parse(PRESETS[source])
+    else:
+        config = _anchor_paths(Config.parse(_read_toml(source), str(source)), Path(source).parent)
+    if changes:
+        config = config.replace(changes, "--set")
+    config = _anchor_paths(config, Path.cwd())
+    config.register_bands()
+    return config
+
+
+def _read_toml(source: str | Path) -> dict[str, Any]:
+    path = Path(source)
+    if not path.is_file():
+        raise EexsimError(
+            f"{source} is neither a file nor a preset ({', '.join(PRESETS)}). "
+            "`eexsim init > campaign.toml` writes a file to start from."
+        )
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise EexsimError(f"{source} is not valid TOML: {error}") from None
+
+
+def _anchor_paths(config: Config, folder: Path) -> Config:
+    """Make paths absolute, so that workers and later sessions find the same files."""
+
+    def absolute(path: str) -> str:
+        return str((folder / Path(path).expanduser()).resolve())
+
+    def log(name: str) -> str:
+        if Path(absolute(name)).is_file() or ("+" not in name and Path(name).suffix):
+            return absolute(name)
+        return "+".join(log(part.strip()) for part in name.split("+")) if "+" in name else name
+
+    def template(name: str) -> str:
+        named = name.lower() in ("salt2-t23", "salt3") or name.startswith("sncosmo:")
+        return absolute(name) if not named and Path(absolute(name)).is_dir() else name
+
+    paths = {
+        "survey.log": log(config.survey.log),
+        "population.salt.model": template(config.population.salt.model),
+        "detector.salt_fit.model": template(config.detector.salt_fit.model),
+        "bands": {
+            name: band.model_dump() | {"file": absolute(band.file)}
+            for name, band in config.bands.items()
+        },
+    }
+    return config.replace(paths)

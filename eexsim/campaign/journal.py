@@ -1,0 +1,191 @@
+"""A campaign's folder while it is written, arranged so that stopping at any instant loses nothing.
+
+HDF5 files do not survive a kill during a write. So no file here is ever changed: each is written
+under a temporary name and renamed when complete. Finished blocks collect in `unfinished/`, become
+campaign.h5 by one more rename, and `unfinished/` goes last, once the report is there.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import IO, Any
+from zipfile import BadZipFile
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from filelock import FileLock, Timeout
+from pyarrow import feather
+
+from eexsim.campaign.columns import Types, common_types
+from eexsim.campaign.engine import Block, Task
+from eexsim.campaign.plan import differences, joint_warnings
+from eexsim.campaign.store import POINT_TYPES, STORE_NAME, UNFINISHED, Campaign, write_store
+from eexsim.core.errors import EexsimError
+from eexsim.core.outputs import claim_output_folder, to_json
+from eexsim.photometry.lightcurves import LightCurves
+from eexsim.simulate.simulator import observable
+
+REPORTS = ("summary.json", "report.html")
+
+_LOCK = ".lock"
+_PLAN = "provenance.json"
+
+
+@contextlib.contextmanager
+def open_journal(out: str | Path, provenance: dict[str, Any], overwrite: bool) -> Iterator[Journal]:
+    """Become the only writer of `out`: a new folder, or one that holds this same campaign."""
+    folder = Path(out).absolute()
+    entries = {entry.name for entry in folder.iterdir()} if folder.is_dir() else set()
+    ours = entries <= {_LOCK} or STORE_NAME in entries or {_LOCK, UNFINISHED} <= entries
+    claim_output_folder(out, overwrite or ours or (folder / UNFINISHED / _PLAN).is_file())
+    lock = FileLock(folder / _LOCK, timeout=0)  # the system releases it however its holder ends
+    try:
+        lock.acquire()
+    except Timeout:
+        raise EexsimError(
+            f"another process is writing to {out}. Wait for it, or choose another --out."
+        ) from None
+    try:
+        yield Journal(folder, json.loads(to_json(provenance)), overwrite)
+    finally:
+        lock.release()
+
+
+class Journal:
+    """The blocks that a folder has so far, in campaign.h5 and in `unfinished/`."""
+
+    def __init__(self, folder: Path, provenance: dict[str, Any], overwrite: bool) -> None:
+        self.folder, self.provenance = folder, provenance
+        self._scratch, self._store = folder / UNFINISHED, folder / STORE_NAME
+        if overwrite:
+            self._remove(STORE_NAME, *REPORTS)
+            self._discard_scratch()
+        self._earlier = Campaign(self._store) if self._store.exists() else None
+        self._in_store = set(self._earlier.tasks if self._earlier is not None else ())
+        if self._earlier is not None:
+            self._refuse_another(self._earlier.provenance)
+        if (self._scratch / _PLAN).exists():
+            self._refuse_another(json.loads((self._scratch / _PLAN).read_text(encoding="utf-8")))
+
+    def _refuse_another(self, earlier: dict[str, Any]) -> None:
+        if changes := differences(earlier, self.provenance, ignore=("n",)):
+            raise EexsimError(
+                f"{self.folder} holds a different campaign: {changes}. "
+                "Choose another --out, or pass --overwrite to discard it."
+            )
+        if (n := earlier["config"]["n"]) > self.provenance["config"]["n"]:
+            raise EexsimError(
+                f"{self.folder} holds a campaign with --n {n}. "
+                "Give that or a larger --n, another --out, or --overwrite to discard it."
+            )
+        self.provenance["warnings"] = joint_warnings([self.provenance, earlier])
+
+    @property
+    def _consolidated(self) -> bool:
+        n = self.provenance["config"]["n"]
+        return self._earlier is not None and self._earlier.provenance["config"]["n"] == n
+
+    @property
+    def finished(self) -> bool:
+        """Whether an earlier run left nothing to do."""
+        return self._consolidated and not self._scratch.exists()
+
+    def begin(self) -> None:
+        """Mark the folder as unfinished, and clear away half-written files."""
+        self._scratch.mkdir(exist_ok=True)
+        for leftover in self._scratch.glob("*.part"):
+            leftover.unlink()
+        with self._atomically(self._scratch / _PLAN) as file:
+            file.write(to_json(self.provenance).encode())
+
+    @contextlib.contextmanager
+    def _atomically(self, path: Path) -> Iterator[IO[bytes]]:
+        part = self._scratch / f"{path.name}.part"
+        try:
+            with part.open("w+b") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            part.replace(path)
+        except OSError as error:
+            raise EexsimError(
+                f"cannot write {path}: {error.strerror or error}. Finished blocks are kept; "
+                "make room and run the same command again."
+            ) from None
+        finally:
+            part.unlink(missing_ok=True)
+
+    def _path(self, task: Task, suffix: str = "arrow") -> Path:
+        return self._scratch / f"block-{task.number:07d}-{task.size}.{suffix}"
+
+    def has(self, task: Task) -> bool:
+        """Whether the block is done. One that cannot be read back is not."""
+        try:
+            return task in self._in_store or len(self._read_block(task).table) == task.size
+        except (OSError, ValueError, KeyError, EOFError, pa.ArrowException, BadZipFile):
+            return False
+
+    def add(self, block: Block) -> None:
+        """Keep a block. Its table comes last, as the sign that it is complete."""
+        if block.lightcurves is not None:
+            arrays = {key: getattr(block.lightcurves, key) for key in ("offsets", *POINT_TYPES)}
+            with self._atomically(self._path(block.task, "npz")) as file:
+                np.savez(file, **arrays)
+        with self._atomically(self._path(block.task)) as file:
+            file.write(_to_arrow(block.table))
+
+    def _read_table(self, task: Task) -> pd.DataFrame:
+        with pa.OSFile(str(self._path(task))) as file:
+            return feather.read_table(file, use_threads=False).to_pandas(use_threads=False)
+
+    def _read_block(self, task: Task) -> Block:
+        if self._earlier is not None and task in self._in_store:
+            return self._earlier.block(task)
+        table = self._read_table(task)
+        if not self.provenance["config"]["store_lightcurves"]:
+            return Block(task, table)
+        with np.load(self._path(task, "npz"), allow_pickle=False) as arrays:
+            bands = tuple(self.provenance["simulation"]["bands"])
+            return Block(task, table, LightCurves(observable(table), bands, **arrays))
+
+    def consolidate(self, tasks: Sequence[Task]) -> Campaign:
+        """Put the blocks of `tasks`, all done, into campaign.h5."""
+        new = (self._read_table(task) for task in tasks if task not in self._in_store)
+        kept = self._earlier is not None and self._in_store.intersection(tasks)
+        old = [self._earlier.table(rows=slice(0))] if self._earlier is not None and kept else []
+        return self.store(tasks, common_types(itertools.chain(old, new)), self._read_block)
+
+    def store(self, tasks: Sequence[Task], types: Types, read: Callable[[Task], Block]) -> Campaign:
+        """Put the blocks that `read` gives into campaign.h5, unless it is complete already."""
+        if not self._consolidated:
+            with self._atomically(self._store) as file:
+                write_store(file, self.provenance, tasks, types, read)
+                self._remove(*REPORTS)  # they describe the smaller campaign
+        return Campaign(self._store)
+
+    def finish(self) -> None:
+        """Mark the folder as finished."""
+        self._discard_scratch()
+
+    def _discard_scratch(self) -> None:
+        # The plan goes last: blocks must never be found without the record of what they are.
+        for entry in sorted(self._scratch.glob("*"), key=lambda path: path.name == _PLAN):
+            entry.unlink()
+        if self._scratch.exists():
+            self._scratch.rmdir()
+
+    def _remove(self, *names: str) -> None:
+        for name in names:
+            (self.folder / name).unlink(missing_ok=True)
+
+
+def _to_arrow(table: pd.DataFrame) -> pa.Buffer:
+    sink = pa.BufferOutputStream()
+    feather.write_feather(pa.Table.from_pandas(table, nthreads=1), sink, compression="lz4")
+    return sink.getvalue()

@@ -1,0 +1,81 @@
+"""Which blocks a campaign or one of its shards holds, and whether two are the same campaign."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from eexsim.campaign.config import Config
+from eexsim.campaign.engine import Task
+from eexsim.core.errors import EexsimError
+
+
+class Shard(NamedTuple):
+    """Part `number` of `total`, counted from 1: every `total`-th block."""
+
+    number: int = 1
+    total: int = 1
+
+    @classmethod
+    def parse(cls, shard: str | tuple[int, int] | None) -> Shard:
+        """From `"3/8"` or `(3, 8)`; None is the whole campaign."""
+        if shard is None:
+            return cls()
+        text = shard if isinstance(shard, str) else "/".join(map(str, shard))
+        match = re.fullmatch(r"\s*(\d+)\s*/\s*(\d+)\s*", text)
+        if not (match and 1 <= int(match[1]) <= int(match[2])):
+            raise EexsimError(f"--shard {text}: expected I/N with I from 1 to N, as in 3/8")
+        return cls(int(match[1]), int(match[2]))
+
+    def __str__(self) -> str:
+        return f"{self.number}/{self.total}"
+
+
+def split_into_tasks(n: int, block_size: int, shard: Shard | None = None) -> list[Task]:
+    """The blocks of `n` supernovae that belong to `shard`, in order."""
+    number, total = shard or Shard()
+    numbers = range(number - 1, -(-n // block_size), total)
+    return [Task(k, min(block_size, n - k * block_size)) for k in numbers]
+
+
+def plan_tasks(config: Config, shard: Shard | None = None) -> list[Task]:
+    """The blocks of `config` that belong to `shard`, in order."""
+    return split_into_tasks(config.n, config.block_size, shard)
+
+
+def differences(old: Mapping[str, Any], new: Mapping[str, Any], ignore: tuple[str, ...]) -> str:
+    """How two campaigns' provenances differ in what decides their rows; empty if in nothing."""
+
+    def identity(provenance: Mapping[str, Any]) -> dict[str, Any]:
+        values = {
+            **provenance["config"],
+            "shard": provenance["shard"],
+            "eexsim version": provenance["versions"]["eexsim"],
+            "checksum": provenance["checksums"],
+        }
+        return {key: value for key, value in _flatten(values) if key not in ignore}
+
+    was, now = identity(old), identity(new)
+    changed = [key for key in {**was, **now} if was.get(key) != now.get(key)]
+    # Other settings read other data, so checksums are news only when the settings agree.
+    settings = [key for key in changed if not key.startswith("checksum.")]
+    texts = [f"{key} was {was.get(key)!r}, now {now.get(key)!r}" for key in settings]
+    texts = texts or [f"the data have changed ({key})" for key in changed]
+    return "; ".join(texts[:5] + [f"{len(texts) - 5} more"] * (len(texts) > 5))
+
+
+def joint_warnings(provenances: Sequence[Mapping[str, Any]]) -> list[str]:
+    """The warnings of a campaign whose parts have these provenances."""
+    texts = [text for provenance in provenances for text in provenance["warnings"]]
+    if any(provenance["versions"] != provenances[0]["versions"] for provenance in provenances):
+        texts.append("Parts of this campaign were computed with different versions of libraries.")
+    return list(dict.fromkeys(texts))
+
+
+def _flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value

@@ -1,0 +1,65 @@
+"""The record that goes with injected supernovae: settings, versions, data and caveats."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+from eexsim.campaign.config import Config
+from eexsim.campaign.engine import Engine, Task
+from eexsim.campaign.plan import Shard
+from eexsim.core.errors import EexsimWarning
+from eexsim.core.outputs import versions
+from eexsim.models.load import BUILTIN_WARNING
+from eexsim.simulate.simulator import Simulator
+
+Record = dict[str, Any]
+
+GRIDS_NOTE = "Model grids: "
+
+
+def simulation_record(config: Config, simulator: Simulator) -> Record:
+    """The provenance of light curves that have not been analysed."""
+    grid = config.population.grid if simulator.population.uses_grid else None
+    return {
+        "config": config.model_dump(mode="json"),
+        "seed": config.seed,
+        "versions": versions(),
+        "checksums": {"simulation": simulator.checksums},
+        "grids": {"injected": grid},
+        "simulation": simulator.describe() | {"warnings": simulator.warnings},
+        "warnings": [*_grid_notes({"injected": grid}), *simulator.warnings],
+    }
+
+
+def campaign_record(engine: Engine, shard: Shard, simulated: Record | None = None) -> Record:
+    """The provenance of a campaign; `simulated` is that of its light curves, if they are stored."""
+    config = engine.config
+    if simulated is None:
+        simulated = simulation_record(config, engine.simulator)
+        simulated["truth_columns"] = list(engine.inject(Task(0, 1)).truth)
+    checksums = simulated["checksums"] | engine.checksums(simulating=False)
+    fitted = config.detector.grid if "detector_grid" in checksums["detection"] else None
+    grids = simulated["grids"] | {"detectors": fitted}
+    return simulated | {
+        "config": config.model_dump(mode="json"),
+        "shard": str(shard),
+        "versions": versions(),
+        "checksums": checksums,
+        "grids": grids,
+        "warnings": [*_grid_notes(grids), *simulated["simulation"]["warnings"]],
+    }
+
+
+def _grid_notes(grids: dict[str, str | None]) -> list[str]:
+    roles = {"injected": "injected", "detectors": "in the detectors"}
+    used = ", ".join(f"{name or 'none'} {roles[role]}" for role, name in grids.items())
+    return [f"{GRIDS_NOTE}{used}.", *[BUILTIN_WARNING] * ("builtin" in grids.values())]
+
+
+def issue_warnings(texts: Iterable[str]) -> None:
+    """Pass caveats on to the user. Which grids were used is no caveat: results print it."""
+    for text in texts:
+        if not text.startswith(GRIDS_NOTE):
+            warnings.warn(text, EexsimWarning, stacklevel=3)

@@ -1,0 +1,59 @@
+"""The shards of a job array joined into one campaign."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from eexsim.campaign.columns import common_types
+from eexsim.campaign.journal import open_journal
+from eexsim.campaign.plan import Shard, differences, joint_warnings, split_into_tasks
+from eexsim.campaign.provenance import Record
+from eexsim.campaign.store import Campaign, open_campaign
+from eexsim.core.errors import EexsimError
+from eexsim.workflows.run import conclude
+
+
+def merge(
+    shards: Sequence[str | Path | Campaign], out: str | Path, overwrite: bool = False
+) -> Campaign:
+    """Join all N shards, given in any order, into what one `run` would have written to `out`."""
+    parts = _in_order([open_campaign(shard) for shard in shards])
+    if any(Path(out).resolve() == part.folder.resolve() for part in parts):
+        raise EexsimError(f"--out {out} is one of the shards. Choose another folder.")
+    notes = joint_warnings([part.provenance for part in parts])
+    record: Record = parts[0].provenance | {"shard": str(Shard()), "warnings": notes}
+    tasks = split_into_tasks(record["config"]["n"], record["config"]["block_size"])
+    types = common_types(part.table(rows=slice(0)) for part in parts if len(part))
+    with open_journal(out, record, overwrite) as journal:
+        if not journal.finished:
+            journal.begin()
+        merged = journal.store(tasks, types, lambda t: parts[t.number % len(parts)].block(t))
+        return conclude(journal, merged)
+
+
+def _in_order(parts: list[Campaign]) -> list[Campaign]:
+    """Shards 1 to N, if `parts` are exactly those of one campaign."""
+    if not parts:
+        raise EexsimError("give the folders of the shards to merge")
+    first, by_number = parts[0], dict[int, Campaign]()
+    for part in parts:
+        pair = f"{first.folder} and {part.folder}"
+        if changes := differences(first.provenance, part.provenance, ignore=("shard",)):
+            raise EexsimError(f"{pair} are shards of different campaigns: {changes}")
+        if part.shard.total != first.shard.total:
+            raise EexsimError(
+                f"{pair} are shards {first.shard} and {part.shard}, of different splits, "
+                "which may overlap. Run every shard with the same N."
+            )
+        if part.shard.number in by_number:
+            raise EexsimError(
+                f"{by_number[part.shard.number].folder} and {part.folder} overlap: "
+                f"both are shard {part.shard}. Give each shard once."
+            )
+        by_number[part.shard.number] = part
+    numbers = range(1, first.shard.total + 1)
+    if missing := [str(Shard(k, len(numbers))) for k in numbers if k not in by_number]:
+        listed = ", ".join(missing[:20]) + ", ..." * (len(missing) > 20)
+        raise EexsimError(f"shards are missing: {listed}. Run them, and give all their folders.")
+    return [by_number[number] for number in numbers]

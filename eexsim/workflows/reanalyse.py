@@ -1,0 +1,54 @@
+"""The same supernovae through other detector settings."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from eexsim.campaign.config import ConfigLike, load_config
+from eexsim.campaign.engine import Engine
+from eexsim.campaign.provenance import campaign_record
+from eexsim.campaign.runner import check_workers
+from eexsim.campaign.store import Campaign, open_campaign
+from eexsim.core.errors import EexsimError
+from eexsim.workflows.run import fill_folder
+
+
+def reanalyse(
+    run_dir: str | Path | Campaign,
+    out: str | Path,
+    changes: Mapping[str, Any] | None = None,
+    *,
+    config: ConfigLike | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
+) -> Campaign:
+    """A new campaign in `out` with the light curves of `run_dir`: stored, or else from the seed.
+
+    The `[detector]` table is that of `config`, or else the campaign's own, with `changes` such as
+    `{"detector.min_methods": 3}`. Other arguments are as for `run`.
+    """
+    check_workers(jobs, scheduler)
+    source = open_campaign(run_dir)
+    if Path(out).resolve() == source.folder.resolve():
+        raise EexsimError(f"--out {out} is the campaign itself. Choose another folder.")
+    if others := [key for key in changes or {} if key.split(".")[0] != "detector"]:
+        raise EexsimError(
+            f"{others[0]}: a re-analysis changes only detector.* settings. "
+            "For other supernovae, use `eexsim run`."
+        )
+    settings = source.config
+    if config is not None:
+        settings = settings.replace({"detector": load_config(config).detector.model_dump()})
+    engine = Engine(load_config(settings, changes))
+    if settings.store_lightcurves:
+        stored = source.injections
+    else:
+        stored = None
+        for task in source.tasks[:1]:
+            source.injections(task)  # refuses if the seed no longer gives these supernovae
+    record = campaign_record(engine, source.shard, source.provenance)
+    return fill_folder(engine, record, out, jobs, scheduler, overwrite, progress, stored)

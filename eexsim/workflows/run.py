@@ -1,0 +1,88 @@
+"""Inject, detect, store and report: a whole campaign that can be stopped and resumed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+from eexsim.campaign.config import ConfigLike, load_config
+from eexsim.campaign.engine import Engine, Task
+from eexsim.campaign.journal import REPORTS, Journal, open_journal
+from eexsim.campaign.plan import Shard, plan_tasks
+from eexsim.campaign.provenance import Record, campaign_record, issue_warnings
+from eexsim.campaign.runner import check_workers, compute_blocks
+from eexsim.campaign.store import Campaign
+from eexsim.core.outputs import write_json
+from eexsim.core.progress import progress_bar
+from eexsim.simulate.simulator import Injections
+
+
+def run(
+    config: ConfigLike,
+    out: str | Path,
+    jobs: int | None = None,
+    *,
+    scheduler: str | None = None,
+    shard: str | tuple[int, int] | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
+) -> Campaign:
+    """Write campaign.h5, summary.json and report.html into `out`.
+
+    If `out` holds this campaign unfinished, or with a smaller `n`, only what is missing is
+    computed. The table does not depend on `jobs`, `scheduler` or interruptions.
+
+    Args:
+        config: A `Config`, a preset or a TOML file.
+        jobs: Worker processes; by default all cores, or none for a small campaign.
+        scheduler: The address of a Dask scheduler, in place of `jobs`.
+        shard: `"I/N"` computes only part I of N, for `merge`.
+        overwrite: Discard a campaign that is already in `out`.
+    """
+    part = Shard.parse(shard)
+    check_workers(jobs, scheduler)
+    engine = Engine(load_config(config))
+    record = campaign_record(engine, part)
+    return fill_folder(engine, record, out, jobs, scheduler, overwrite, progress)
+
+
+def fill_folder(
+    engine: Engine,
+    record: Record,
+    out: str | Path,
+    jobs: int | None,
+    scheduler: str | None,
+    overwrite: bool,
+    progress: bool,
+    stored: Callable[[Task], Injections] | None = None,
+) -> Campaign:
+    """Compute the blocks that `out` lacks, from the seed or from `stored` light curves."""
+    tasks = plan_tasks(engine.config, Shard.parse(record["shard"]))
+    with open_journal(out, record, overwrite) as journal:
+        if not journal.finished:
+            journal.begin()
+            missing = [task for task in tasks if not journal.has(task)]
+            total = sum(task.size for task in tasks)
+            with progress_bar("Supernovae", total, progress and bool(missing)) as advance:
+                advance(total - sum(task.size for task in missing))
+                for block in compute_blocks(engine, missing, jobs, scheduler, stored):
+                    journal.add(block)
+                    advance(block.task.size)
+        return conclude(journal, journal.consolidate(tasks))
+
+
+def conclude(journal: Journal, campaign: Campaign) -> Campaign:
+    """Write the report unless a finished run has, and mark the folder as finished."""
+    folder, whole = journal.folder, campaign.shard.total == 1
+    wanted = REPORTS if whole else REPORTS[:1]
+    if not (journal.finished and all((folder / name).exists() for name in wanted)):
+        journal.begin()
+        if whole:
+            from eexsim.workflows.campaign_report import write_campaign_report
+
+            write_campaign_report(campaign, folder)
+        else:
+            write_json(campaign.provenance | {"warnings": campaign.warnings}, folder / REPORTS[0])
+        journal.finish()
+    issue_warnings(campaign.warnings)
+    return campaign

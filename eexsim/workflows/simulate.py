@@ -1,0 +1,51 @@
+"""Injected light curves as files, for `eexsim detect` or a detector of one's own."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from eexsim.campaign.config import ConfigLike, load_config
+from eexsim.campaign.engine import make_simulator
+from eexsim.campaign.provenance import issue_warnings, simulation_record
+from eexsim.campaign.store import STORE_NAME, UNFINISHED
+from eexsim.core.errors import EexsimError
+from eexsim.core.outputs import claim_output_folder, write_json
+from eexsim.core.progress import progress_bar
+from eexsim.core.text_tables import write_csv
+from eexsim.photometry.writer import write_lightcurves
+from eexsim.simulate.simulator import CATALOG_COLUMNS, COVERAGE_COLUMNS, coverage_warnings
+
+
+def simulate(
+    config: ConfigLike, out: str | Path, overwrite: bool = False, progress: bool = True
+) -> dict[str, Any]:
+    """Write lightcurves/, catalog.csv, truth.csv and summary.json, and return that summary.
+
+    These are the supernovae that `run` analyses with the same configuration.
+    """
+    config = load_config(config)
+    simulator = make_simulator(config)
+    if any((Path(out) / name).exists() for name in (STORE_NAME, UNFINISHED)):
+        raise EexsimError(f"{out} holds a campaign of `eexsim run`. Choose another --out.")
+    folder = claim_output_folder(out, overwrite)
+    for stale in [folder / "summary.json", *folder.glob("lightcurves/sim[0-9]*.csv")]:
+        stale.unlink(missing_ok=True)
+    n_points, n_excess, coverage = 0, 0, []
+    with progress_bar("Supernovae", config.n, progress) as advance:
+        for number, (lightcurves, truth) in enumerate(simulator.blocks(config.seed, config.n)):
+            write_lightcurves(lightcurves, folder / "lightcurves")
+            write_csv(truth[CATALOG_COLUMNS], folder / "catalog.csv", append=number > 0)
+            write_csv(truth, folder / "truth.csv", append=number > 0)
+            n_points += len(lightcurves.mjd)
+            n_excess += int(truth["has_excess"].sum())
+            coverage.append(truth[COVERAGE_COLUMNS])
+            advance(len(truth))
+    summary = {"n": config.n, "n_excess": n_excess, "n_points": n_points}
+    record = simulation_record(config, simulator)
+    record["warnings"] += coverage_warnings(pd.concat(coverage))
+    write_json(summary | record, folder / "summary.json")
+    issue_warnings(record["warnings"])
+    return summary | record
