@@ -29,7 +29,7 @@ UNIT = re.compile(r"\s*[(\[]([^)\]]*)[)\]]\s*$")
 
 @functools.lru_cache(maxsize=4096)
 def key_of(name: object) -> str:
-    """A column name without case, punctuation or a bracketed unit: `Flux_Err (uJy)` is `fluxerr`."""
+    """A name without case, punctuation or a bracketed unit: `Flux_Err (uJy)` is `fluxerr`."""
     return re.sub(r"[\W_]", "", UNIT.sub("", str(name)).casefold())
 
 

@@ -13,7 +13,8 @@ from eexsim.core.tabular.columns import key_of
 MAX_LINE = 100_000  # characters
 MAX_COLUMNS = 2_000
 SPACE = " "
-COMMENTS = ("#", "%", "//", "\\", "@", '"#')
+BODY_COMMENTS = ("#", '"# ', "% ", "// ")  # below the header, "@" may start a name
+COMMENTS = (*BODY_COMMENTS, "%", "\\", "@")
 
 _SEPARATORS = ("\t", ";", "|", ",", SPACE)  # a comma may be a decimal mark, so it comes late
 _NUMBER = re.compile(r"[-+\u2212<>]?[.,]?\d[\d.,]*([eEdD][-+]?\d+)?$|\d{4}-\d\d-\d\d")
@@ -39,9 +40,9 @@ def split_cells(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def is_filler(line: str) -> bool:
+def is_filler(line: str, comments: tuple[str, ...] = COMMENTS) -> bool:
     """Whether a line is a comment, a rule or empty but for separators."""
-    return line.lstrip().startswith(COMMENTS) or not line.strip(' \t,;|"-=+:\xa0')
+    return line.lstrip().startswith(comments) or not line.strip(' \t,;|"-=+:\xa0')
 
 
 def find_layout(lines: list[str], source: str, expect: set[str]) -> Layout:

@@ -11,7 +11,14 @@ import pandas as pd
 
 from eexsim.core.errors import EexsimError
 from eexsim.core.tabular.columns import key_of
-from eexsim.core.tabular.layout import COMMENTS, SPACE, Layout, find_layout, is_filler, split_cells
+from eexsim.core.tabular.layout import (
+    BODY_COMMENTS,
+    SPACE,
+    Layout,
+    find_layout,
+    is_filler,
+    split_cells,
+)
 from eexsim.core.tabular.spelling import MISSING, respell_numbers
 
 _HEAD_LINES = 30  # lines other than comments, among which the header must be
@@ -66,9 +73,7 @@ def _parse_clean(
     body: str, separator: str, names: list[str], as_text: list[str]
 ) -> pd.DataFrame | None:
     """The table, or None if any line needs tidying."""
-    if body.startswith(COMMENTS) or any(
-        mark[0] in body and "\n" + mark in body for mark in COMMENTS
-    ):
+    if "#" in body:
         return None
     try:
         table = _parse(body, separator, names, as_text)
@@ -103,7 +108,7 @@ def _tidy(body: str, layout: Layout) -> tuple[str, tuple[int, ...]]:
     width, malformed, output = len(layout.names), [], io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
     for number, line in enumerate(body.split("\n"), layout.start + 1):
-        if is_filler(line):
+        if is_filler(line, BODY_COMMENTS):
             continue
         cells = split_cells(line, layout.separator)
         if len(cells) > width and (not any(cells[width:]) or cells[width].startswith("#")):

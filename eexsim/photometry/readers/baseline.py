@@ -1,0 +1,132 @@
+"""The flux level without the supernova, which difference photometry leaves above or below zero.
+
+A reference image that holds some supernova light, or a poor subtraction, shifts every flux of one
+band, field and quadrant alike. Left in, that looks like an early excess. The approach follows Yao
+et al. (2019) as the Bright Transient Survey describes it, with windows suited to Type Ia.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from eexsim.photometry.readers.curve import Curve
+from eexsim.photometry.readers.options import ReadOptions
+
+MIN_POINTS = 10
+BEFORE_PEAK = 40.0  # days: twice the rise, since the brightest night only approximates the peak
+AFTER_PEAK = 400.0  # days: about 7 mag below the peak
+SHORTEST_LEAD = 22.0  # rest-frame days before the peak, for data that start late
+_NEIGHBOUR = 20.0  # days within which a second night must confirm the peak
+_CLIP = 4.0
+
+
+class Peak(NamedTuple):
+    """The time of a supernova's brightest night, and its height over the median flux."""
+
+    mjd: float
+    height: float
+
+
+class Level(NamedTuple):
+    """A baseline's flux and its error, and the scatter about it in units of the points' errors."""
+
+    flux: float
+    error: float
+    scatter: float
+
+
+def settle_baseline(curve: Curve, z: float, options: ReadOptions) -> None:
+    """Remove the baseline or only check it, as the options and the format ask."""
+    asked = curve.baseline == "raw" or options.baseline_until is not None
+    remove = options.baseline == "remove" or (options.baseline == "auto" and asked)
+    if len(curve.points) == 0 or (curve.baseline == "zero" and not remove):
+        return
+    groups = _groups(curve.points)
+    peak = find_peak(curve.points, groups)
+    windows = _windows(curve.points["mjd"], peak, z, options.baseline_until)
+    levels = [_level_of(curve.points, group, windows, peak) for group in groups]
+    if remove:
+        _remove(curve, groups, levels, options.rescale_errors)
+    elif peak and any(x and abs(x.flux) > max(5 * x.error, 0.02 * peak.height) for x in levels):
+        curve.notes.append(
+            "The flux without the supernova is off zero by over 2% of the peak, which can fake or "
+            "hide an excess; --baseline remove subtracts it"
+        )
+
+
+def find_peak(points: np.ndarray, groups: list[np.ndarray]) -> Peak | None:
+    """The brightest night that a neighbouring night confirms, if both stand out of the noise."""
+    excess = points["flux"].copy()
+    for group in groups:
+        excess[group] -= np.median(excess[group])
+    sure = pd.Series(excess - 3 * points["fluxerr"]).groupby(np.floor(points["mjd"])).median()
+    night, height = sure.index.to_numpy() + 0.5, sure.to_numpy()
+    confirmed = np.where(np.diff(night) <= _NEIGHBOUR, np.minimum(height[1:], height[:-1]), 0)
+    if not (confirmed > 0).any():
+        return None
+    best = int(np.argmax(confirmed))
+    return Peak(night[best + int(height[best + 1] > height[best])], confirmed[best])
+
+
+def measure_level(flux: np.ndarray, fluxerr: np.ndarray) -> Level:
+    """The weighted mean and the scatter, without outliers beyond 4 robust standard deviations."""
+    pull = (flux - np.median(flux)) / fluxerr
+    good = np.abs(pull) <= _CLIP * max(1.4826 * np.median(np.abs(pull)), 1.0)
+    flux, weight = flux[good], fluxerr[good] ** -2.0
+    mean = np.average(flux, weights=weight)
+    scatter = np.sqrt(np.sum(weight * (flux - mean) ** 2) / (len(flux) - 1))
+    return Level(float(mean), float(max(scatter, 1.0) / np.sqrt(weight.sum())), float(scatter))
+
+
+def _groups(points: np.ndarray) -> list[np.ndarray]:
+    """The rows that share a reference image."""
+    key = pd.factorize(points["band"])[0] + 2**16 * points["chip"].astype(np.int64)
+    return [np.flatnonzero(key == value) for value in np.unique(key)]
+
+
+def _windows(mjd: np.ndarray, peak: Peak | None, z: float, until: float | None) -> list[np.ndarray]:
+    """Masks of the times without supernova light, best first."""
+    if until is not None:
+        return [mjd < until]
+    if peak is None:
+        return []
+    before, after = mjd < peak.mjd - BEFORE_PEAK, mjd > peak.mjd + AFTER_PEAK
+    close = mjd < peak.mjd - SHORTEST_LEAD * (1 + np.nan_to_num(z))
+    return [before, before | after, close | after]
+
+
+def _level_of(
+    points: np.ndarray, group: np.ndarray, windows: list[np.ndarray], peak: Peak | None
+) -> Level | None:
+    """The level in the first window with enough points, unless the source varies there."""
+    for window in windows:
+        quiet = points[group[window[group] & ~points["is_limit"][group]]]
+        if len(quiet) >= MIN_POINTS:
+            level = measure_level(quiet["flux"], quiet["fluxerr"])
+            spread = level.scatter * np.median(quiet["fluxerr"])
+            varies = peak and level.scatter > 3 and spread > 0.1 * peak.height
+            return None if varies else level
+    return None
+
+
+def _remove(
+    curve: Curve, groups: list[np.ndarray], levels: list[Level | None], rescale: bool
+) -> None:
+    points, corrected = curve.points, np.zeros(len(curve.points), bool)
+    for group, level in zip(groups, levels, strict=True):
+        if level:
+            corrected[group] = True
+            measured = group[~points["is_limit"][group]]
+            points["flux"][measured] -= level.flux
+            points["fluxerr"][measured] *= max(level.scatter, 1.0) if rescale else 1.0
+    # An unknown offset between two fields of one band would pass for structure in the light curve.
+    comparable = np.isin(points["band"], list(set(points["band"][corrected])))
+    if left := sorted(set(points["band"][~comparable])):
+        curve.notes.append(
+            f"No baseline was removed in {', '.join(left)}, for want of a clear peak with "
+            f"{MIN_POINTS} steady points away from it; see input.baseline_until"
+        )
+    curve.drop(comparable & ~corrected & ~points["is_limit"], "field without a baseline")

@@ -1,0 +1,133 @@
+"""Catalogues: one row per supernova, under standard column names."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from eexsim.core.errors import EexsimError
+from eexsim.core.tabular import find_column, key_of, read_table, to_numbers
+from eexsim.core.tabular.columns import JD_MINUS_MJD
+from eexsim.photometry.readers import aliases
+from eexsim.photometry.readers.curve import first_few
+from eexsim.photometry.readers.facts import fact_values
+from eexsim.photometry.readers.options import ReadOptions
+from eexsim.photometry.readers.sheet import Sheet, to_text
+from eexsim.photometry.readers.sources import as_frame, host_tables
+
+_TEXT = {"subtype": ("subtype", "sub_type"), "iau_name": ("iau_name", "iauc", "tns_name")}
+_NUMBERS = {
+    "catalog_t0": ("catalog_t0", "t0", "peak_mjd", "pkmjd", "t_max"),
+    **{f"catalog_{name}": (f"catalog_{name}", name) for name in ("x0", "x1", "c")},
+    "host_logmass": ("host_logmass", "hostgal_logmass", "globalmass"),
+    "host_colour": ("host_colour", "host_color", "globalrestframe_gz"),
+    "local_logmass": ("local_logmass", "localmass"),
+    "local_colour": ("local_colour", "local_color", "localrestframe_gz"),
+    **{name: (name,) for name in ("lccoverage_flag", "fitquality_flag", "d_dlr")},
+}
+# Columns that would be mistaken for eexsim's own results take the prefix `catalog_`.
+_RESERVED = re.compile(
+    r"(t0|x0|x1|x2|c)_err|cov_.*|flag_.*|x2|chi2|ndof|status|t_fd|n_points|"
+    r"source|problem|dropped|n_dropped|name|z|ra|dec|mwebv"
+)
+_NAMES = (*aliases.NAME, "sn", "id", "index", "Unnamed: 0", "iau_name")
+
+
+def read_catalog(catalog: Any, notes: list[str]) -> pd.DataFrame:
+    """A catalogue file or table; `name` is empty throughout if it has only positions."""
+    in_file = isinstance(catalog, str | Path)
+    source = str(catalog) if in_file else "the catalogue"
+    table = _read(catalog) if in_file else as_frame(catalog, source)
+    if in_file:
+        table = _join_hosts(table, Path(catalog), notes)
+    sheet = Sheet(table, source, ReadOptions())
+    if sheet.malformed:
+        raise sheet.error(
+            f"line {first_few(sheet.malformed)} has the wrong number of cells. Quote any cell "
+            "that holds the separator."
+        )
+    columns, taken = _standard_columns(sheet, notes)
+    for name in table.columns.tolist():
+        if name not in taken and not str(name).startswith("Unnamed: "):
+            label = f"catalog_{name}" if _RESERVED.fullmatch(str(name)) else str(name)
+            columns.setdefault(label, sheet.column(name).to_numpy())
+    return _one_row_each(pd.DataFrame(columns), sheet)
+
+
+def _read(path: str | Path) -> pd.DataFrame:
+    expect = [name for names in aliases.FACTS.values() for name in names]
+    text = [*_NAMES, *(name for names in _TEXT.values() for name in names)]
+    return read_table(path, expect=expect, text=text)
+
+
+def _standard_columns(sheet: Sheet, notes: list[str]) -> tuple[dict[str, Any], set[str | None]]:
+    """The standard columns, and the names of the columns that they came from."""
+    name = _name_column(sheet)
+    columns: dict[str, Any] = {"name": _texts(sheet, name) if name else [""] * len(sheet)}
+    taken = {name}
+    for standard, names in (aliases.FACTS | _TEXT | _NUMBERS).items():
+        if not (found := sheet.find(*names)):
+            continue
+        taken.add(found)
+        if standard in aliases.FACTS:
+            columns[standard] = _facts(sheet, standard, found, columns["name"], notes)
+        else:
+            columns[standard] = _texts(sheet, found) if standard in _TEXT else sheet.numbers(found)
+    if (t0 := columns.get("catalog_t0")) is not None:
+        columns["catalog_t0"] = np.where(t0 > JD_MINUS_MJD, t0 - JD_MINUS_MJD, t0)
+    if "z" not in columns:
+        notes.append(f"{sheet.source} has no redshift column (z or redshift)")
+    return columns, taken
+
+
+def _name_column(sheet: Sheet) -> str | None:
+    name = sheet.find(*_NAMES)
+    if name is None and not (
+        sheet.find(*aliases.FACTS["ra"]) and sheet.find(*aliases.FACTS["dec"])
+    ):
+        sheet.column(*_NAMES, what="name")
+    return name
+
+
+def _texts(sheet: Sheet, name: str) -> list[str]:
+    return [to_text(cell) for cell in sheet.column(name).tolist()]
+
+
+def _facts(sheet: Sheet, fact: str, column: str, names: list[str], notes: list[str]) -> np.ndarray:
+    values = fact_values(fact, sheet.column(column), sheet.unit(column))
+    cells = _texts(sheet, column) if np.isnan(values).any() else []
+    if bad := [f"{names[i]} ({x})" for i, x in enumerate(cells) if x and np.isnan(values[i])]:
+        notes.append(f"{sheet.source}: an impossible {fact} counts as missing for {first_few(bad)}")
+    return values
+
+
+def _one_row_each(table: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
+    table = table[~table.astype(str).duplicated()].reset_index(drop=True)
+    repeated = table["name"][table["name"].duplicated() & (table["name"] != "")]
+    if len(repeated):
+        names = first_few(repeated.unique().tolist())
+        raise sheet.error(f"the rows for {names} disagree. Keep one row per supernova.")
+    if table.empty:
+        raise sheet.error("the catalogue has no rows")
+    return table
+
+
+def _join_hosts(table: pd.DataFrame, path: Path, notes: list[str]) -> pd.DataFrame:
+    """DR2's table of supernovae with the host tables that lie beside it."""
+    names = find_column(table, ["ztfname"])
+    for kind, file in host_tables(path).items() if names else ():
+        hosts = _read(file)
+        hosts = hosts.set_index(find_column(hosts, _NAMES) or hosts.columns[0])
+        if not hosts.index.is_unique:
+            raise EexsimError(f"{file}: a supernova has two rows. Keep one.")
+        wanted = {"mass": f"{kind}_logmass", "restframegz": f"{kind}_colour", "ddlr": "d_dlr"}
+        for column in hosts.columns:
+            if key_of(column) in wanted:
+                table[wanted[key_of(column)]] = to_numbers(hosts[column].reindex(table[names]))
+        if not table[names].isin(hosts.index).any():
+            notes.append(f"{file} names none of the supernovae in {path}")
+    return table

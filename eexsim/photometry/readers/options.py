@@ -1,0 +1,78 @@
+"""What a photometry file may leave unsaid."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, field_validator
+
+from eexsim.core.settings import Settings
+
+TimeSystem = Literal["auto", "mjd", "jd", "jd-2400000", "jd-2450000", "jd-2458000", "bkjd", "btjd"]
+
+
+class ReadOptions(Settings):
+    """Settings for reading photometry. What a file states itself takes precedence."""
+
+    band: str | None = Field(None, description="The band of files that name none, such as kepler.")
+    survey: str | None = Field(
+        None, description="The survey that one-letter bands belong to: ztf, ps1, sdss, lsst, ..."
+    )
+    band_map: str = Field(
+        "",
+        pattern=r"^([^=,]+=[^=,]+(,[^=,]+=[^=,]+)*)?$",
+        description="The bands behind a file's own labels, as in 'E=bessellb,F=bessellv'.",
+    )
+    zp: Annotated[float, Field(ge=-50, le=50)] | Literal["arbitrary"] | None = Field(
+        None,
+        description="The magnitude of unit flux in files that give none (23.9 for microjansky), "
+        "or 'arbitrary' for an unknown flux scale.",
+    )
+    mag_system: Literal["auto", "ab", "vega"] = Field(
+        "auto", description="The magnitude system of UBVRI photometry in files that state none."
+    )
+    time_system: TimeSystem = Field(
+        "auto", description="The times of plain tables; auto tells MJD, JD and ISO dates apart."
+    )
+    limit_sigma: float = Field(
+        5.0, ge=1, le=10, description="The significance of upper limits, in standard deviations."
+    )
+    quality_cuts: bool = Field(
+        True, description="Drop the exposures that DR2, IPAC or ATLAS advise against."
+    )
+    dr2_flag_mask: int = Field(
+        31, ge=0, le=1023, description="DR2 rows with any of these bits in `flag` are dropped."
+    )
+    baseline: Literal["auto", "remove", "keep"] = Field(
+        "auto",
+        description="Subtract the flux level without the supernova, per band and field; "
+        "auto does so for IPAC and fpbot files.",
+    )
+    baseline_until: float | None = Field(
+        None,
+        ge=0,
+        le=100_000,
+        description="The MJD at which the baseline ends; by default it is found from the data.",
+    )
+    rescale_errors: bool = Field(
+        True,
+        description="Enlarge errors to match IPAC's chi-square and a removed baseline's scatter.",
+    )
+    match_radius: float = Field(
+        2.0, gt=0, le=60, description="The radius of a catalogue match by position, arcseconds."
+    )
+    without_photometry: Literal["auto", "keep", "skip"] = Field(
+        "auto",
+        description="Keep catalogue rows without photometry as unreadable, or skip them; "
+        "auto keeps them if at least half of the catalogue has photometry.",
+    )
+
+    @field_validator("baseline", mode="before")
+    @classmethod
+    def _from_switch(cls, value: Any) -> Any:
+        return {True: "remove", False: "keep"}[value] if isinstance(value, bool) else value
+
+    @field_validator("time_system", "mag_system", "survey", mode="before")
+    @classmethod
+    def _any_case(cls, value: Any) -> Any:
+        return value.lower() if isinstance(value, str) else value
