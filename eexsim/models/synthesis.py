@@ -96,48 +96,52 @@ def _observe(
     n_bands = len(bands.limits)
     flux = np.zeros(len(mjd))
     tint = np.empty(N_BINS)
-    weights = np.empty((n_bands, N_BINS), dtype=np.float32)
-    span = np.empty((n_bands, 2), dtype=np.int64)
-    covered = np.empty(n_bands, dtype=np.bool_)
-    at_node = np.empty((n_bands, len(phase)))  # band flux at each phase node, filled on demand
+    weights = np.empty(N_BINS, dtype=np.float32)
+    node_before = np.full(len(mjd), -1, dtype=np.int32)
+    wanted_by = np.full((n_bands, len(phase)), -1)
+    wanted = np.empty((n_bands, len(phase) + 1), dtype=np.int64)
+    n_wanted = np.zeros(n_bands, dtype=np.int64)
+    at_node = np.empty((n_bands, len(phase)))
     for i in range(len(z)):
-        tint[:] = 0.0
-        for law in range(len(tint_laws)):
-            for w in range(N_BINS):
-                tint[w] += tint_amounts[i, law] * tint_laws[law, w]
-        low, high = wave_range[rows[i, 0]]
-        for b in range(n_bands):
-            blue, red = bands.limits[b, 0] / (1 + z[i]), bands.limits[b, 1] / (1 + z[i])
-            covered[b] = low <= blue and red <= high
-        span[:] = -1
-        at_node[:] = np.nan
+        # List the phase nodes that each band needs, so that their spectra are fetched together.
         node = 0
         for j in range(offsets[i], offsets[i + 1]):
-            b = band[j]
-            if not covered[b]:
+            b, p = band[j], (mjd[j] - t_ref[i]) / (1 + z[i])
+            blue, red = bands.limits[b, 0] / (1 + z[i]), bands.limits[b, 1] / (1 + z[i])
+            if not (wave_range[rows[i, 0], 0] <= blue and red <= wave_range[rows[i, 0], 1]):
                 flux[j] = np.nan
                 continue
-            p = (mjd[j] - t_ref[i]) / (1 + z[i])
             if p < phase[0] or p > phase[-1]:
                 continue
-            if span[b, 0] < 0:
-                span[b, 0], span[b, 1] = fill_band_weights(
-                    weights[b], bands, b, z[i], mwebv[i], tint
-                )
             if p < phase[node]:
                 node = 0
             while p > phase[node + 1]:
                 node += 1
-            start, stop = span[b, 0], span[b, 1]
+            node_before[j] = node
+            flux[j] = (p - phase[node]) / (phase[node + 1] - phase[node])
             for at in range(node, node + 2):
-                if np.isnan(at_node[b, at]):
-                    total = 0.0
-                    for k in range(rows.shape[1]):
-                        spectrum = cube[rows[i, k], at, start:stop]
-                        total += amplitudes[i, k] * _dot(spectrum, weights[b, start:stop])
-                    at_node[b, at] = total
-            part = (p - phase[node]) / (phase[node + 1] - phase[node])
-            flux[j] = at_node[b, node] + part * (at_node[b, node + 1] - at_node[b, node])
+                wanted[b, n_wanted[b]] = at
+                n_wanted[b] += wanted_by[b, at] != i
+                wanted_by[b, at] = i
+        tint[:] = 0.0
+        for law in range(len(tint_laws)):
+            for w in range(N_BINS):
+                tint[w] += tint_amounts[i, law] * tint_laws[law, w]
+        for b in range(n_bands):
+            if n_wanted[b] == 0:
+                continue
+            start, stop = fill_band_weights(weights, bands, b, z[i], mwebv[i], tint)
+            for m in range(n_wanted[b]):
+                at, total = wanted[b, m], 0.0
+                for k in range(rows.shape[1]):
+                    spectrum = cube[rows[i, k], at, start:stop]
+                    total += amplitudes[i, k] * _dot(spectrum, weights[start:stop])
+                at_node[b, at] = total
+            n_wanted[b] = 0
+        for j in range(offsets[i], offsets[i + 1]):
+            b, node = band[j], node_before[j]
+            if node >= 0:  # flux[j] holds the fraction of the way to the next node
+                flux[j] = at_node[b, node] + flux[j] * (at_node[b, node + 1] - at_node[b, node])
     return flux
 
 
