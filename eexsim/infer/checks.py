@@ -44,6 +44,15 @@ def prior_dominates(posterior: Posterior, settings: RateSettings) -> bool:
     return bool(posterior.width68 > _PRIOR_RULES_ABOVE * (high - low))
 
 
+def caveat(posterior: Posterior, fit_p_value: float, settings: RateSettings) -> str:
+    """The gravest doubts in a few words, to print beside a figure; empty if there are none."""
+    doubts = {
+        "does not fit": fit_p_value < SIGNIFICANT,
+        "prior dominates": prior_dominates(posterior, settings),
+    }
+    return ", ".join(doubt for doubt, holds in doubts.items() if holds)
+
+
 def doubts_about_posterior(
     evidence: Evidence, posterior: Posterior, fit_p_value: float, settings: RateSettings
 ) -> list[str]:

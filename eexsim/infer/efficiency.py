@@ -72,6 +72,13 @@ def probabilities(trials: Trials, methods: Sequence[str] | None = None) -> pd.Da
     return table[["method", *table.columns[:-1]]]
 
 
+def of_class(table: pd.DataFrame, method: str | None, has_excess: bool) -> dict[str, float]:
+    """`flagged` and `selected` of a whole class, with their intervals, from `probabilities`."""
+    names = [name + end for name in ("flagged", "selected") for end in ("", "_lo68", "_hi68")]
+    rows = table[(table["method"] == method) & (table["has_excess"] == has_excess)]
+    return rows.iloc[0][names].to_dict() if len(rows) else dict.fromkeys(names, np.nan)
+
+
 def probabilities_by_redshift(
     table: pd.DataFrame, edges: np.ndarray, methods: Sequence[str]
 ) -> pd.DataFrame:

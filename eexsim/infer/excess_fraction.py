@@ -37,7 +37,7 @@ def infer_rate(
     own twins. `context` (the definition of excess, the grids) is printed with the result.
     Caveats are returned in the result's `warnings`, not raised.
     """
-    settings = settings or RateSettings()
+    settings = settings or RateSettings.parse({})
     analysis = Analysis.prepare(campaign, sample, settings)
     outcome, evidence, posterior, method_checks = fit_and_check(analysis)
     trials, sample = analysis.trials, analysis.sample

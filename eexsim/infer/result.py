@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import html
-import math
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
+from eexsim.infer import checks
+from eexsim.infer.efficiency import of_class
 from eexsim.infer.posterior import Posterior
 from eexsim.infer.settings import RateSettings
 
@@ -61,17 +62,13 @@ class RateResult:
         """`median, lo68, hi68, lo95, hi95` and the one-sided `upper95`, as fractions."""
         return self.posterior.summary
 
+    @property
+    def caveat(self) -> str:
+        """`does not fit`, `prior dominates`, both, or nothing."""
+        return checks.caveat(self.posterior, self.fit_p_value, self.settings)
+
     def _of_class(self, has_excess: bool) -> dict[str, float]:
-        rows = self.probabilities
-        wanted = (rows["method"] == self.flag) & (rows["has_excess"] == has_excess)
-        names = [
-            f"{name}{end}" for name in ("flagged", "selected") for end in ("", "_lo68", "_hi68")
-        ]
-        return (
-            rows[wanted].iloc[0][names].to_dict()
-            if wanted.any()
-            else dict.fromkeys(names, math.nan)
-        )
+        return of_class(self.probabilities, self.flag, has_excess)
 
     @property
     def efficiency(self) -> float:
@@ -144,7 +141,7 @@ class RateResult:
         )
 
     def __str__(self) -> str:
-        lines = [f"R_x = {self.posterior}", ""]
+        lines = [f"R_x = {self.posterior}  {self.caveat}".rstrip(), ""]
         lines += [f"  {label:<17}{text}" for label, text in self.facts().items()]
         for kind, rows in self.variants.groupby("kind", sort=False):
             lines += ["", f"R_x (68%) {kind}:"]

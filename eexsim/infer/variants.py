@@ -33,12 +33,8 @@ def variant(
     settings = analysis.settings
     posterior = evidence.fit(settings, only, _EFFORT)
     p_value = checks.goodness_of_fit(evidence, posterior, settings.seed)
-    caveats = {
-        "does not fit": p_value < checks.SIGNIFICANT,
-        "prior dominates": checks.prior_dominates(posterior, settings),
-    }
     row = {"kind": kind, "label": label, "n_analysed": analysis.size, **posterior.summary}
-    return row | {"fit_p_value": p_value, "caveat": ", ".join(c for c in caveats if caveats[c])}
+    return row | {"fit_p_value": p_value, "caveat": checks.caveat(posterior, p_value, settings)}
 
 
 def each_family_alone(analysis: Analysis, evidence: Evidence) -> Iterator[dict[str, Any]]:

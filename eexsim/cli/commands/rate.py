@@ -1,0 +1,104 @@
+"""`eexsim rate`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from eexsim.cli.options import Json, Overwrite, Seed
+
+
+def _option(name: str, metavar: str, text: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=text)
+
+
+Campaign = Annotated[
+    Path,
+    typer.Argument(metavar="RUN_DIR", help="The folder of `run`; with --flags, of `simulate`."),
+]
+Detections = Annotated[
+    Path | None, _option("--detections", "DIR_OR_CSV", "The sample, as `detect` wrote it.")
+]
+Counts = Annotated[
+    str | None, _option("--counts", "K/N", "The sample, as K flagged of N analysed.")
+]
+Statistic = Annotated[
+    str, _option("--statistic", "NAME", "best, pattern, score, or a method such as salt.")
+]
+Prior = Annotated[str, _option("--prior", "NAME", "uniform, jeffreys or beta:A,B.")]
+Mix = Annotated[
+    str, _option("--mix", "HOW", "marginalise over the families' mix, or keep it fixed.")
+]
+Match = Annotated[
+    str,
+    _option(
+        "--match", "WHEN", "Weight injections to the sample's M, x1 and c: auto, always, never."
+    ),
+]
+Completeness = Annotated[
+    str, _option("--completeness", "NAME", "Spectroscopic completeness: none or bts.")
+]
+Subtypes = Annotated[
+    list[str] | None, _option("--subtype", "NAME", "Use only this subtype; may be repeated.")
+]
+ZMin = Annotated[
+    float | None, _option("--z-min", "Z", "Lowest redshift. [default: the campaign's]")
+]
+ZMax = Annotated[
+    float | None, _option("--z-max", "Z", "Highest redshift. [default: the campaign's]")
+]
+Flags = Annotated[
+    Path | None, _option("--flags", "CSV", "Your own detector's verdicts on the injections.")
+]
+Report = Annotated[Path | None, _option("--out", "DIR", "Also write a report into this folder.")]
+
+
+def rate(
+    run_dir: Campaign,
+    detections: Detections = None,
+    counts: Counts = None,
+    statistic: Statistic = "best",
+    prior: Prior = "uniform",
+    mix: Mix = "marginalise",
+    match: Match = "auto",
+    completeness: Completeness = "none",
+    subtypes: Subtypes = None,
+    z_min: ZMin = None,
+    z_max: ZMax = None,
+    flags: Flags = None,
+    seed: Seed = None,
+    out: Report = None,
+    overwrite: Overwrite = False,
+    json: Json = False,
+) -> None:
+    """Infer the intrinsic excess fraction R_x of a sample."""
+    from eexsim.core.outputs import to_json
+    from eexsim.workflows.rate import rate
+
+    result = rate(
+        run_dir,
+        detections,
+        counts=counts,
+        flags=flags,
+        out=out,
+        overwrite=overwrite,
+        statistic=statistic,
+        prior=prior,
+        mix=mix,
+        match=match,
+        completeness=completeness,
+        subtypes=subtypes or (),
+        z_min=z_min,
+        z_max=z_max,
+        seed=seed or 0,
+    )
+    print(to_json(result.to_dict()) if json else result)
+    if out and not json:
+        print(f"\nReport: {out / 'report.html'}")
+
+
+def register(app: typer.Typer) -> None:
+    """Add the command."""
+    app.command()(rate)

@@ -1,0 +1,44 @@
+"""The counts of Müller-Bravo et al. (2026) for ZTF DR2, beside a campaign's."""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from eexsim.infer.efficiency import of_class
+
+FLAGGED, ANALYSED = 13, 645  # by two or more methods, at z <= 0.06: their section 5.3
+
+# At all redshifts: their Table 1, and their sections 4.1 and 4.2.
+_REMAINING = {"all": 3628, "coverage": 2960, "first detection": 2813, "two early nights": 1792}
+_FLAGGED = {"salt": 15, "pl": 8, "mpl": 27, "nd": 34, "best": 17, "dd": 145, "ci": 199}
+
+
+def cut_flow_beside_paper(cut_flow: pd.DataFrame) -> pd.DataFrame:
+    """The share that each of the paper's cuts keeps, of our injections and of its supernovae.
+
+    Its first row holds only supernovae that were found and classified, and ours every explosion,
+    so the coverage cut is not comparable; the later cuts are.
+    """
+    ours = cut_flow.set_index("cut").loc[list(_REMAINING), "remaining"]
+    theirs = pd.Series(_REMAINING)
+    columns = {
+        "ours": ours,
+        "ours kept": ours / ours.shift(),
+        "paper": theirs,
+        "paper kept": theirs / theirs.shift(),
+    }
+    return pd.DataFrame(columns).rename_axis("cut").reset_index()
+
+
+def rates_beside_paper(probabilities: pd.DataFrame) -> pd.DataFrame:
+    """The share that each method flags: of our two classes, and of the paper's 1,792."""
+    rows = [
+        {
+            "method": method,
+            "ours, smooth": of_class(probabilities, method, False)["flagged"],
+            "ours, excess": of_class(probabilities, method, True)["flagged"],
+            "paper, observed": count / _REMAINING["two early nights"],
+        }
+        for method, count in _FLAGGED.items()
+    ]
+    return pd.DataFrame(rows)

@@ -1,0 +1,104 @@
+"""The demo's two results, as text and as page blocks."""
+
+from __future__ import annotations
+
+import html
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from eexsim.infer import published
+from eexsim.infer.result import RateResult, describe_weights, records
+from eexsim.report.page import Page
+from eexsim.report.rate import add_facts, add_variants, posterior_figure
+
+_COUNT = f"{published.FLAGGED}/{published.ANALYSED}"
+_ONLY_AN_ILLUSTRATION = (
+    f"Müller-Bravo et al. flag {_COUNT} ZTF supernovae at z <= 0.06. That count came from their "
+    "pipeline, not from these detectors, so this is no measurement."
+)
+_CUTS = "Cuts. The paper starts from classified supernovae, and we from all explosions."
+_RATES = "Share flagged. The paper's sample reaches to higher redshifts than ours."
+
+
+@dataclass(frozen=True, repr=False)
+class Demo:
+    """A known fraction recovered from a mock sample, and the published count corrected."""
+
+    folder: Path
+    n_injected: int
+    true_r_x: float
+    recovered: dict[str, RateResult]  # by statistic
+    illustration: RateResult
+    cut_flow: pd.DataFrame
+    rates: pd.DataFrame
+
+    def _mock(self) -> str:
+        result = self.recovered["best"]
+        return (
+            f"An independent mock sample has a true R_x of {self.true_r_x:.0%}, yet flag_best "
+            f"marks {result.n_flagged} of its {result.n_analysed} supernovae "
+            f"({(result.n_flagged or 0) / result.n_analysed:.1%})."
+        )
+
+    def _recoveries(self) -> dict[str, str]:
+        return {name: _with_verdict(result) for name, result in self.recovered.items()}
+
+    def _tables(self) -> list[tuple[str, pd.DataFrame, dict[str, str]]]:
+        shares = [(_CUTS, self.cut_flow), (_RATES, self.rates)]
+        return [(c, t, dict.fromkeys(t.select_dtypes("float"), ".1%")) for c, t in shares]
+
+    def __str__(self) -> str:
+        facts = self.illustration.context | describe_weights(self.illustration.groups)
+        lines = [f"Injected {self.n_injected:,} supernovae into the real ZTF log."]
+        lines += [f"  {label:<17}{text}" for label, text in facts.items()]
+        lines += ["", "1. A known fraction", _indent(self._mock() + " Recovered, by statistic:")]
+        lines += [f"    {name:<8} R_x = {text}" for name, text in self._recoveries().items()]
+        lines += ["", "2. An illustration only", _indent(_ONLY_AN_ILLUSTRATION)]
+        lines += [f"    {_COUNT:<8} R_x = {_with_verdict(self.illustration)}"]
+        for caption, table, _ in self._tables():
+            text = table.to_string(index=False, float_format="{:.1%}".format, na_rep="")
+            lines += ["", _indent(caption), textwrap.indent(text, "    ")]
+        return "\n".join(lines)
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(str(self))}</pre>"
+
+    def to_dict(self) -> dict[str, Any]:
+        """For JSON."""
+        return {
+            "true_r_x": self.true_r_x,
+            "recovered": {name: result.to_dict() for name, result in self.recovered.items()},
+            "illustration": self.illustration.to_dict(),
+            "cut_flow_beside_paper": records(self.cut_flow),
+            "rates_beside_paper": records(self.rates),
+        }
+
+    def add_to(self, page: Page) -> None:
+        """The demo's sections."""
+        page.section("A known fraction")
+        page.text(self._mock())
+        posteriors = {name: result.posterior for name, result in self.recovered.items()}
+        caption = "The posterior from each statistic, with its 68% interval shaded."
+        page.figure(posterior_figure(posteriors, self.true_r_x), "recovered", caption)
+        add_facts(page, self._recoveries(), "R_x by statistic.")
+        page.section("An illustration")
+        page.text(_ONLY_AN_ILLUSTRATION)
+        page.warnings(self.illustration.warnings)
+        add_facts(page, {"R_x": str(self.illustration.posterior), **self.illustration.facts()})
+        add_variants(page, self.illustration, "illustration")
+        for caption, table, formats in self._tables():
+            page.table(table, caption, formats)
+
+
+def _with_verdict(result: RateResult) -> str:
+    return f"{result.posterior}  {result.caveat}".rstrip()
+
+
+def _indent(text: str) -> str:
+    return textwrap.fill(text, 96, initial_indent="  ", subsequent_indent="  ")

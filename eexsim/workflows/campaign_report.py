@@ -1,0 +1,79 @@
+"""summary.json and report.html of a finished campaign."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from eexsim.campaign.store import Campaign
+from eexsim.core.errors import EexsimError
+from eexsim.core.outputs import to_json, write_json
+from eexsim.detect.pipeline import Explanation, Pipeline
+from eexsim.infer.campaign_summary import CampaignSummary
+from eexsim.infer.outcomes import flagged
+from eexsim.infer.trials import is_analysed
+from eexsim.report.campaign import add_campaign, add_examples, add_headline
+from eexsim.report.page import Page
+from eexsim.workflows.rate_inputs import caveats, describe_campaign, is_rate_column
+
+# By has_excess and flag_best.
+_EXAMPLES = {
+    (True, True): "An excess that is found",
+    (True, False): "An excess that is missed",
+    (False, True): "A false positive",
+    (False, False): "A smooth rise, unflagged",
+}
+_EXAMPLES_FROM = 2000  # rows: making light curves again costs a block each
+
+
+def summarise_campaign(campaign: Campaign) -> CampaignSummary:
+    """The cut flow, and the selection and flag probabilities by family, method and redshift."""
+    wanted = [c for c in campaign.columns if is_rate_column(c, sample=False) or c == "n_uncovered"]
+    population = campaign.config.population
+    return CampaignSummary.of(campaign.table(wanted), population.z_min, population.z_max)
+
+
+def write_campaign_report(
+    campaign: Campaign,
+    folder: str | Path,
+    lead: Callable[[Page], None] | None = None,
+    extra: Mapping[str, Any] | None = None,
+) -> None:
+    """Write summary.json and report.html; `lead` adds the first sections, `extra` more keys."""
+    summary, context = summarise_campaign(campaign), describe_campaign(campaign.provenance)
+    record = {**(extra or {}), **context, **summary.to_dict(), **campaign.provenance}
+    write_json(record | {"warnings": campaign.warnings}, Path(folder) / "summary.json")
+
+    survey = campaign.provenance["simulation"]["survey"]
+    page = Page("Injection campaign", f"Survey {survey}, seed {campaign.config.seed}")
+    add_headline(page, summary)
+    page.warnings(caveats(campaign.warnings))
+    if lead:
+        lead(page)
+    add_campaign(page, summary, context)
+    try:
+        add_examples(page, _examples(campaign))
+    except EexsimError as error:  # the data behind the light curves may be on another machine
+        page.warnings([f"There are no example light curves: {error}"])
+    page.section("Provenance")
+    page.details("Settings, versions and checksums", to_json(campaign.provenance))
+    page.write(Path(folder) / "report.html")
+
+
+def _examples(campaign: Campaign) -> dict[str, Explanation]:
+    """The first analysed supernova of each kind: typical ones, not the best-looking."""
+    columns = ["status", "has_excess", "flag_best", "family", "model"]
+    table = campaign.table(columns, slice(0, _EXAMPLES_FROM))
+    rows = {}
+    for (excess, flag), kind in _EXAMPLES.items():
+        fits = (table["has_excess"].to_numpy() == excess) & (flagged(table, "best") == flag)
+        for row in np.flatnonzero(fits & is_analysed(table))[:1]:
+            rows[f"{kind}: family {table['family'][row]}, model {table['model'][row]}."] = row
+    if not rows:
+        return {}
+    lightcurves = campaign.lightcurves(list(rows.values()))
+    explained = Pipeline(campaign.config.detector, campaign.config.cosmology).explain(lightcurves)
+    return dict(zip(rows, explained, strict=True))

@@ -1,0 +1,96 @@
+"""The whole job on a small scale: a campaign, a mock sample, and R_x."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from pathlib import Path
+
+import pandas as pd
+
+from eexsim.campaign.config import load_config
+from eexsim.campaign.runner import inject_and_detect
+from eexsim.campaign.store import Campaign
+from eexsim.core.outputs import claim_output_folder, versions, write_json
+from eexsim.core.text_tables import write_csv
+from eexsim.data.sets import is_available
+from eexsim.infer import published
+from eexsim.infer.analysis import Counts
+from eexsim.infer.excess_fraction import infer_rate
+from eexsim.infer.settings import RateSettings
+from eexsim.infer.trials import is_analysed
+from eexsim.report.demo import Demo
+from eexsim.workflows.campaign_report import summarise_campaign, write_campaign_report
+from eexsim.workflows.rate import within_campaign
+from eexsim.workflows.rate_inputs import describe_campaign, read_injections
+from eexsim.workflows.run import run
+
+INJECTIONS = 10_000
+TRUE_FRACTION = 0.3
+
+_FOLDER = "eexsim-demo"
+
+
+def unused_folder() -> Path:
+    """`eexsim-demo`, or `eexsim-demo-2` and so on if that exists."""
+    names = itertools.chain([_FOLDER], (f"{_FOLDER}-{n}" for n in itertools.count(2)))
+    return next(Path(name) for name in names if not Path(name).exists())
+
+
+def demo(
+    out: str | Path | None = None,
+    n: int = INJECTIONS,
+    seed: int = 0,
+    jobs: int | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
+) -> Demo:
+    """Run a campaign into `out`, by default a new folder, and put a mock sample into `out/mock`.
+
+    The models are TURTLS if that data set is on disk, else the built-in grids.
+    """
+    preset = "ztf" if is_available("turtls") else "ztf-builtin"
+    config = load_config(preset, {"n": n, "seed": seed})
+    folder = claim_output_folder(unused_folder() if out is None else out, overwrite)
+    campaign = run(config, folder, jobs, overwrite=overwrite, progress=progress)
+
+    table, context = read_injections(campaign).table, describe_campaign(campaign.provenance)
+    settings, _ = within_campaign(
+        RateSettings.parse({}), campaign.provenance["config"]["population"]
+    )
+    counts = Counts(published.FLAGGED, published.ANALYSED)
+    illustration = infer_rate(table, counts, settings, context)
+
+    summary = summarise_campaign(campaign)
+    mock = _observe_mock(campaign, summary.n_analysed / n, jobs, progress)
+    statistics = ["best", "pattern", *["score"] * ("score" in table)]
+    recovered = {
+        name: infer_rate(table, mock, settings.replace({"statistic": name}), context, False)
+        for name in statistics
+    }
+    cut_flow = published.cut_flow_beside_paper(summary.cut_flow)
+    rates = published.rates_beside_paper(summary.probabilities)
+    result = Demo(folder, n, TRUE_FRACTION, recovered, illustration, cut_flow, rates)
+    write_campaign_report(campaign, folder, result.add_to, {"demo": result.to_dict()})
+    return result
+
+
+def _observe_mock(
+    campaign: Campaign, analysed_share: float, jobs: int | None, progress: bool
+) -> pd.DataFrame:
+    """As many analysed supernovae as the paper has, from another seed and without their truth."""
+    changes = {
+        "n": min(math.ceil(1.25 * published.ANALYSED / analysed_share), len(campaign)),
+        "seed": campaign.config.seed + 1,
+        "population.excess_fraction": TRUE_FRACTION,
+    }
+    config = campaign.config.replace(changes)
+    table = inject_and_detect(config, jobs, progress=progress)
+    table = table[table["z"].between(config.population.z_min, config.population.z_max)]
+    truth = set(campaign.provenance["truth_columns"]) - {"name", "z", "mwebv"}
+    table = table[is_analysed(table).cumsum() <= published.ANALYSED].drop(columns=list(truth))
+    folder = claim_output_folder(campaign.folder / "mock", overwrite=True)
+    write_csv(table, folder / "detections.csv")
+    record = {"config": config.model_dump(mode="json"), "seed": config.seed, "versions": versions()}
+    write_json(record | {"checksums": campaign.provenance["checksums"]}, folder / "summary.json")
+    return table

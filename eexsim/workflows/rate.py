@@ -1,0 +1,109 @@
+"""From a campaign and a sample to the posterior of the intrinsic excess fraction."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from eexsim.campaign.provenance import issue_warnings
+from eexsim.campaign.store import STORE_NAME, Campaign
+from eexsim.core.errors import EexsimError
+from eexsim.core.outputs import claim_output_folder, file_checksum, versions, write_json
+from eexsim.core.text_tables import write_csv
+from eexsim.infer.analysis import Counts
+from eexsim.infer.excess_fraction import infer_rate
+from eexsim.infer.result import RateResult
+from eexsim.infer.settings import RateSettings
+from eexsim.workflows import rate_inputs
+from eexsim.workflows.rate_inputs import Input
+
+Table: TypeAlias = str | Path | pd.DataFrame
+
+
+def rate(
+    campaign: str | Path | Campaign,
+    detections: Table | None = None,
+    *,
+    counts: str | tuple[int, int] | None = None,
+    flags: Table | None = None,
+    out: str | Path | None = None,
+    overwrite: bool = False,
+    **options: Any,
+) -> RateResult:
+    """The posterior of R_x, from `detections` or from `counts`.
+
+    Args:
+        campaign: The folder of `run`, or of `simulate` if `flags` are given.
+        detections: The folder of `detect`, its CSV file or its table.
+        counts: `(K, N)` or `"K/N"`: K flagged among N analysed supernovae.
+        flags: One's own detector's verdicts on the injections: `name`, `flag_METHOD` or `score`,
+            and optionally `status`.
+        out: A folder for summary.json, posterior.csv and report.html.
+        options: Fields of `RateSettings`, such as `statistic="score"`.
+    """
+    if (detections is None) == (counts is None):
+        raise EexsimError("give either --detections DIR_OR_CSV or --counts K/N")
+    settings = RateSettings.parse(options, "rate")
+    if counts is not None:
+        sample = Counts.parse(counts if isinstance(counts, str) else "/".join(map(str, counts)))
+    own = None if flags is None else rate_inputs.read_detections(flags)
+    injections = rate_inputs.read_injections(campaign, own)
+    settings, warnings = within_campaign(settings, injections.record["config"]["population"])
+    warnings += injections.warnings
+    real = None if detections is None else rate_inputs.read_detections(detections)
+    if real is not None:
+        warnings += rate_inputs.check_same_detectors((own or injections).record, real)
+        if "status" not in real.table:
+            real.table = real.table.assign(status="analysed")
+            warnings.append("the detections have no status column, so all count as analysed.")
+        sample = real.table
+    context = rate_inputs.describe_campaign(injections.record)
+    result = infer_rate(injections.table, sample, settings, context)
+    result = replace(result, warnings=(*warnings, *result.warnings))
+    if out is not None:
+        _write(result, injections, {"detections": real, "flags": own}, Path(out), overwrite)
+    issue_warnings(result.warnings)
+    return result
+
+
+def within_campaign(
+    settings: RateSettings, population: dict[str, Any]
+) -> tuple[RateSettings, list[str]]:
+    """`settings` with the redshift range narrowed to the campaign's, and a warning if it was."""
+    z_min, z_max = population["z_min"], population["z_max"]
+    asked = (z_min if settings.z_min is None else settings.z_min), (settings.z_max or z_max)
+    low, high = max(asked[0], z_min), min(asked[1], z_max)
+    span = f"the campaign spans redshifts {z_min:g} to {z_max:g}"
+    if low >= high:
+        raise EexsimError(
+            f"{span}, which leaves no range to use. Change population.z_min or z_max."
+        )
+    warnings = [] if (low, high) == asked else [f"{span}, so only {low:g} to {high:g} is used."]
+    return settings.replace({"z_min": low, "z_max": high}), warnings
+
+
+def _write(
+    result: RateResult,
+    injections: Input,
+    others: dict[str, Input | None],
+    out: Path,
+    overwrite: bool,
+) -> None:
+    from eexsim.report.rate import rate_page
+
+    if any((out / name).exists() for name in (STORE_NAME, "detections.csv", "truth.csv")):
+        raise EexsimError(f"{out} holds another command's results. Choose another --out.")
+    folder = claim_output_folder(out, overwrite)
+    files = {
+        role: {"path": found.path, "sha256": file_checksum(found.path)}
+        for role, found in others.items()
+        if found and found.path
+    }
+    made_with = {key: injections.record[key] for key in ("config", "seed", "checksums")}
+    record = {"campaign": {"path": injections.path, **made_with}, **files, "versions": versions()}
+    write_json(result.to_dict() | record, folder / "summary.json")
+    write_csv(pd.DataFrame({"r_x": result.posterior.samples.round(6)}), folder / "posterior.csv")
+    rate_page(result, f"Campaign {injections.path}").write(folder / "report.html")

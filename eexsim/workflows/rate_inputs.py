@@ -1,0 +1,160 @@
+"""The tables that a rate is computed from, and whether they belong together."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from eexsim.campaign.provenance import GRIDS_NOTE
+from eexsim.campaign.store import STORE_NAME, Campaign, open_campaign
+from eexsim.core.errors import EexsimError
+from eexsim.core.text_tables import read_csv
+from eexsim.infer.brightness import SHAPE_COLUMNS
+from eexsim.infer.outcomes import is_verdict
+from eexsim.models.excess import ExcessDefinition
+
+_TRUTH = ("z", "family", "model", "has_excess", "weight", *SHAPE_COLUMNS)
+_COMPARED = ("score", "abs_mag", "x1", "c", "peak_mag", "cadence", "peak_snr", "n_non_detections")
+_WITHOUT_EFFECT_ON_FLAGS = ("detector.diagnostics",)
+
+
+@dataclass
+class Input:
+    """A table, the record of how it was made (empty if unknown), and caveats."""
+
+    table: pd.DataFrame
+    record: dict[str, Any]
+    path: Path | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+def is_rate_column(column: str, sample: bool = True) -> bool:
+    """Whether inference reads this column of a campaign, with a `sample` or without."""
+    return is_verdict(column) or column in ("status", *_TRUTH, *(_COMPARED if sample else ()))
+
+
+def caveats(warnings: Iterable[str]) -> list[str]:
+    """A campaign's warnings without its note on the grids, which results print as a fact."""
+    return [text for text in warnings if not text.startswith(GRIDS_NOTE)]
+
+
+def describe_campaign(provenance: Mapping[str, Any]) -> dict[str, str]:
+    """The definition of excess and the grids: what goes beside every R_x."""
+    roles = {"injected": "injected", "detectors": "in the detectors"}
+    grids = (f"{name or 'none'} {roles[role]}" for role, name in provenance["grids"].items())
+    definition = ExcessDefinition.parse(provenance["config"]["excess"]).describe()
+    return {"definition": definition, "grids": ", ".join(grids)}
+
+
+def _read_record(folder: Path) -> dict[str, Any]:
+    path = folder / "summary.json"
+    if not path.is_file():
+        return {}
+    try:
+        record = json.loads(path.read_text(encoding="utf-8"))
+    except ValueError as error:
+        raise EexsimError(f"{path} is not valid JSON ({error}). Write it again.") from None
+    known = isinstance(record, dict) and isinstance(record.get("config"), dict)
+    return record if known and "detector" in record["config"] else {}
+
+
+def read_detections(source: str | Path | pd.DataFrame) -> Input:
+    """`detect`'s folder, a CSV file with any summary.json beside it, or a table."""
+    if isinstance(source, pd.DataFrame):
+        return Input(source, {})
+    path = Path(source) / "detections.csv" if Path(source).is_dir() else Path(source)
+    if not path.is_file():
+        raise EexsimError(f"{path} does not exist. Give the --out folder of `eexsim detect`.")
+    table = read_csv(path)
+    if not any(is_verdict(column) or column == "score" for column in table):
+        raise EexsimError(f"{path} has no flag_METHOD or score column, as detections.csv has")
+    if "name" in table and (again := table["name"].dropna().duplicated()).any():
+        name = table["name"].dropna()[again].iloc[0]
+        raise EexsimError(f"{path} lists {name!r} more than once. Keep one row per supernova.")
+    return Input(table, _read_record(path.parent), path)
+
+
+def read_injections(source: str | Path | Campaign, flags: Input | None = None) -> Input:
+    """A campaign; or its truth, or that of `simulate`'s folder, with one's own `flags`."""
+    if not isinstance(source, Campaign) and _is_simulation(folder := Path(source)):
+        if flags is None:
+            raise EexsimError(
+                f"{folder} holds light curves that no detector has seen. Pass your detector's "
+                "verdicts on them with --flags, or use the folder of `eexsim run`."
+            )
+        if "grids" not in (record := _read_record(folder)):
+            raise EexsimError(
+                f"{folder} lacks the summary.json of `eexsim simulate`. Run it again."
+            )
+        truth = read_csv(folder / "truth.csv")
+        truth = truth[[column for column in ("name", *_TRUTH) if column in truth]]
+        found = Input(truth, record, folder / "truth.csv", caveats(record["warnings"]))
+    else:
+        campaign = open_campaign(source)
+        columns = [*filter(is_rate_column, campaign.columns), *["name"] * (flags is not None)]
+        table = campaign.table(columns)
+        found = Input(table, campaign.provenance, campaign.path, caveats(campaign.warnings))
+    return found if flags is None else _with_flags(found, flags)
+
+
+def _is_simulation(folder: Path) -> bool:
+    return (folder / "truth.csv").is_file() and not (folder / STORE_NAME).exists()
+
+
+def _with_flags(injections: Input, flags: Input) -> Input:
+    """The verdicts replaced. A `status` of one's own replaces eexsim's cuts, too."""
+    ours, theirs, where = injections.table, flags.table, flags.path or "the table of flags"
+    if "name" not in theirs:
+        raise EexsimError(f"{where} has no name column to tell which injection each row is")
+    if len(strangers := theirs["name"][~theirs["name"].isin(ours["name"])]):
+        raise EexsimError(f"{where}: {strangers.iloc[0]!r} is no injection of {injections.path}")
+    if "status" not in theirs and "status" not in ours:
+        theirs = theirs.assign(status="analysed")
+    theirs = theirs[["name", *(c for c in theirs if is_rate_column(c) and c not in _TRUTH)]]
+    stale = [c for c in ours if c != "name" and (c in theirs or is_verdict(c) or c == "score")]
+    table = ours.drop(columns=stale).merge(theirs, on="name", how="left")
+    warnings = list(injections.warnings)
+    if absent := len(ours) - len(theirs):
+        fate = "as failing your cuts" if "status" in theirs else "as unflagged"
+        warnings.append(f"{absent:,} injections are not in {where}, and count {fate}.")
+    return Input(table, injections.record, injections.path, warnings)
+
+
+def _flatten(values: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(values, Mapping):
+        for name, value in values.items():
+            yield from _flatten(value, f"{key}.{name}" if key else name)
+    elif key not in _WITHOUT_EFFECT_ON_FLAGS:
+        yield key, sorted(values) if key == "detector.methods" else values
+
+
+def check_same_detectors(injected: Mapping[str, Any], sample: Input) -> list[str]:
+    """Refuse a sample analysed with other settings than the injections; return lesser caveats."""
+    where = sample.path or "the detections"
+    if not (injected and sample.record):
+        unknown = "the flags" if sample.record else where
+        return [
+            f"no summary.json of `eexsim detect` goes with {unknown}, so nothing shows that the "
+            "sample and the injections went through the same cuts and detectors. R_x needs that."
+        ]
+    ours, theirs = (
+        dict(_flatten({table: record["config"].get(table) for table in ("detector", "cosmology")}))
+        for record in (injected, sample.record)
+    )
+    if keys := [key for key in ours | theirs if ours.get(key) != theirs.get(key)]:
+        listed = "; ".join(f"{key} is {theirs.get(key)!r}, not {ours.get(key)!r}" for key in keys)
+        raise EexsimError(
+            f"{where} was made with other detector settings than the campaign: {listed}. "
+            "Run `eexsim detect` again with the campaign's configuration as --config."
+        )
+    ours, theirs = (
+        {key.rpartition(".")[2]: value for key, value in _flatten(record.get("checksums", {}))}
+        for record in (injected, sample.record)
+    )
+    changed = [k for k in ours if k.startswith("detector_") and theirs.get(k, ours[k]) != ours[k]]
+    return [f"{where} was made with other data than the campaign ({key})." for key in changed]
