@@ -17,7 +17,7 @@ from eexsim.models.sed import SedCube
 from eexsim.photometry.bands import Band, get_band
 from eexsim.photometry.lightcurves import rows_of
 
-_REDSHIFT_STEP = 0.0025  # in ln(1 + z): K-corrections are taken at the nearest multiple
+REDSHIFT_STEP = 0.0025  # in ln(1 + z): K-corrections are taken at the nearest multiple
 _LAST_PHASE = 60.0  # days after explosion; later than any maximum that a fit could want
 _MIN_DETECTIONS = 3  # explosion time, distance and the choice of model
 
@@ -33,7 +33,7 @@ class Family:
     @functools.lru_cache(maxsize=1024)  # noqa: B019  (families live as long as the process)
     def band_flux(self, band: Band, node: int) -> np.ndarray | None:
         """(phases, models) flux at 10 pc, or None if some model does not span the band."""
-        z = np.expm1(node * _REDSHIFT_STEP)
+        z = np.expm1(node * REDSHIFT_STEP)
         span = slice(self.rows[0], self.rows[-1] + 1)
         cube = SedCube(
             self.phase, self.seds.flux[span, : len(self.phase)], self.seds.wave_range[span]
@@ -106,7 +106,7 @@ class GridFit:
 
 
 def _redshift_nodes(sample: Sample) -> np.ndarray:
-    return np.rint(np.log1p(sample.nightly.z) / _REDSHIFT_STEP).astype(int)
+    return np.rint(np.log1p(sample.nightly.z) / REDSHIFT_STEP).astype(int)
 
 
 def trial_times(days: float) -> np.ndarray:

@@ -11,6 +11,10 @@ from eexsim.detect.sample import Sample
 from eexsim.detect.settings import DetectorSettings
 from eexsim.detect.verdict import Reason, Verdict, first_obstacle, judge_pulls, too_few_nights
 
+# Days. A median first light before this means that the data leave it open; the parameters' separate
+# medians then give a curve that fits nothing, and would flag at random.
+_LONGEST_RISE = 30.0
+
 
 def detect_power_law(sample: Sample, settings: DetectorSettings) -> Verdict:
     """The simple law, fitted up to a share of the peak flux."""
@@ -58,10 +62,13 @@ def _detect(
         age = (mjd - sample.t_fd[owner]) / (1 + nightly.z[owner])
         return sample.peak_flux[owner] * power_law(age, *medians[owner].T)
 
+    t_fl = sample.t_fd + medians[:, 0] * (1 + nightly.z)
+    unbounded = (sample.fit["t0"] - t_fl) / (1 + nightly.z) > _LONGEST_RISE
+    reason = np.where(unbounded, Reason.few_points, reason)
     reason, pull = judge_pulls(sample, curve, window, reason, settings)
     columns |= {
         f"pull_{method}": pull,
-        f"{method}_t_fl": sample.t_fd + medians[:, 0] * (1 + nightly.z),
+        f"{method}_t_fl": t_fl,
         f"{method}_amplitude": sample.peak_flux * np.exp(medians[:, 1]),
         f"{method}_alpha": medians[:, 2],
     }

@@ -1,0 +1,48 @@
+"""What a user should know about an analysed sample before trusting its flags."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from eexsim.detect.pipeline import Analysis
+from eexsim.detect.power_law_sampler import CONVERGED_LENGTH
+from eexsim.detect.prepare import reddening
+from eexsim.photometry.lightcurves import LightCurves
+
+_PRECISE_SNR = 100  # beyond it, 5 sigma is a smaller misfit than any smooth model can promise
+
+
+def caveats(lightcurves: LightCurves, analysis: Analysis) -> list[str]:
+    """One sentence for each kind of trouble, naming the first few supernovae that have it."""
+    table, settings = analysis.table, analysis.settings
+    analysed = table["status"] == "analysed"
+    no_dust = np.isnan(reddening(lightcurves)) & settings.correct_milky_way
+    short_chains = table.filter(like="_chain_length").lt(CONVERGED_LENGTH).any(axis=1)
+    other_chip = table.get("flag_other_chip", pd.Series(False, table.index)).fillna(False)
+    troubles = [
+        (table["status"] == "unreadable", "Unreadable; see the column `problem`"),
+        (table["status"] == "no_redshift", "No usable redshift; give --z or a catalogue"),
+        (analysed & no_dust, "Not corrected for Milky Way dust; give mwebv, or ra and dec"),
+        (
+            analysed & (table["n_non_detections"] == 0),
+            "No non-detection precedes the first detection, which may therefore be late",
+        ),
+        (
+            analysed & (table["peak_snr"] > _PRECISE_SNR),
+            f"Nightly S/N exceeds {_PRECISE_SNR}, where a rule on pulls flags smooth supernovae "
+            "too; judge by excess_peak_share",
+        ),
+        (other_chip, "A night in excess is on another field or quadrant than the rest of the rise"),
+        (
+            short_chains,
+            f"An emcee chain is shorter than {CONVERGED_LENGTH} autocorrelation times; "
+            "raise detector.posterior.steps",
+        ),
+    ]
+    return [f"{text} ({_listed(table['name'][rows])})." for rows, text in troubles if rows.any()]
+
+
+def _listed(names: pd.Series) -> str:
+    shown = ", ".join(names[:3])
+    return shown if len(names) <= 3 else f"{shown} and {len(names) - 3} more"

@@ -1,0 +1,182 @@
+"""The report of `eexsim detect`: the sample's tables, and every candidate for vetting."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from eexsim.detect.pipeline import Analysis, Explanation
+from eexsim.detect.selection import ANALYSED
+from eexsim.detect.settings import METHOD_NAMES, MODEL_METHODS, RESIDUAL_METHODS
+from eexsim.detect.verdict import REASON_TEXT
+from eexsim.infer.sample_statistics import comparison_sample, flagging_methods, is_set
+from eexsim.report import sample as figures
+from eexsim.report.lightcurve import corner_figure, lightcurve_figure
+from eexsim.report.page import Page
+
+SMALL_SAMPLE = 12  # up to this many supernovae, all are drawn and sample statistics are left out
+
+_STATUS_TEXT = {
+    "unreadable": "Its photometry could not be read.",
+    "no_redshift": "It has no usable redshift: give --z or a catalogue.",
+    "no_fit": "SALT could not be fitted: that takes four nights, two of them at 5 sigma.",
+    "no_coverage": "It fails the coverage cut; --set detector.coverage.enabled=false lifts it.",
+    "no_first_detection": "No rule finds a first detection before maximum.",
+    "no_early_data": "The search band has too few nights just after the first detection.",
+}
+_CAPTIONS = {
+    "windows": "Flags against the excess window, and in the red band with the usual windows.",
+    "best_candidates": "Supernovae with flag_best.",
+    "subtype_limits": "Observed shares at z <= {z_max}: flag_best (lower), and flag_best or the "
+    "dd or ci flag (upper). They are not corrected for efficiency or false positives; "
+    "eexsim rate does that.",
+    "property_tests": "KS tests of the candidates against the other supernovae at z <= {z_max}. "
+    "The p-values are not corrected for the number of tests.",
+}
+
+
+def explain_status(result: pd.Series) -> str:
+    """Why a row of the table was not analysed."""
+    return f"{_STATUS_TEXT[result['status']]} {result.get('problem') or ''}".strip()
+
+
+def method_summary(result: pd.Series) -> pd.DataFrame:
+    """What each method made of one analysed supernova, and why."""
+    rows = []
+    for method, name in METHOD_NAMES.items():
+        if f"reason_{method}" in result:
+            kind = "pull" if method in RESIDUAL_METHODS else "probability"
+            key = f"pull_{method}" if kind == "pull" else f"{method}_probability"
+            evidence = "" if pd.isna(result[key]) else f"{kind} {result[key]:.2f}"
+            model = result.get(f"{method}_model")
+            rows.append([name, REASON_TEXT[result[f"reason_{method}"]], evidence, model])
+    return pd.DataFrame(rows, columns=["method", "result", "evidence", "best model"])
+
+
+def plain_summary(detections: pd.DataFrame, tables: Mapping[str, pd.DataFrame]) -> str:
+    """For a terminal: each method's verdict on a single supernova, or a sample's counts."""
+    if len(detections) > 1:
+        shown = [tables["selection"], tables["methods"]]
+        if len(best := tables["best_candidates"]):
+            shown.append(best[["name", "z", "methods"]].head(20))
+        return "\n\n".join(table.to_string(index=False) for table in shown)
+    result = detections.iloc[0]
+    if result["status"] != ANALYSED:
+        return f"{result['name']}: {result['status']}. {explain_status(result)}"
+    verdicts = method_summary(result).drop(columns="best model").to_string(index=False)
+    return f"{result['name']}: t0 = {result['t0']:.2f}, t_fd = {result['t_fd']:.2f}\n{verdicts}"
+
+
+def detections_page(
+    analysis: Analysis,
+    detections: pd.DataFrame,
+    tables: Mapping[str, pd.DataFrame],
+    warnings: Sequence[str],
+    z_max: float,
+    max_figures: int,
+) -> Page:
+    """`detections` is the analysis's table with the catalogue's columns."""
+    settings = analysis.settings
+    page = Page(
+        "Early-excess search", f"{settings.salt_fit.model} template, {settings.grid} models"
+    )
+    page.headline(
+        {
+            "Supernovae": f"{len(detections):,}",
+            "Analysed": f"{len(analysis.analysed):,}",
+            "flag_best": f"{is_set(detections, 'best').sum():,}",
+        }
+    )
+    page.warnings(warnings)
+    page.section("Selection")
+    page.table(tables["selection"], "Supernovae removed by each cut.")
+    page.table(tables["methods"], "Analysed supernovae by method.")
+    unreadable = detections[detections["status"] == "unreadable"]
+    if len(unreadable):
+        page.table(unreadable.filter(items=["name", "source", "problem"]), "Unreadable input.")
+    if len(detections) > SMALL_SAMPLE and len(analysis.analysed):
+        _add_sample(page, detections, tables, z_max, settings.grid_fit.probability)
+    _add_candidates(page, analysis, detections, max_figures)
+    return page
+
+
+def _add_sample(
+    page: Page,
+    detections: pd.DataFrame,
+    tables: Mapping[str, pd.DataFrame],
+    z_max: float,
+    threshold: float,
+) -> None:
+    page.section("The sample")
+    caption = "Time from first detection to maximum, early colour, and excess probabilities."
+    page.figure(figures.overview_figure(detections, threshold), "sample", caption)
+    for name, caption in _CAPTIONS.items():
+        if len(tables[name]):
+            page.table(tables[name], caption.format(z_max=z_max))
+    if names := list(tables["property_tests"]["property"].unique()):
+        figure = figures.property_figure(comparison_sample(detections, z_max), names)
+        page.figure(figure, "properties", "Properties of the candidates and of all supernovae.")
+    if len(parameters := tables["model_parameters"]):
+        caption = (
+            "Accepted models: those with an excess for candidates, smooth ones for the others."
+        )
+        page.figure(figures.parameter_figure(parameters), "model_parameters", caption)
+
+
+def _add_candidates(page: Page, analysis: Analysis, detections: pd.DataFrame, limit: int) -> None:
+    votes = np.sum([is_set(detections, method) for method in RESIDUAL_METHODS], axis=0)
+    flagged = np.any([is_set(detections, method) for method in METHOD_NAMES], axis=0)
+    small = len(detections) <= SMALL_SAMPLE
+    pulls = detections.filter(items=[f"pull_{method}" for method in RESIDUAL_METHODS])
+    order = np.lexsort((-pulls.max(axis=1).fillna(-np.inf).to_numpy(float), -votes))
+    order = order[flagged[order] | small]
+    listed = detections.iloc[order]
+
+    page.section("Supernovae" if small else "Candidates")
+    table = listed.assign(
+        methods=flagging_methods(listed, (*RESIDUAL_METHODS, *MODEL_METHODS)) if len(listed) else ""
+    )
+    columns = ["name", "z", "subtype", "flag_best", "methods", *pulls.columns, "score"]
+    sizes = ["excess_peak_share", "excess_abs_mag", "excess_duration", "flag_other_chip"]
+    caption = "Click a heading to sort. A pull is the second highest in the method's window."
+    if len(order) > limit:
+        caption += f" The first {limit} of {len(order)} are drawn; --max-figures raises that."
+    page.table(
+        table.filter(items=columns + sizes),
+        caption,
+        formats=dict.fromkeys([*pulls.columns, "score", "excess_abs_mag", "excess_duration"], ".1f")
+        | {"excess_peak_share": ".1%"},
+        anchors=[f"supernova-{row}" if rank < limit else "" for rank, row in enumerate(order)],
+    )
+    for row in order[:limit]:
+        _add_supernova(page, analysis, detections.iloc[row], row, for_paper=small)
+
+
+def _add_supernova(
+    page: Page, analysis: Analysis, result: pd.Series, row: int, for_paper: bool
+) -> None:
+    name, analysed = result["name"], result["status"] == ANALYSED
+    page.subsection(name, f"supernova-{row}")
+    if not analysed:
+        page.text(explain_status(result))
+    if result["n_points"]:
+        caption = f"{name}: nightly means, corrected for Milky Way dust, with the fits."
+        figure = lightcurve_figure(Explanation(analysis, row))
+        page.figure(
+            figure, f"lightcurve_{name}", caption, for_paper or (analysed and result["flag_best"])
+        )
+    if not analysed:
+        return
+    if pd.notna(result.get("flag_other_chip")) and result["flag_other_chip"]:
+        page.warnings(
+            ["A night in excess is on another field or quadrant than the rest of the rise."]
+        )
+    page.table(method_summary(result))
+    index = np.searchsorted(analysis.analysed, row)
+    for method, verdict in analysis.verdicts.items():
+        if chain := verdict.details.get("chains", {}).get(index):
+            caption = f"Posterior of the {METHOD_NAMES[method]}: {chain.length:.0f} autocorrelation times."
+            figure = corner_figure(chain.samples, curved=method == "mpl")
+            page.figure(figure, f"corner_{method}_{name}", caption, for_paper)

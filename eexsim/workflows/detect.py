@@ -1,0 +1,168 @@
+"""Search users' light curves for early excesses, from files to a report."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from eexsim.campaign.config import Config, ConfigLike, load_config
+from eexsim.core.errors import EexsimWarning
+from eexsim.core.outputs import claim_output_folder, file_checksum, to_json, versions, write_json
+from eexsim.core.text_tables import write_csv
+from eexsim.data.sets import require
+from eexsim.detect.caveats import caveats
+from eexsim.detect.pipeline import Analysis, Explanation, Pipeline
+from eexsim.infer import sample_statistics as statistics
+from eexsim.photometry.lightcurves import LightCurves
+from eexsim.photometry.readers import input_files, read_lightcurves
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MAX_FIGURES = 200
+_NAMED_SAMPLES = ("ztf-dr1", "ztf-dr2")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Detections:
+    """The result of `detect`.
+
+    Attributes:
+        table: One row per input supernova: the pipeline's columns, then the catalogue's.
+        tables: The sample's statistics, by the names of their files under `tables/`.
+        checksums: Of the models and of every input file.
+    """
+
+    table: pd.DataFrame
+    tables: dict[str, pd.DataFrame]
+    config: Config
+    checksums: dict[str, Any]
+    warnings: tuple[str, ...]
+    analysis: Analysis
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __repr__(self) -> str:
+        best = statistics.is_set(self.table, "best").sum()
+        return (
+            f"{len(self)} supernovae, {len(self.analysis.analysed)} analysed, {best} with flag_best"
+        )
+
+    def _repr_html_(self) -> str:
+        shown = (self.tables[name] for name in ("selection", "methods", "best_candidates"))
+        return f"<p>{self!r}</p>" + "".join(table.to_html(index=False) for table in shown)
+
+    def figure(self, name: str) -> Figure:
+        """One supernova's light curve with every method's fit and pulls."""
+        from eexsim.report.lightcurve import lightcurve_figure
+
+        return lightcurve_figure(Explanation(self.analysis, list(self.table["name"]).index(name)))
+
+    def summary(self) -> dict[str, Any]:
+        """What summary.json holds."""
+        return {
+            "n_supernovae": len(self),
+            "n_analysed": len(self.analysis.analysed),
+            "status": self.table["status"].value_counts(sort=False).to_dict(),
+            "methods": self.tables["methods"].set_index("method").to_dict("index"),
+            "warnings": self.warnings,
+            "config": self.config.model_dump(mode="json"),
+            "seed": self.config.detector.posterior.seed,
+            "versions": versions(),
+            "checksums": self.checksums,
+        }
+
+    def write(self, folder: Path, max_figures: int = MAX_FIGURES) -> None:
+        """Write detections.csv, summary.json, tables/ and report.html into an existing folder."""
+        from eexsim.report.detections import detections_page
+
+        write_csv(self.table, folder / "detections.csv")
+        summary = self.summary()
+        write_json(summary, folder / "summary.json")
+        (folder / "tables").mkdir(exist_ok=True)
+        for name, table in self.tables.items():
+            write_csv(table, folder / "tables" / f"{name}.csv")
+        z_max = self.config.population.z_max
+        page = detections_page(
+            self.analysis, self.table, self.tables, self.warnings, z_max, max_figures
+        )
+        page.section("Record")
+        page.details("Detector settings", to_json(summary["config"]["detector"]))
+        page.details("Versions", to_json(summary["versions"]))
+        page.write(folder / "report.html")
+
+
+def detect(
+    sources: Any,
+    out: str | Path | None = None,
+    *,
+    catalog: Any = None,
+    z: float | None = None,
+    config: ConfigLike = "ztf",
+    overwrite: bool = False,
+    max_figures: int = MAX_FIGURES,
+) -> Detections:
+    """Run the detectors on real light curves, and write the results if `out` is given.
+
+    Args:
+        sources: Files, folders, tables or a `LightCurves`; or `ztf-dr1` or `ztf-dr2` once fetched.
+        catalog: A file or table with `name` and `z`, and optionally `ra, dec, mwebv, subtype, ...`.
+        z: The redshift of supernovae that have none.
+        config: A preset, a TOML file or a `Config`. `rate` needs that of the campaign.
+        max_figures: How many candidates the report draws.
+    """
+    config = load_config(config)
+    pipeline = Pipeline(config.detector, config.cosmology)
+    lightcurves, files = _read(sources, catalog, z, config)
+    folder = None if out is None else claim_output_folder(out, overwrite)
+    analysis = pipeline.analyse(lightcurves, diagnostics=True)
+    extra = lightcurves.meta.drop(columns=analysis.table.columns, errors="ignore")
+    table = pd.concat([analysis.table, extra], axis=1)
+    z_max = config.population.z_max
+    result = Detections(
+        table=table,
+        tables={
+            "selection": statistics.selection_table(table),
+            "methods": statistics.method_table(table),
+            "windows": statistics.window_table(table),
+            "best_candidates": statistics.best_candidates(table),
+            "subtype_limits": statistics.subtype_limits(table, z_max),
+            "property_tests": statistics.property_tests(table, z_max),
+            "model_parameters": statistics.accepted_parameters(analysis),
+        },
+        config=config,
+        checksums={**pipeline.checksums, "inputs": {str(f): file_checksum(f) for f in files}},
+        warnings=(*lightcurves.warnings, *pipeline.warnings, *caveats(lightcurves, analysis)),
+        analysis=analysis,
+    )
+    for text in result.warnings:
+        warnings.warn(text, EexsimWarning, stacklevel=2)
+    if folder is not None:
+        result.write(folder, max_figures)
+    return result
+
+
+def _read(
+    sources: Any, catalog: Any, z: float | None, config: Config
+) -> tuple[LightCurves, Sequence[Path]]:
+    if isinstance(sources, LightCurves) and catalog is None:
+        return replace(sources, meta=sources.meta.fillna({} if z is None else {"z": z})), []
+    if isinstance(sources, LightCurves):
+        sources = sources.to_frame()
+    sources = list(sources) if isinstance(sources, list | tuple) else [sources]
+    sources = [require(str(s)) if _names_a_sample(s) else s for s in sources]
+    return read_lightcurves(sources, catalog, z, config.input), input_files(sources, catalog)
+
+
+def _names_a_sample(source: Any) -> bool:
+    return (
+        isinstance(source, str | Path)
+        and str(source) in _NAMED_SAMPLES
+        and not Path(source).exists()
+    )
