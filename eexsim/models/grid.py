@@ -11,12 +11,19 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from eexsim.data.cache import fingerprint
+from eexsim.data.locations import MODEL_GRIDS
 from eexsim.models.sed import SedCube
 from eexsim.photometry.bands import Band
 
 FAMILIES = ("nickel", "double_detonation", "companion", "clump")
 GridName = Literal["turtls", "turtls-spectra", "builtin"]
 GRID_NAMES: tuple[str, ...] = get_args(GridName)
+
+BUILTIN_FILE = MODEL_GRIDS / "builtin.toml"
+BUILTIN_WARNING = (
+    "The built-in grids are grey diffusion models, not radiative transfer. Before publishing, "
+    "repeat this with TURTLS (eexsim data fetch turtls)."
+)
 
 # Days since explosion. The nodes include every TURTLS epoch up to 8 d, and both last epochs.
 PHASE = np.concatenate(

@@ -15,17 +15,13 @@ from eexsim.core.errors import EexsimError
 from eexsim.data.cache import Arrays, cached_arrays, fingerprint
 from eexsim.data.locations import BUNDLED, MODEL_GRIDS
 from eexsim.data.sets import get_data_set, require
-from eexsim.models.grid import GRID_NAMES, ModelGrid
-from eexsim.models.properties import g_flux, measure, with_labels
+from eexsim.models.grid import BUILTIN_FILE, BUILTIN_WARNING, GRID_NAMES, ModelGrid
+from eexsim.models.properties import complete_table, g_flux, measure
 from eexsim.models.sed import SedCube
 from eexsim.photometry import bands
 
 Built = tuple[pd.DataFrame, SedCube, np.ndarray]
 
-BUILTIN_WARNING = (
-    "The built-in grids are grey diffusion models, not radiative transfer. Before publishing, "
-    "repeat this with TURTLS (eexsim data fetch turtls)."
-)
 _DESCRIPTIONS = {
     "turtls": "TURTLS models (Magee et al.), with smooth spectra that return their magnitudes",
     "turtls-spectra": "TURTLS models (Magee et al.), with their own spectra where these exist and "
@@ -48,7 +44,7 @@ def load_counterparts(name: str, tail: bool = True) -> ModelGrid:
     """The rows of `load_grid(name)`, each model replaced by its smooth counterpart.
 
     That is a companion's supernova without the shock, a clump's without the clump, and a shell's
-    sibling made of 32S, which also lacks the shell's line blanketing at maximum.
+    sibling with a stable product, which also lacks its line blanketing at maximum.
     """
     return _grid(name, _folder(name), tail, True)
 
@@ -96,19 +92,16 @@ def _turtls_recipe(name: str, folder: Path) -> tuple[str, Callable[[], Built]]:
 
 
 def _builtin_recipe() -> tuple[str, Callable[[], Built]]:
-    path = MODEL_GRIDS / "builtin.toml"
-
     def build() -> Built:
-        from eexsim.models.builtin.grids import build_from_file
+        from eexsim.models.builtin.grids import build_shipped
 
-        return build_from_file(path)
+        return build_shipped()
 
-    return fingerprint(path), build
+    return fingerprint(BUILTIN_FILE), build
 
 
 def _pack(table: pd.DataFrame, seds: SedCube, counterpart: np.ndarray) -> Arrays:
-    flux = g_flux(seds)
-    table = with_labels(table.join(measure(seds.phase, flux[: len(table)], flux[counterpart])))
+    table = complete_table(table, seds, counterpart)
     return {
         "table": np.frombuffer(table.to_parquet(), dtype=np.uint8),
         "phase": seds.phase,

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from eexsim.models.excess import DEFAULT_THRESHOLD, EARLY_DAYS
 from eexsim.models.sed import SedCube
@@ -26,7 +27,7 @@ def g_flux(seds: SedCube) -> np.ndarray:
 
 def main_peak(phase: np.ndarray, flux: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Time and flux of each light curve's main maximum."""
-    index = np.argmax(np.where(phase >= MAIN_PEAK_AFTER, flux, -np.inf), axis=1)
+    index = np.argmax(np.where(phase >= min(MAIN_PEAK_AFTER, phase[-1]), flux, -np.inf), axis=1)
     return phase[index], flux[np.arange(len(flux)), index]
 
 
@@ -56,8 +57,8 @@ def _sag(time: np.ndarray, brightness: np.ndarray) -> float:
 
     A smooth rise only ever slows down in magnitudes, so it has none; a shoulder or bump has.
     """
-    start = np.argmax(brightness > -DARK + 1e-6)
-    t, y = time[start:], brightness[start:]
+    seen = np.logical_or.accumulate(brightness > -DARK + 1e-6)
+    t, y = time[seen], brightness[seen]
     first, last = np.triu_indices(len(t), 1)
     part = (t - t[first, None]) / (t[last] - t[first])[:, None]
     chords = y[first, None] + part * (y[last] - y[first])[:, None]
@@ -72,8 +73,19 @@ def solid_angle_weights(angles: pd.Series) -> np.ndarray:
     return angles.map(dict(zip(grid, weights, strict=False))).fillna(1.0).to_numpy(dtype=float)
 
 
-def with_labels(table: pd.DataFrame) -> pd.DataFrame:
-    """`table`, which holds parameters and measured columns, with weights and the papers' labels."""
+def magee_class(has_excess: ArrayLike, early_decline: pd.Series) -> np.ndarray:
+    """`bump` for an excess that fades by 0.1 mag within 5 d, else `shoulder` or `no_excess`."""
+    shape = np.where(early_decline >= FEATURE_DEPTH, "bump", "shoulder")
+    return np.where(has_excess, shape, "no_excess")
+
+
+def complete_table(table: pd.DataFrame, seds: SedCube, counterpart: np.ndarray) -> pd.DataFrame:
+    """A table of parameters with its measured columns, weights and the papers' labels.
+
+    Model i is series i of `seds`, and its smooth counterpart is series `counterpart[i]`.
+    """
+    flux = g_flux(seds)
+    table = table.join(measure(seds.phase, flux[: len(table)], flux[counterpart]))
     family, product, scale = table["family"], table["shell_product"], table["nickel_scale"]
     nickel, shell = family == "nickel", family == "double_detonation"
     companion, clump = family == "companion", family == "clump"
@@ -83,10 +95,9 @@ def with_labels(table: pd.DataFrame) -> pd.DataFrame:
     not_in_magee = (nickel & (scale >= 21)) | (shell & ~product.isin([*SHORT_LIVED, "32S"]))
     # The classes describe a shape, so models that Magee et al. leave out get one too.
     has_excess = magee.mask(not_in_magee, table["excess_share"] >= DEFAULT_THRESHOLD)
-    shape = np.where(table["early_decline"] >= FEATURE_DEPTH, "bump", "shoulder")
     return table.assign(
         weight=solid_angle_weights(table["viewing_angle"]),
         label_muller_bravo=muller_bravo.astype("boolean").mask(clump),
         label_magee=magee.astype("boolean").mask(not_in_magee),
-        magee_class=np.where(has_excess, shape, "no_excess"),
+        magee_class=magee_class(has_excess, table["early_decline"]),
     )

@@ -13,7 +13,7 @@ from eexsim.photometry.bands import bundled_band
 
 LATE_DECLINE = 0.02  # mag/day once SALT ends, 50 d after peak
 
-_X1 = np.arange(-3, 3.1, 0.25)
+_X1 = np.arange(-2, 2.1, 0.25)  # beyond this, SALT2 brightens again in its last weeks
 _JOIN_PHASES = np.arange(-4, 14.1, 0.25)  # days from B maximum at which a model may end
 _FIT_DAYS = 12.0
 _SLOPE_DAYS = 2.0

@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy.interpolate import PchipInterpolator, make_interp_spline
 
+from eexsim.models.excess import EARLY_DAYS
 from eexsim.models.grid import PHASE
+from eexsim.models.properties import g_flux
 from eexsim.models.salt import load_salt
 from eexsim.models.sed import N_BINS, WAVE_EDGES, SedCube, rebin_spectra
 from eexsim.models.shock import shock_seds, viewing_factor
@@ -48,7 +50,7 @@ def build_turtls(
         table.query("family == 'companion'").groupby(["kinetic_energy", "nickel_scale"])
     )
     flux = np.zeros((len(table) + len(companions), len(PHASE), N_BINS), dtype=np.float32)
-    counterpart = _counterpart_rows(table)
+    seds = SedCube(PHASE, flux, np.tile(WAVE_RANGE, (len(flux), 1)))
     has_ubvri = np.array([len(curve.bands) > 3 for curve in curves])
 
     rows = np.flatnonzero(has_ubvri)
@@ -61,6 +63,7 @@ def build_turtls(
         flux[rows] = _series([curves[row] for row in rows], np.array(shapes))
     rows = np.flatnonzero(~has_ubvri & (table["family"] == "clump"))
     flux[rows] = _series([curves[row] for row in rows], flux[_clump_donors(table, rows, has_ubvri)])
+    counterpart = _counterpart_rows(table, seds)
     last_epoch = list(table["last_epoch"])
     for row, (_, group) in enumerate(companions, start=len(table)):
         flux[row], flux[group.index] = _companions(group, curves, _nickel_shape(table, group, flux))
@@ -71,7 +74,7 @@ def build_turtls(
         ending = flux[last_epoch == epoch]
         add_tail(PHASE, ending, epoch, load_salt())
         flux[last_epoch == epoch] = ending
-    return table, SedCube(PHASE, flux, np.tile(WAVE_RANGE, (len(flux), 1))), counterpart
+    return table, seds, counterpart
 
 
 def _series(curves: Sequence[Magnitudes], shapes: np.ndarray | None = None) -> np.ndarray:
@@ -106,11 +109,20 @@ def _with_spectra(smooth: np.ndarray, path: Path) -> np.ndarray:
     return smooth * make_interp_spline(time, features, k=1)(PHASE.clip(time[0], time[-1]))
 
 
-def _counterpart_rows(table: pd.DataFrame) -> np.ndarray:
-    """A shell's sibling of 32S, a clump's fiducial model, and otherwise the model itself."""
-    names = table["model"].str.replace(r"_BP\d\d[a-z]+", "_BP32s", regex=True)
-    names = names.mask(table["family"] == "clump", table["fitted_to"] + "_Fiducial")
-    return pd.Index(table["model"]).get_indexer(names)
+def _counterpart_rows(table: pd.DataFrame, seds: SedCube) -> np.ndarray:
+    """A clump's fiducial model, a radioactive shell's stable sibling, or else the model itself.
+
+    Stable shells differ by up to 4% of peak at 5 d through their opacity alone. The brightest of
+    them then is the counterpart, so that this difference does not count as an excess.
+    """
+    names = table["model"].mask(table["family"] == "clump", table["fitted_to"] + "_Fiducial")
+    rows = pd.Index(table["model"]).get_indexer(names)
+    at_5d = g_flux(seds)[:, np.searchsorted(PHASE, EARLY_DAYS)]
+    structure = ["core_mass", "shell_mass", "burnt_fraction", "shell_distribution"]
+    for _, siblings in table.groupby(structure):
+        stable = siblings["shell_product"].isin(["32S", "36Ar", "40Ca"])
+        rows[siblings.index[~stable]] = max(siblings.index[stable], key=lambda row: at_5d[row])
+    return rows
 
 
 def _clump_donors(table: pd.DataFrame, rows: np.ndarray, has_ubvri: np.ndarray) -> list[int]:

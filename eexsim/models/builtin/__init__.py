@@ -1,0 +1,1 @@
+"""Physical models from eexsim's own code: they need no download and take any parameter value."""
