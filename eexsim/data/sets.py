@@ -13,6 +13,7 @@ from eexsim.core.errors import EexsimError
 from eexsim.data.locations import BUNDLED, MODEL_GRIDS, data_dir
 
 RECORD = "eexsim_files.csv"  # the list that `fetch` leaves in a set without pinned checksums
+DR2_CATALOG = "tables/snia_data.csv"
 
 _GITHUB = "https://raw.githubusercontent.com"
 _TURTLS = f"{_GITHUB}/MarkMageeAstro/TURTLS-Light-curves/84d06b998c3521b88f81c189bcbe49a366c29eaf"
@@ -73,6 +74,13 @@ class DataSet:
         paths = dict.fromkeys([*self.essential, *(file.path for file in self.files())])
         return [path for path in paths if not (folder / path).exists()]
 
+    def state(self) -> str:
+        """`present`, `incomplete` or `absent`."""
+        missing = len(self.missing())
+        if missing >= max(len(self.files()), len(self.essential)):
+            return "absent"
+        return "incomplete" if missing else "present"
+
 
 def _dr1_address(path: str) -> str:
     if path == "catalog.csv":
@@ -109,7 +117,7 @@ DATA_SETS = {
             "the ZTF SN Ia DR2 light curves and tables (Rigault et al. 2025)",
             "ztf-dr2",
             lambda path: f"{_DR2}/{path.replace('/', '__')}",
-            essential=("tables/snia_data.csv", "lightcurves"),
+            essential=(DR2_CATALOG, "lightcurves"),
             variable="ZTFCOSMODIR",
         ),
     )
@@ -134,7 +142,7 @@ def require(name: str) -> Path:
     missing = data_set.missing()
     if not missing:
         return data_set.folder
-    if len(missing) >= max(len(data_set.files()), len(data_set.essential)):
+    if data_set.state() == "absent":
         problem = f"the data set {name} is not in {data_set.folder}"
     else:
         problem = f"the data set {name} in {data_set.folder} lacks {missing[0]}"

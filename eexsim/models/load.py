@@ -97,7 +97,8 @@ def _builtin_recipe() -> tuple[str, Callable[[], Built]]:
 
         return build_shipped()
 
-    return fingerprint(BUILTIN_FILE), build
+    # These models are their code, so it is part of their identity.
+    return fingerprint(BUILTIN_FILE, Path(__file__).with_name("builtin").glob("*.py")), build
 
 
 def _pack(table: pd.DataFrame, seds: SedCube, counterpart: np.ndarray) -> Arrays:

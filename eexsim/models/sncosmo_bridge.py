@@ -90,7 +90,7 @@ def grid_from_source(
 ) -> ModelGrid:
     """An `sncosmo.Source`, at its present parameters, as a grid of one model.
 
-    `source` may be a registered name, which sncosmo may download. `grid_from_sed` explains the rest.
+    `source` may be a registered name, which sncosmo may download. See `grid_from_sed`.
     """
     import sncosmo
 

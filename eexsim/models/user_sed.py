@@ -53,9 +53,7 @@ def grid_from_sed(
 
     caveats = []
     if (lost := spectra[time <= 0].sum(axis=1).max(initial=0) / series.sum(axis=1).max()) > 0.01:
-        caveats.append(
-            f"{name} has {lost:.0%} of its peak flux by its explosion; that is set to 0."
-        )
+        caveats.append(f"{name} has {lost:.0%} of its peak flux by explosion; that is set to 0.")
     if time[-1] < 55:
         caveats.append(f"{name} ends {time[-1]:g} d after explosion, and has no flux after that.")
     return ModelGrid(
