@@ -13,7 +13,7 @@ from eexsim.infer.trials import Trials, group_labels, numbers, ratio
 SIGNIFICANT = 0.01
 
 _PRIOR_RULES_ABOVE = 0.6  # the posterior's 68% width over the prior's
-_LEAST_DISTANCE = 0.15  # a Kolmogorov-Smirnov distance that matters, however significant
+_LEAST_DISTANCE = 0.1  # a Kolmogorov-Smirnov distance that matters, however significant
 _COMPARED = {"z": "redshift", "cadence": "cadence (days)", "peak_snr": "peak S/N"}
 _FEW_INJECTIONS = 100
 _FEW_MODELS = 5

@@ -39,7 +39,8 @@ def infer_rate(
     """
     settings = settings or RateSettings.parse({})
     analysis = Analysis.prepare(campaign, sample, settings)
-    outcome, evidence, posterior, method_checks = fit_and_check(analysis)
+    outcome, evidence, posterior, dropped = fit_and_check(analysis)
+    method_checks = _check_methods(analysis, posterior, dropped)
     trials, sample = analysis.trials, analysis.sample
     fit_p_value = checks.goodness_of_fit(evidence, posterior, settings.seed)
     doubts = checks.doubts_about_posterior(evidence, posterior, fit_p_value, settings)
@@ -83,30 +84,44 @@ def infer_rate(
     )
 
 
-def fit_and_check(analysis: Analysis) -> tuple[Outcome, Evidence, Posterior, pd.DataFrame]:
-    """The fit, and a posterior-predictive check of each method's count.
+def fit_and_check(
+    analysis: Analysis,
+) -> tuple[Outcome, Evidence, Posterior, dict[str, dict[str, float]]]:
+    """The fit, and the checks of the methods that it had to do without.
 
     A pattern of flags loses its worst method for as long as one fails: a detector that fires
     more often on smooth models than on real supernovae would otherwise drag R_x down.
     """
-    outcome, sample = analysis.outcome(), analysis.sample
-    methods = [] if isinstance(sample, Counts) else shared_methods(analysis.trials, sample)
-    alone = {method: analysis.evidence(Flags((method,))) for method in methods}
+    outcome = analysis.outcome()
     dropped: dict[str, dict[str, float]] = {}
+    methods = outcome.methods if isinstance(outcome, Flags) and len(outcome.methods) > 1 else ()
+    alone = {method: analysis.evidence(Flags((method,))) for method in methods}
     while True:
         evidence = analysis.evidence(outcome)
         posterior = evidence.fit(analysis.settings)
-        found = {m: checks.check_flag(alone[m], posterior) for m in methods} | dropped
-        used = outcome.methods if isinstance(outcome, Flags) else ()
-        failed = [m for m in used if len(used) > 1 and found[m]["p_value"] < checks.SIGNIFICANT]
-        if not failed:
-            break
-        worst = min((found[m]["p_value"], m) for m in failed)[1]
+        found = {method: checks.check_flag(alone[method], posterior) for method in methods}
+        failed = [
+            (found[m]["p_value"], m) for m in found if found[m]["p_value"] < checks.SIGNIFICANT
+        ]
+        if not failed or len(methods) == 1:
+            return outcome, evidence, posterior, dropped
+        worst = min(failed)[1]
         dropped[worst] = found[worst]
-        outcome = Flags(tuple(m for m in used if m != worst))
-    rows = [{"method": m, **found[m], "dropped": m in dropped} for m in methods]
-    columns = ["method", "observed", "predicted", "p_value", "dropped"]
-    return outcome, evidence, posterior, pd.DataFrame(rows, columns=columns)
+        methods = tuple(method for method in methods if method != worst)
+        outcome = Flags(methods)
+
+
+def _check_methods(
+    analysis: Analysis, posterior: Posterior, dropped: dict[str, dict[str, float]]
+) -> pd.DataFrame:
+    """Every method's posterior-predictive check; a dropped one's is that which it failed."""
+    sample, rows = analysis.sample, []
+    for method in [] if isinstance(sample, Counts) else shared_methods(analysis.trials, sample):
+        check = dropped.get(method) or checks.check_flag(
+            analysis.evidence(Flags((method,))), posterior
+        )
+        rows.append({"method": method, **check, "dropped": method in dropped})
+    return pd.DataFrame(rows, columns=["method", "observed", "predicted", "p_value", "dropped"])
 
 
 def _headline_flag(analysis: Analysis, outcome: Outcome) -> tuple[str | None, int | None]:

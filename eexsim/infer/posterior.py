@@ -107,7 +107,7 @@ class Evidence:
         mixes = self.response.class_shares() * only
         mixes /= mixes.sum(axis=1, keepdims=True)
         terms, powers = self._terms()
-        steps = int(np.clip(effort * 1.2e6 / (len(powers) + 45), 1200, None))
+        steps = int(np.clip(effort * settings.effort * 1.2e6 / (len(powers) + 45), 1200, None))
         prior = np.array(settings.prior_shapes[::-1])
         if settings.mix == "fixed":
             terms, shapes = np.tensordot(mixes, terms, 1), np.append(prior, [1, 1])

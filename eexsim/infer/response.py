@@ -12,6 +12,12 @@ from eexsim.infer.trials import Trials
 
 REPLICATES = 400
 
+_PRIOR = 0.5
+
+
+def _normalised(values: np.ndarray) -> np.ndarray:
+    return values / values.sum(axis=-1, keepdims=True)
+
 
 @dataclass(frozen=True)
 class Response:
@@ -30,21 +36,25 @@ class Response:
 
         First every model gets an exponential weight: a grid of 18 models says little about its
         family however often each is injected. Then every total gets the gamma noise of its
-        effective count, with one trial of prior spread over the categories.
+        effective count. Its prior is worth half an event at the rate of the group's class, so a
+        rare outcome that one group happens to lack is neither impossible nor inflated.
         """
         totals = tally(outcome, trials.table, trials.model, len(trials.lost), trials.weight)
-        totals = np.column_stack([totals, trials.lost])
-        prior = np.append(np.full(outcome.size, 1 / outcome.size), 0.5)
-        central = np.empty((len(trials.groups), outcome.size))
-        replicates = np.empty((len(trials.groups), REPLICATES, outcome.size))
-        for group, unit in enumerate(trials.unit()):
-            rng = np.random.default_rng([seed, group])
-            counts = totals[trials.model_group == group] / unit
-            luck = rng.standard_exponential((REPLICATES, len(counts)))
-            drawn = rng.standard_gamma(luck / luck.mean(axis=1, keepdims=True) @ counts + prior)
-            central[group] = counts.sum(axis=0)[:-1] / counts.sum()
-            replicates[group] = drawn[:, :-1] / drawn.sum(axis=1, keepdims=True)
-        return cls(trials.groups, central, replicates)
+        totals = np.column_stack([totals, trials.lost]) / trials.unit()[trials.model_group, None]
+        rng = np.random.default_rng(seed)
+        # Drawn first, so that every outcome of one campaign sees the same weights of the models.
+        luck = rng.standard_exponential((REPLICATES, len(totals)))
+        classes = np.stack([~trials.has_excess, trials.has_excess])[:, trials.model_group] @ totals
+        usual = _normalised(rng.standard_gamma(classes + _PRIOR, (REPLICATES, *classes.shape)))
+        central = np.empty((len(trials.groups), outcome.size + 1))
+        replicates = np.empty((len(trials.groups), REPLICATES, outcome.size + 1))
+        for group, excess in enumerate(trials.has_excess.astype(int)):
+            mine = trials.model_group == group
+            counts = _normalised(luck[:, mine]) @ totals[mine] * mine.sum()
+            exposure = counts.sum(axis=1, keepdims=True) + _PRIOR / usual[:, excess]
+            replicates[group] = _normalised(rng.standard_gamma(counts + _PRIOR) / exposure)
+            central[group] = _normalised(totals[mine].sum(axis=0))
+        return cls(trials.groups, central[..., :-1], replicates[..., :-1])
 
     @property
     def has_excess(self) -> np.ndarray:

@@ -49,6 +49,9 @@ class RateSettings(Settings):
     subtypes: tuple[str, ...] = Field((), description="Use only these subtypes; empty for all.")
     z_min: float | None = Field(None, ge=0, description="Lowest redshift used.")
     z_max: float | None = Field(None, gt=0, description="Highest redshift used.")
+    effort: float = Field(
+        1.0, ge=0.01, le=100, description="Relative length of the sampler's chains."
+    )
     seed: int = Field(0, ge=0, description="Seed of the bootstrap and of the sampler.")
 
     @field_validator("prior")
