@@ -52,7 +52,8 @@ def grid_from_sed(
     seds = SedCube(days, (scale * seds.flux).astype(np.float32), limits)
 
     caveats = []
-    if (lost := spectra[time <= 0].sum(axis=1).max(initial=0) / series.sum(axis=1).max()) > 0.01:
+    lost = spectra[time <= 0].sum(axis=1).max(initial=0) / series.sum(axis=1).max()
+    if lost > 0.01:
         caveats.append(f"{name} has {lost:.0%} of its peak flux by explosion; that is set to 0.")
     if time[-1] < 55:
         caveats.append(f"{name} ends {time[-1]:g} d after explosion, and has no flux after that.")
@@ -61,7 +62,7 @@ def grid_from_sed(
         table=_table(name, seds, has_excess),
         seds=seds,
         checksum=fingerprint(days.tobytes(), seds.flux.tobytes(), f"{limits} {has_excess}"),
-        description=f"the user's model {name}, stated to have {'an' if has_excess else 'no'} excess",
+        description=f"the user's model {name}, labelled {'excess' if has_excess else 'smooth'}",
         warnings=tuple(caveats),
     )
 
