@@ -15,9 +15,10 @@ from eexsim.detect.methods.excess_models import detect_companion, detect_double_
 from eexsim.detect.methods.nickel import detect_nickel
 from eexsim.detect.methods.power_law import detect_modified_power_law, detect_power_law
 from eexsim.detect.methods.salt import detect_salt
+from eexsim.detect.methods.score import detect_score
 from eexsim.detect.sample import Sample, choose_red_band
 from eexsim.detect.selection import Selection, select
-from eexsim.detect.settings import RESIDUAL_METHODS, DetectorSettings
+from eexsim.detect.settings import MODEL_METHODS, RESIDUAL_METHODS, DetectorSettings
 from eexsim.detect.verdict import Reason, Verdict
 from eexsim.models.load import load_grid
 from eexsim.models.salt import load_salt
@@ -31,11 +32,12 @@ DETECTORS: dict[str, Callable[[Sample, DetectorSettings], Verdict]] = {
     "nd": detect_nickel,
     "dd": detect_double_detonation,
     "ci": detect_companion,
+    "score": detect_score,
 }
 SCAN_WINDOWS = (1, 2, 3, 4, 5)  # days: the paper's Table 4
 
 _GRID_METHODS = {"nd", "dd", "ci"}
-_FLAG_ORDER = (*RESIDUAL_METHODS, "best", *(m for m in DETECTORS if m not in RESIDUAL_METHODS))
+_FLAG_ORDER = (*RESIDUAL_METHODS, "best", *MODEL_METHODS, "score")
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +116,7 @@ class Pipeline:
             "n_points": lightcurves.n_points,
             "t0": fit["t0"],
             "t_fd": everything.t_fd,
-            **_spread(flags, place),
+            **_spread(flags | {"score": results.pop("score", np.full(len(sample), np.nan))}, place),
             **fit,
             "abs_mag": fit["peak_mag"] - everything.distance_modulus,
             "mwebv": everything.nightly.mwebv,

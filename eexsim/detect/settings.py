@@ -9,10 +9,10 @@ from pydantic import AfterValidator, Field
 from eexsim.core.settings import Settings
 from eexsim.models.grid import GridName
 
-Method = Literal["salt", "pl", "mpl", "nd", "dd", "ci"]
+Method = Literal["salt", "pl", "mpl", "nd", "dd", "ci", "score"]
 RESIDUAL_METHODS = ("salt", "pl", "mpl", "nd")  # look for data above a smooth model
 MODEL_METHODS = ("dd", "ci")  # ask whether models with an excess fit better
-METHOD_NAMES = {
+METHOD_NAMES = {  # the published methods
     "salt": "SALT",
     "pl": "power law",
     "mpl": "modified power law",
@@ -44,6 +44,9 @@ class SaltFitSettings(Settings):
         "fit", description="Fit the model, or take t0, x0, x1 and c from the catalogue."
     )
     phases: Range = Field((-10.0, 40.0), description="Fitted rest-frame days from maximum.")
+    fallback_phase: float = Field(
+        10.0, gt=0, description="Last fitted day of a second try, when x1 ends on a bound."
+    )
     wavelengths: Range = Field(
         (2800.0, 9000.0), description="Rest-frame effective wavelengths of the fitted bands, A."
     )
@@ -144,6 +147,14 @@ class GridFitSettings(Settings):
     probability: Share = Field(0.9, description="Excess probability above which a flag is set.")
 
 
+class ScoreSettings(Settings):
+    """The score: ln of the Bayes factor for an early excess over a smooth rise."""
+
+    threshold: float = Field(
+        2.0, ge=-10, le=1000, description="Score that sets flag_score; 1% of smooth ZTF ones pass."
+    )
+
+
 class DetectorSettings(Settings):
     """The detection path. A rate needs the same settings for the campaign and for the sample."""
 
@@ -151,7 +162,7 @@ class DetectorSettings(Settings):
         "turtls", description="Explosion models that the nd, dd and ci methods fit."
     )
     methods: tuple[Method, ...] = Field(
-        ("salt", "pl", "mpl", "nd", "dd", "ci"), description="Detectors to run."
+        ("salt", "pl", "mpl", "nd", "dd", "ci", "score"), description="Detectors to run."
     )
     error_floors: dict[str, Share] = Field(
         {"ztfg": 0.025, "ztfr": 0.035, "ztfi": 0.06},
@@ -191,3 +202,4 @@ class DetectorSettings(Settings):
     posterior: PosteriorSettings = PosteriorSettings()
     nd: NickelSettings = NickelSettings()
     grid_fit: GridFitSettings = GridFitSettings()
+    score: ScoreSettings = ScoreSettings()
