@@ -12,6 +12,9 @@ from eexsim.core.errors import EexsimError
 
 # A spreadsheet would run these as formulas; a leading apostrophe makes them text.
 _FORMULA = r"'*[=+\-@\t\r]"
+# From pandas 3.1 on, floats are always read exactly and the option is deprecated.
+_PANDAS = tuple(int(part) for part in pd.__version__.split(".")[:2])
+_EXACT_FLOATS = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
 _TEXT_COLUMNS = ("name", "model", "subtype")
 
 
@@ -49,8 +52,8 @@ def read_csv(path: str | Path) -> pd.DataFrame:
             dtype=dict.fromkeys(_TEXT_COLUMNS, "str"),
             keep_default_na=False,
             na_values=[""],
-            float_precision="round_trip",
             encoding="utf-8-sig",
+            **_EXACT_FLOATS,
         )
         flags = {c: "boolean" for c in table.columns if c.startswith("flag_")}
         return _map_text(table.astype(flags), unescape_text)

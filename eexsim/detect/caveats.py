@@ -10,6 +10,7 @@ from eexsim.detect.power_law_sampler import CONVERGED_LENGTH
 from eexsim.detect.prepare import reddening
 from eexsim.photometry.lightcurves import LightCurves
 
+_POOR_FIT = 10
 _PRECISE_SNR = 100  # beyond it, 5 sigma is a smaller misfit than any smooth model can promise
 
 
@@ -21,7 +22,6 @@ def caveats(lightcurves: LightCurves, analysis: Analysis) -> list[str]:
     short_chains = table.filter(like="_chain_length").lt(CONVERGED_LENGTH).any(axis=1)
     other_chip = table.get("flag_other_chip", pd.Series(False, table.index)).fillna(False)
     troubles = [
-        (table["status"] == "unreadable", "Unreadable; see the column `problem`"),
         (table["status"] == "no_redshift", "No usable redshift; give --z or a catalogue"),
         (analysed & no_dust, "Not corrected for Milky Way dust; give mwebv, or ra and dec"),
         (
@@ -32,6 +32,10 @@ def caveats(lightcurves: LightCurves, analysis: Analysis) -> list[str]:
             analysed & (table["peak_snr"] > _PRECISE_SNR),
             f"Nightly S/N exceeds {_PRECISE_SNR}, where a rule on pulls flags smooth supernovae "
             "too; judge by excess_peak_share",
+        ),
+        (
+            analysed & (table["chi2"] > _POOR_FIT * table["ndof"].clip(lower=1)),
+            f"The SALT fit has chi2 above {_POOR_FIT} per degree of freedom, so check t0",
         ),
         (other_chip, "A night in excess is on another field or quadrant than the rest of the rise"),
         (

@@ -49,21 +49,22 @@ def excess_size(
 ) -> dict[str, np.ndarray]:
     """The largest residual in the window and how long residuals stay high.
 
-    Both are averaged over the methods that flag the supernova, or else over those that apply.
+    Each is the median over the residual methods that apply, whether or not they flag.
     """
     nightly = sample.nightly
-    early = sample.searched & sample.window(settings.first_detection.early_days)
-    methods = [method for method in RESIDUAL_METHODS if method in verdicts]
-    flagged = np.any([verdicts[method].reason == Reason.excess for method in methods], axis=0)
-    totals = np.zeros((3, len(sample)))
-    for method in methods:
+    early = sample.window(settings.first_detection.early_days)
+    fluxes, durations = [], []
+    for method in (method for method in RESIDUAL_METHODS if method in verdicts):
         verdict, window = verdicts[method], sample.window(getattr(settings, method).window)
-        counted = np.where(flagged, verdict.reason == Reason.excess, verdict.applicable)
-        residuals = verdict.residuals(sample, (early | window) & counted[nightly.owner])
+        residuals = verdict.residuals(sample, (early | window) & verdict.applicable[nightly.owner])
         high = early & (residuals >= _LASTING_PULL * nightly.fluxerr)
-        duration = nightly.largest(sample.age, high) - nightly.smallest(sample.age, high)
-        totals += np.nan_to_num([nightly.largest(residuals, window), duration, counted])
-    flux, duration = totals[:2] / np.where(totals[2] > 0, totals[2], np.nan)
+        span = nightly.largest(sample.age, high) - nightly.smallest(sample.age, high)
+        fluxes.append(nightly.largest(residuals, window))
+        durations.append(np.where(verdict.applicable, np.nan_to_num(span), np.nan))
+    flux, duration = (
+        np.ma.median(np.ma.masked_invalid(values), axis=0).filled(np.nan)
+        for values in (fluxes, durations)
+    )
     return {
         "excess_peak_share": flux / sample.peak_flux,
         "excess_abs_mag": flux_to_magnitude(flux) - sample.distance_modulus,

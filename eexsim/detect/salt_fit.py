@@ -74,13 +74,31 @@ def usable_bands(nightly: Nightly, model: SaltModel, settings: SaltFitSettings) 
 
 
 def fit_salt(nightly: Nightly, model: SaltModel, settings: SaltFitSettings) -> SaltFit:
-    """Least-squares fits that start from the data alone. Upper limits are left out."""
+    """Least-squares fits that start from the data alone. Upper limits are left out.
+
+    A tail that no stretch describes, from interaction or a drifting background, drives x1 to its
+    bound and t0 days away from the peak. Such a fit gives way to one of the peak alone.
+    """
+    fit = _fit_phases(nightly, model, settings)
+    low, high = settings.x1_bounds
+    stuck = np.flatnonzero((fit["x1"] <= low) | (fit["x1"] >= high))
+    if len(stuck) and settings.phases[0] < settings.fallback_phase < settings.phases[1]:
+        shorter = settings.replace({"phases": (settings.phases[0], settings.fallback_phase)})
+        peak = _fit_phases(nightly.take(stuck), model, shorter)
+        x1 = PARAMETERS.index("x1")
+        sound = (low < peak["x1"]) & (peak["x1"] < high) & (peak.covariance[:, x1, x1] < 1)
+        for name in ("values", "covariance", "chi2", "ndof"):
+            getattr(fit, name)[stuck[sound]] = getattr(peak, name)[sound]
+    return fit
+
+
+def _fit_phases(nightly: Nightly, model: SaltModel, settings: SaltFitSettings) -> SaltFit:
     if model.n_components > 3:
         raise EexsimError(f"{model.name} has {model.n_components} components; at most 3 are fitted")
     rows = usable_bands(nightly, model, settings)[nightly.owner, nightly.band] & ~nightly.is_limit
     bright = nightly.count(rows & (nightly.snr >= _DETECTION_SNR)) >= _MIN_DETECTIONS
     data = nightly.keep_rows(rows & bright[nightly.owner])
-    origin = np.floor(data.smallest(data.mjd, data.mjd == data.mjd))
+    origin = np.floor(data.smallest(data.mjd, np.isfinite(data.mjd)))
     fitted, covariance, chi2, n_fitted = salt_kernel.fit_batch(
         _template(model),
         _constraints(settings, size=model.n_components + 2),

@@ -16,7 +16,7 @@ from eexsim.detect.verdict import Reason
 from eexsim.report.style import COLOURS, DASHES, MARKERS, band_style, plain_text
 
 _BEFORE, _AFTER = 4.0, 9.0  # rest-frame days around the first detection in the close-up
-_FLUX_LABEL = "Flux (µJy)"
+_PHASE_LABEL = "Rest-frame days since maximum"
 _AGE_LABEL = "Rest-frame days since first detection"
 _METHOD_COLOURS = dict(zip(METHOD_NAMES, np.take(COLOURS, [0, 1, 3, 4, 5, 7]), strict=False))
 
@@ -28,7 +28,15 @@ def lightcurve_figure(explanation: Explanation) -> Figure:
     # A fixed layout, because reports hold hundreds of these and solving one takes longest.
     figure = Figure(figsize=(11, 4.8))
     grid = figure.add_gridspec(
-        2, 2, height_ratios=(2, 1), left=0.07, right=0.82, top=0.91, bottom=0.11, hspace=0.1
+        2,
+        2,
+        height_ratios=(2, 1),
+        left=0.07,
+        right=0.82,
+        top=0.91,
+        bottom=0.11,
+        hspace=0.1,
+        wspace=0.26,
     )
     figure.suptitle(
         plain_text(f"{result['name']}   z = {result['z']:.4f}   {result['status']}"),
@@ -40,14 +48,16 @@ def lightcurve_figure(explanation: Explanation) -> Figure:
         whole = figure.add_subplot(grid[:, :])
         whole.set_xlabel(_draw_whole(whole, sample))
         return figure
-    whole, early = figure.add_subplot(grid[0, 0]), figure.add_subplot(grid[0, 1])
-    colour = figure.add_subplot(grid[1, 0], sharex=whole)
+    red = choose_red_band(sample, analysis.settings)[0]
+    whole = figure.add_subplot(grid[0, 0] if red >= 0 else grid[:, 0])
+    whole.set_xlabel(_draw_whole(whole, sample))
+    if red >= 0:
+        _draw_colour(figure.add_subplot(grid[1, 0], sharex=whole), sample, analysis, red)
+        whole.label_outer()
+    early = figure.add_subplot(grid[0, 1])
     pulls = figure.add_subplot(grid[1, 1], sharex=early)
-    colour.set_xlabel(_draw_whole(whole, sample))
-    _draw_colour(colour, sample, analysis)
     _draw_early(early, pulls, sample, analysis, int(np.searchsorted(analysis.analysed, row)))
-    for panel in (whole, early):
-        panel.tick_params(labelbottom=False)
+    early.tick_params(labelbottom=False)
     for panel in figure.axes:
         panel.yaxis.set_major_locator(MaxNLocator(4))
     return figure
@@ -72,23 +82,28 @@ def _draw_whole(panel: Any, sample: Sample) -> str:
             panel.plot(phases, model, color=style["color"], lw=0.8)
     if shown.any():
         panel.legend(frameon=False, fontsize=8, loc="upper right")
-    panel.set_ylabel(_FLUX_LABEL)
-    return "Rest-frame days since maximum" if fitted else "MJD"
+    panel.set_ylabel(_flux_label(sample))
+    return _PHASE_LABEL if fitted else "MJD"
+
+
+def _flux_label(sample: Sample) -> str:
+    arbitrary = np.isnan(sample.distance_modulus[0]) and np.isfinite(sample.nightly.z[0])
+    return "Flux (arbitrary units)" if arbitrary else "Flux (µJy)"
 
 
 def _dots(style: dict[str, Any]) -> dict[str, Any]:
     return {**style, "linestyle": "none", "markersize": 3.5, "elinewidth": 0.7}
 
 
-def _draw_colour(panel: Any, sample: Sample, analysis: Analysis) -> None:
+def _draw_colour(panel: Any, sample: Sample, analysis: Analysis, red: int) -> None:
     colour, error = nightly_colours(sample, analysis.settings)
     rows = np.isfinite(colour) & sample.started & (sample.phase <= 45)
     panel.errorbar(
         sample.phase[rows], colour[rows], error[rows], **_dots({"color": "k", "marker": "o"})
     )
-    bands, red = sample.nightly.bands, choose_red_band(sample, analysis.settings)[0]
-    pair = f"{bands[sample.search_band[0]]} - {bands[red]}" if red >= 0 else "No colour"
-    panel.set_ylabel(plain_text(f"{pair} (mag)"), fontsize=9)
+    blue, bands = sample.search_band[0], sample.nightly.bands
+    panel.set_ylabel(plain_text(f"{bands[blue]} - {bands[red]} (mag)"), fontsize=9)
+    panel.set_xlabel(_PHASE_LABEL)
 
 
 def _draw_early(panel: Any, pulls: Any, sample: Sample, analysis: Analysis, index: int) -> None:
@@ -120,7 +135,7 @@ def _draw_early(panel: Any, pulls: Any, sample: Sample, analysis: Analysis, inde
     if rows.any():
         top = np.max(flux + error)
         panel.set_ylim(min(np.min(flux - error), 0) - 0.05 * top, 1.25 * top)
-    panel.set(xlim=(-_BEFORE, _AFTER), ylabel=_FLUX_LABEL)
+    panel.set(xlim=(-_BEFORE, _AFTER), ylabel=_flux_label(sample))
     title = "* flagged; bars: windows"
     panel.legend(
         frameon=False,

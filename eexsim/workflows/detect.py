@@ -50,9 +50,7 @@ class Detections:
 
     def __repr__(self) -> str:
         best = statistics.is_set(self.table, "best").sum()
-        return (
-            f"{len(self)} supernovae, {len(self.analysis.analysed)} analysed, {best} with flag_best"
-        )
+        return f"{len(self)} read, {len(self.analysis.analysed)} analysed, {best} with flag_best"
 
     def _repr_html_(self) -> str:
         shown = (self.tables[name] for name in ("selection", "methods", "best_candidates"))

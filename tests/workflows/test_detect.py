@@ -1,0 +1,134 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from made_up import salt_supernova
+from scipy.stats import ks_2samp
+
+from eexsim.campaign.config import load_config
+from eexsim.core.text_tables import read_csv
+from eexsim.photometry.lightcurves import LightCurves
+from eexsim.workflows.detect import detect
+
+pytestmark = pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
+BUILTIN = ("--config", "ztf-builtin")
+FIXED_COLUMNS = (
+    "name z status n_points t0 t_fd flag_salt flag_pl flag_mpl flag_nd flag_best flag_dd flag_ci"
+)
+
+
+@pytest.fixture
+def one_file(tmp_path):
+    path = tmp_path / "sn.csv"
+    salt_supernova(bump=0.1).to_frame().drop(columns="name").to_csv(path, index=False)
+    return path
+
+
+def test_one_file_and_a_redshift_give_a_verdict(cli, one_file, tmp_path):
+    result = cli("detect", one_file, "--z", 0.03, "--out", tmp_path / "out", *BUILTIN)
+    assert result.code == 0
+    assert "flagged" in result.out and "Milky Way dust" in result.err
+    table = read_csv(tmp_path / "out/detections.csv")
+    assert list(table.columns[:13]) == FIXED_COLUMNS.split()
+    assert table["flag_best"].tolist() == [True]
+    summary = json.loads((tmp_path / "out/summary.json").read_text())
+    assert summary["config"]["detector"]["grid"] == "builtin"
+    assert list(summary["checksums"]["inputs"]) == [str(one_file)]
+    assert (tmp_path / "out/figures/lightcurve_sn.pdf").is_file()
+
+
+def test_results_are_not_overwritten_unasked(cli, one_file, tmp_path):
+    result = cli("detect", one_file, "--z", 0.03, "--out", tmp_path, *BUILTIN)
+    assert result.code == 2 and "--overwrite" in result.err
+    assert not (tmp_path / "detections.csv").exists()
+
+
+def test_missing_models_name_the_cure(cli, one_file, tmp_path, monkeypatch):
+    monkeypatch.setenv("EEXSIM_DATA_DIR", str(tmp_path / "nothing"))
+    result = cli("detect", one_file, "--z", 0.03, "--out", tmp_path / "out")
+    assert result.code == 2 and "eexsim data fetch turtls" in result.err
+
+
+def test_a_broken_file_among_good_ones_is_a_row_and_a_warning(cli, one_file, tmp_path):
+    (tmp_path / "broken.csv").write_text("no photometry here\n")
+    result = cli(
+        "detect",
+        one_file,
+        tmp_path / "broken.csv",
+        "--z",
+        0.03,
+        "--out",
+        tmp_path / "out",
+        *BUILTIN,
+    )
+    status = read_csv(tmp_path / "out/detections.csv").set_index("name")["status"]
+    assert status.to_dict() == {"sn": "analysed", "broken": "unreadable"}
+    assert "broken" in result.err
+
+
+def test_names_stay_text(tmp_path):
+    names = ["<script>alert(1)</script>", "=1+1", "../$x^$"]
+    batch = LightCurves.concatenate([salt_supernova(name, days=[-5, 0, 5]) for name in names])
+    detect(batch, tmp_path / "out", config="ztf-builtin")
+    assert "<script>alert" not in (tmp_path / "out/report.html").read_text()
+    assert "\n'=1+1," in (tmp_path / "out/detections.csv").read_text()
+    assert read_csv(tmp_path / "out/detections.csv")["name"].tolist() == names
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
+
+
+def test_short_chains_give_a_warning_and_corner_plots(tmp_path):
+    changes = {
+        "detector.methods": ["pl"],
+        "detector.posterior": {"estimator": "emcee", "steps": 60},
+    }
+    result = detect(salt_supernova(), tmp_path, config=load_config("ztf-builtin", changes))
+    assert any("autocorrelation" in text for text in result.warnings)
+    assert (tmp_path / "figures/corner_pl_sn.png").is_file()
+
+
+def test_the_sample_tables_count_what_was_put_in(tmp_path):
+    x1 = np.linspace(-0.5, 1.5, 16)
+    parts = [salt_supernova(f"sn{i}", 0.1 * (i >= 12), seed=i, x1=x1[i] / 4) for i in range(16)]
+    batch = LightCurves.concatenate([*parts, salt_supernova("late", days=np.arange(5, 40))])
+    meta = batch.meta.assign(subtype=["norm", "91T"] * 8 + ["norm"], host_logmass=[*x1, 0])
+    config = load_config("ztf-builtin", {"detector.min_methods": 4})
+    tables = detect(replace(batch, meta=meta), tmp_path, config=config, max_figures=1).tables
+    assert tables["selection"]["remaining"].tolist() == [17, 17, 17, 17, 16, 16, 16]
+    assert tables["best_candidates"]["name"].tolist() == ["sn12", "sn13", "sn14", "sn15"]
+    assert tables["subtype_limits"].set_index("subtype")["lower"].to_dict() == pytest.approx(
+        {"all": 0.25, "91T": 0.25, "norm": 0.25}
+    )
+    assert tables["windows"].set_index("method").loc["salt", "4d"] == 4
+    tests = tables["property_tests"].set_index(["method", "property"])["p_value"]
+    assert tests["best", "host_logmass"] == pytest.approx(ks_2samp(x1[12:], x1[:12]).pvalue)
+    pd.testing.assert_frame_equal(read_csv(tmp_path / "tables/selection.csv"), tables["selection"])
+
+
+def test_yao2019_flags_the_papers_two_candidates_with_the_papers_methods(real_data):
+    real_data("turtls")
+    folder = real_data("yao2019")
+    result = detect(folder / "photometry.csv", catalog=folder / "catalog.csv")
+    methods = result.tables["best_candidates"].set_index("name")["methods"]
+    assert methods["ZTF18abxxssh"] == "salt pl mpl nd"
+    assert methods["ZTF18abfhryc"] == "pl mpl"
+    assert len(result) == 127
+
+
+@pytest.mark.parametrize("night_start", [0, 0.25, 0.5, 0.75])
+def test_2018oh_has_a_larger_excess_than_2018agk(real_data, night_start):
+    reading = {"band": "kepler", "zp": "arbitrary", "baseline": "remove"}
+    changes = {
+        "input": reading,
+        "detector.coverage.enabled": False,
+        "detector.night_start": night_start,
+    }
+    config = load_config("ztf-builtin", changes)
+    oh, agk = (
+        detect(real_data(f"kepler-tess/{name}.csv"), z=z, config=config).table["excess_peak_share"][
+            0
+        ]
+        for name, z in (("2018oh", 0.011), ("2018agk", 0.026))
+    )
+    assert oh > agk > 0
