@@ -9,12 +9,15 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import least_squares
 
+from eexsim.data.sets import get_data_set, require
 from eexsim.models.excess import ExcessDefinition
 from eexsim.models.grid import ModelGrid
 from eexsim.models.load import load_grid
 from eexsim.models.salt import load_salt
+from eexsim.models.sed import band_weights, rebin_spectra
+from eexsim.models.turtls_files import read_magnitudes, read_spectra
 from eexsim.photometry.bands import get_band
-from eexsim.photometry.lightcurves import magnitude_to_flux
+from eexsim.photometry.lightcurves import flux_to_magnitude, magnitude_to_flux
 
 BANDS = ("ztfg", "ztfr", "ztfi")
 MEASURED = ["rise_time_g", "peak_mag_g", "mag_g_1d", "mag_g_3d"]
@@ -69,7 +72,22 @@ def print_effect_of_spectra() -> None:
         print(f"z = {z:.2f}:", " | ".join(cells))
 
 
+def print_colour_term() -> None:
+    rows, folder = [], require("turtls-spectra")
+    for file in get_data_set("turtls-spectra").files():
+        time, bands, values = read_magnitudes(folder / file.path.replace("Spectra", "LightCurves"))
+        epochs, wave, flux = read_spectra(folder / file.path)
+        listed = dict(zip(bands, values[np.searchsorted(time, epochs)].T, strict=True))
+        g = flux_to_magnitude(rebin_spectra(wave, flux) @ band_weights(get_band("sdssg")))
+        colour = listed["bessellb"] - listed["bessellv"]
+        rows.append(pd.DataFrame({"B-V": colour, "g": g - listed["sdssg"]})[epochs > 4])
+    table = pd.concat(rows)
+    print("\nSDSS g from the spectra minus g in the light-curve files, by AB colour")
+    print(table.groupby(pd.cut(table["B-V"], [-1, 0.3, 0.7, 1.2, 3]))["g"].median().round(3))
+
+
 if __name__ == "__main__":
     print_summary(load_grid("turtls"))
     print_summary(load_grid("builtin"))
     print_effect_of_spectra()
+    print_colour_term()

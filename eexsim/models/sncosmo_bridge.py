@@ -39,7 +39,7 @@ def to_source(grid: ModelGrid, model: str | int) -> Any:
     """One model, by name or row, as an `sncosmo.TimeSeriesSource`.
 
     Its phase is days since explosion, so an `sncosmo.Model`'s `t0` is the explosion time. Amplitude
-    1 is the flux at 10 pc: set it to 10^(-0.4 mu) (1 + z)^2 for a distance modulus mu.
+    1 is the flux at 10 pc: set it to 10^(-0.4 mu) for a distance modulus mu.
     """
     import sncosmo
 

@@ -60,7 +60,7 @@ def build_turtls(
         shapes = [
             _with_spectra(flux[row], folder / f) for row, f in zip(rows, spectra, strict=True)
         ]
-        flux[rows] = _series([curves[row] for row in rows], np.array(shapes))
+        flux[rows] = _series([_distinct_bands(curves[row]) for row in rows], np.array(shapes))
     rows = np.flatnonzero(~has_ubvri & (table["family"] == "clump"))
     flux[rows] = _series([curves[row] for row in rows], flux[_clump_donors(table, rows, has_ubvri)])
     counterpart = _counterpart_rows(table, seds)
@@ -98,6 +98,12 @@ def _series(curves: Sequence[Magnitudes], shapes: np.ndarray | None = None) -> n
     for series, start in zip(flux, tabulated.argmax(axis=1), strict=True):
         series[:start] = series[start] * (PHASE[:start, None] / PHASE[start]) ** 2
     return flux
+
+
+def _distinct_bands(curve: Magnitudes) -> Magnitudes:
+    """Without B and R, which overlap g and r: small disagreements would ripple a real spectrum."""
+    kept = [k for k, name in enumerate(curve.bands) if name not in ("bessellb", "bessellr")]
+    return Magnitudes(curve.time, tuple(curve.bands[k] for k in kept), curve.values[:, kept])
 
 
 def _with_spectra(smooth: np.ndarray, path: Path) -> np.ndarray:

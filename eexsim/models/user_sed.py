@@ -77,7 +77,7 @@ def grid_from_sed_file(path: str | Path, **description: Any) -> ModelGrid:
         lines = [line for raw in text.splitlines() if (line := raw.partition("#")[0].strip())]
         if len(lines) < 4:
             raise ValueError("it has fewer than four rows")
-        rows = np.loadtxt(lines, skiprows=lines[0][0].isalpha(), usecols=(0, 1, 2))
+        rows = np.loadtxt(lines, skiprows=int(lines[0][0].isalpha()), usecols=(0, 1, 2))
     except (OSError, ValueError) as error:
         raise EexsimError(f"{path}: expected rows of phase, wavelength, flux ({error})") from None
     phase, wave = np.unique(rows[:, 0]), np.unique(rows[:, 1])

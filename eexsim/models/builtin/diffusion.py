@@ -4,8 +4,9 @@ The radiation energy E of each zone obeys
 
     dE/dt = heating - E / t + L_in - L_out,    L = -4 pi r^2 c / (3 kappa rho) du/dr,
 
-with u = E / V, and L = 4 pi r^2 c u / 2 at the surface (the Eddington approximation). Gamma rays
-obey the same equation in a steady state with absorption; positrons stop where they are made.
+with L = 4 pi r^2 c u / 2 at the surface (the Eddington approximation) and E = u V (1 - exp(-tau)):
+light in transparent zones has already left. Gamma rays obey the same equation in a steady state
+with absorption; positrons stop where they are made.
 """
 
 from __future__ import annotations
@@ -47,12 +48,18 @@ def diffuse(ejecta: Ejecta, opacity: np.ndarray, days: np.ndarray) -> Photospher
         heating = _heating(ejecta, (earlier + now) / 2, radius, column)
         # An implicit step in E t, which expansion alone leaves constant.
         gain = (energy / step * earlier + heating * (earlier + now) / 2) / now
-        density = _balance(conductance, volume / step, gain)
-        energy = density * volume
+        trapping = volume * -np.expm1(-_overhead(opacity * column))
+        density = _balance(conductance, trapping / step, gain)
+        energy = density * trapping
         if now in days:
             luminosity = conductance[:, -1] * density[:, -1]
             found.append(_photosphere(luminosity, radius, opacity * column, ejecta))
-    return Photosphere(*np.moveaxis(found, 0, -1))
+    return Photosphere(*np.moveaxis(np.array(found), 0, -1))
+
+
+def _overhead(depth: np.ndarray) -> np.ndarray:
+    """The optical depth outside each zone."""
+    return np.cumsum(depth[:, ::-1], axis=1)[:, ::-1] - depth
 
 
 def _conductance(radius: np.ndarray, depth: np.ndarray) -> np.ndarray:
@@ -82,8 +89,7 @@ def _heating(ejecta: Ejecta, days: float, radius: np.ndarray, column: np.ndarray
 def _photosphere(
     luminosity: np.ndarray, radius: np.ndarray, depth: np.ndarray, ejecta: Ejecta
 ) -> Photosphere:
-    overhead = np.cumsum(depth[:, ::-1], axis=1)[:, ::-1] - depth
-    above = np.clip((2 / 3 - overhead) / depth, 0, 1)  # each zone's share above the photosphere
+    above = np.clip((2 / 3 - _overhead(depth)) / depth, 0, 1)  # share outside the photosphere
     surface = np.maximum(radius[:, -1] - (above * np.diff(radius)).sum(axis=1), radius[:, 1])
     temperature = (luminosity.clip(min=0) / (4 * np.pi * surface**2 * STEFAN_BOLTZMANN)) ** 0.25
     iron_group = np.average(ejecta.isotopes.sum(axis=1), weights=above * depth, axis=1)

@@ -17,7 +17,7 @@ from eexsim.photometry.bands import bundled_band
 _SALT_RISE = 18.0  # days from explosion to SALT's phase 0
 _SALT_FIRST_PHASE = -12.0  # earlier, SALT's spectrum rests on little data
 _SALT_RANGE = (2700.0, 8500.0)
-_FAR_UV_SLOPE = 6  # below that range the transmission falls as this power of wavelength
+_FAR_UV_SLOPE = 12  # below that range the transmission falls as this power of wavelength
 _IRON_EDGE = 4500.0  # angstroms: singly ionised iron-group lines crowd below it
 _IRON_TEMPERATURE = 9000.0  # kelvin: they appear below it
 

@@ -1,0 +1,44 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from eexsim.core.errors import EexsimError
+from eexsim.photometry.lightcurves import LightCurves, flux_to_magnitude, magnitude_to_flux
+
+META = pd.DataFrame({"name": ["a", "empty", "c"]})
+MJD = 59000 + np.array([2.0, 1e-6, 1.0, 0.0])
+
+
+@pytest.fixture
+def batch():
+    bands = ["ztfr", "ztfg", "ztfg", "ztfr"]
+    return LightCurves.from_rows(META, [2, 0, 2, 0], MJD, bands, [4, 2, 3, 1], 1.0)
+
+
+def test_rows_are_sorted_and_times_keep_their_precision(batch):
+    assert batch.n_points.tolist() == [2, 0, 2]
+    assert batch.flux.tolist() == [1, 2, 3, 4]
+    assert batch.mjd.tolist() == sorted(MJD)
+
+
+def test_taking_and_keeping(batch):
+    assert batch.take([2, 0]).flux.tolist() == [3, 4, 1, 2]
+    assert (len(batch.take([])), len(batch.take(1))) == (0, 1)
+    assert batch.keep_rows(batch.flux > 1).n_points.tolist() == [1, 0, 2]
+
+
+def test_concatenation_keeps_each_rows_band(batch):
+    other = LightCurves.from_rows(META[:1], 0, [1.0], "lsstg", [5], 1.0)
+    frame = LightCurves.concatenate([batch, other]).to_frame()
+    assert frame["band"].tolist() == ["ztfr", "ztfg", "ztfg", "ztfr", "lsstg"]
+
+
+@pytest.mark.parametrize(("owner", "flux", "error"), [(3, 1, 1), (0, np.nan, 1), (0, 1, 0)])
+def test_bad_rows_are_refused(owner, flux, error):
+    with pytest.raises(EexsimError):
+        LightCurves.from_rows(META, owner, [1.0], "ztfg", flux, error)
+
+
+def test_fluxes_are_ab_microjansky():
+    assert magnitude_to_flux(0) == pytest.approx(3631e6, rel=1e-4)
+    assert np.isnan(flux_to_magnitude(-1))
