@@ -34,15 +34,13 @@ def lose_nights(batch: LightCurves, share: float) -> LightCurves:
     return batch.keep_rows(np.random.default_rng(0).random(night.max() + 1)[night] >= share)
 
 
-def report(label: str, batch: LightCurves, from_t_fd: bool = False) -> None:
-    """`from_t_fd` starts the early days at t_fd itself instead of at the start of its night."""
+def report(label: str, batch: LightCurves, start: float = -1.0) -> None:
+    """Early nights count from `start` days after t_fd, but never from before its night."""
     pipeline = Pipeline(load_config("ztf-builtin", SALT_ONLY).detector)
     selection = pipeline.select(batch)
     covered = selection.status.codes > STATUSES.index("no_coverage")
     sample, first = selection.everything, pipeline.settings.first_detection
-    early = (
-        sample.searched & sample.window(first.early_days) & ((sample.age >= 0) | (not from_t_fd))
-    )
+    early = sample.searched & sample.window(first.early_days) & (sample.age >= start)
     passed = sample.nightly.count(early)[covered] >= first.min_early_nights
     print(f"| {label} | {covered.mean():.0%} | {passed.mean():.0%} |")
 
@@ -52,10 +50,10 @@ def main() -> None:
     print("| change | pass coverage | of those, two early g nights |\n|---|---|---|")
     report("none", batch)
     report("depths a further 0.3 mag shallower", inject({"survey.depth_shift": -0.3}))
-    for share in (0.1, 0.2):
+    for share in (0.1, 0.2, 0.3):
         report(f"{share:.0%} of the nights lost", lose_nights(batch, share))
-    report("early days counted from t_fd, not from its night", batch, from_t_fd=True)
-    report("that, and 20% of the nights lost", lose_nights(batch, 0.2), from_t_fd=True)
+    report("early days counted from t_fd, not from its night", batch, start=0)
+    report("the night of t_fd not counted", batch, start=0.5)
 
 
 if __name__ == "__main__":

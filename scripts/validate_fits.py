@@ -94,7 +94,7 @@ def check_grid(name: str, sample: Sample) -> None:
         totals = pd.DataFrame(Parallel(-1)(delayed(compare_grid)(o, family) for o in ones)).sum()
         print(
             f"grid, {name}, {family}: {totals['missed']} of {len(ones)} fits more than 0.5 above "
-            f"the least chi2; {totals['differ']} differences in {totals['accepted']} accepted models"
+            f"the least chi2; {totals['differ']} differences in {totals['accepted']} accepted"
         )
 
 
@@ -118,7 +118,7 @@ def check_power_laws(name: str, sample: Sample) -> None:
         (slow, length), fast = np.transpose(results), fast[chosen]
         flags = np.array([fast, slow]) >= SETTINGS.min_pull
         print(
-            f"{method}, {name}: {len(chosen)} chains, {(length >= CONVERGED_LENGTH).sum()} converged; "
+            f"{method}, {name}: {(length >= CONVERGED_LENGTH).sum()} of {len(chosen)} converged; "
             f"flagged by either {flags.any(axis=0).sum()}, by both {flags.all(axis=0).sum()}; "
             f"median pull difference {np.nanmedian(np.abs(fast - slow)):.2f}"
         )

@@ -189,7 +189,7 @@ def fit_grid(
             # The parabola is trusted only to a share of the rise that it spans.
             doubt = 0.05 * (max(scan[t - 1, m], scan[t + 1, m]) - lowest[m]) + 1 + 1e-6 * data
             bound[m] = data + min(depth, lowest[m]) - doubt
-        record, leader = np.inf, np.argmin(bound)
+        record, leader = np.inf, int(np.argmin(bound))
         for turn in range(-1, n_models):  # the likeliest model first, so that the record prunes
             m = leader if turn < 0 else turn
             if turn == leader or bound[m] > record + rules.delta_chi2:

@@ -43,7 +43,11 @@ class SaltFit:
     ) -> np.ndarray:
         """The model, corrected for dust as the data are, at epochs sorted by `owner`."""
         observed = self.model.flux(
-            **{name: self[name] for name in PARAMETERS},
+            t0=self["t0"],
+            x0=self["x0"],
+            x1=self["x1"],
+            x2=self["x2"],
+            c=self["c"],
             z=nightly.z,
             mwebv=nightly.mwebv,
             offsets=np.searchsorted(owner, np.arange(len(nightly) + 1)),

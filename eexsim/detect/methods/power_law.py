@@ -53,7 +53,7 @@ def _detect(
         medians = posterior_medians(*curves, curved)
     else:
         medians, lengths = np.full((len(sample), 4), np.nan), np.full(len(sample), np.nan)
-        for i in np.flatnonzero(fitted):
+        for i in np.flatnonzero(fitted).tolist():
             chain = chains[i] = sample_posterior(curves, i, curved, settings.posterior)
             medians[i], lengths[i] = chain.medians, chain.length
         columns[f"{method}_chain_length"] = lengths
