@@ -5,13 +5,26 @@ from __future__ import annotations
 import html
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from pydantic import AfterValidator, Field
 
 from eexsim.core.errors import EexsimError
 
 _FAILED_COVERAGE = ("unreadable", "no_redshift", "no_fit", "no_coverage")
+
+
+def _increasing(bounds: tuple[float, float]) -> tuple[float, float]:
+    if bounds[0] >= bounds[1]:
+        raise ValueError("give the lower bound first")
+    return bounds
+
+
+_Phase = Annotated[float, Field(ge=-20, le=50)]
+Range = Annotated[tuple[float, float], AfterValidator(_increasing)]
+PhaseRange = Annotated[tuple[_Phase, _Phase], AfterValidator(_increasing)]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

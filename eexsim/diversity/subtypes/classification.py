@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from eexsim.core.errors import EexsimError
+from eexsim.diversity.subtypes.names import UNTYPED, standard_subtype
 from eexsim.diversity.tables import Result, require_columns, some_names
 
 CLASSES = ("snia", "snia-norm", "snia-91T", "snia-91bg", "snia-other", "non-snia", "unclear")
@@ -14,6 +15,7 @@ ROLES = ("user", "expert", "arbiter")
 NEEDS_ARBITER = "needs arbiter"
 
 _MIN_USERS, _MIN_EXPERTS = 3, 2
+_SUBTYPES = {name: standard_subtype(name) for name in CLASSES}
 
 
 def consensus(votes: Sequence[str], quorum: int) -> tuple[str | None, str]:
@@ -60,7 +62,7 @@ def _spelled(cells: pd.Series, known: Sequence[str], source: str) -> pd.Series:
 
 
 def combine_classifications(votes: pd.DataFrame, source: str = "votes") -> Result:
-    """One row per supernova: `name, classification, source, rule, n_votes`.
+    """One row per supernova: `name, subtype, classification, source, rule, n_votes`.
 
     `votes` has the columns `name, user, classification` and, optionally, `role` (`user`, `expert`
     or `arbiter`). If a user classified a supernova twice, the later row counts.
@@ -80,6 +82,7 @@ def combine_classifications(votes: pd.DataFrame, source: str = "votes") -> Resul
         for name, group in votes[~replaced].groupby("name", sort=False)
     ]
     table = pd.DataFrame(rows, columns=["name", "classification", "source", "rule", "n_votes"])
+    table.insert(1, "subtype", table["classification"].map(_SUBTYPES).fillna(UNTYPED))
     caveats = []
     if replaced.any():
         caveats.append(f"{replaced.sum()} vote(s) gave way to a later one by the same user.")

@@ -13,6 +13,7 @@ from eexsim.core.settings import Settings
 from eexsim.diversity.subtypes.efficiency_grid import AXES, EfficiencyGrid
 from eexsim.diversity.subtypes.names import LUMINOUS, NORMAL, UNTYPED, in_order, subtypes_of
 from eexsim.diversity.tables import (
+    Range,
     Result,
     apply_cuts,
     numbers,
@@ -20,6 +21,9 @@ from eexsim.diversity.tables import (
     require_columns,
     some_names,
 )
+from eexsim.models.salt import SaltModel
+from eexsim.photometry.bands import get_band
+from eexsim.photometry.lightcurves import flux_to_magnitude
 
 _N_GRID_DRAWS = 40
 _DOMINANT = 0.05  # share of the corrected total above which one supernova is worth a warning
@@ -46,6 +50,19 @@ class Fractions(Result):
     cut_flow: pd.DataFrame
 
 
+def salt_colour(model: SaltModel, x1: np.ndarray, c: np.ndarray) -> np.ndarray:
+    """SALT's rest-frame ZTF g - r, 15 days after the mean supernova's maximum in g."""
+    n, day = len(x1), model.seds.phase[model.seds.band_flux(get_band("ztfg"))[0].argmax()] + 15
+    g, r = (
+        model.flux(
+            t0=0.0, x0=1.0, x1=x1, c=c, z=0.0,
+            offsets=np.arange(n + 1), mjd=np.full(n, day), band=np.zeros(n), bands=[band],
+        )
+        for band in ("ztfg", "ztfr")
+    )  # fmt: skip
+    return flux_to_magnitude(g) - flux_to_magnitude(r)
+
+
 def _memberships(sample: pd.DataFrame, colour: float) -> tuple[list[str], np.ndarray]:
     """(2, supernovae, subtypes): with all the untyped normal, and with the blue ones 91T-like."""
     subtype = sample["subtype"].to_numpy()
@@ -57,14 +74,15 @@ def _memberships(sample: pd.DataFrame, colour: float) -> tuple[list[str], np.nda
     return names, 1.0 * (cases[..., None] == np.array(names, dtype=object))
 
 
-def _weigh(table: pd.DataFrame, grid: EfficiencyGrid, z_max: float, smoothing: float) -> tuple:
+def _weigh(table: pd.DataFrame, grid: EfficiencyGrid, redshifts: Range, smoothing: float) -> tuple:
     points = np.column_stack([numbers(table, axis) for axis in AXES])
-    fitted = np.isfinite(points).all(axis=1)
+    fitted, z = np.isfinite(points).all(axis=1), numbers(table, "z")
     efficiency = np.full(len(table), np.nan)
     efficiency[fitted] = grid.at(points[fitted], smoothing)
     failed, flow = apply_cuts(
         {
-            "redshift": numbers(table, "z") <= z_max,
+            "Type Ia": (subtypes_of(table) != "non-snia").to_numpy(),
+            "redshift": (z >= redshifts[0]) & (z <= redshifts[1]),
             "coverage": passed_coverage(table),
             "fitted": fitted,
             "efficiency above zero": efficiency > 0,
@@ -110,11 +128,11 @@ def _caveats(supernovae: pd.DataFrame) -> tuple[str, ...]:
 def subtype_fractions(
     table: pd.DataFrame,
     grid: EfficiencyGrid,
-    z_max: float,
+    redshifts: Range = (0.0, 0.06),
     settings: FractionSettings | None = None,
     source: str = "table",
 ) -> Fractions:
-    """The share of each subtype within `z_max`, the redshift to which `grid` was simulated.
+    """The share of each subtype within `redshifts`, the range over which `grid` was simulated.
 
     `table` has `name, z, x1, c, abs_mag, subtype`, and `g_r_15` for the untyped. As in the paper
     the fraction is the mean of two cases: all the untyped are normal, or the blue ones are
@@ -123,11 +141,11 @@ def subtype_fractions(
     """
     settings = settings or FractionSettings()
     require_columns(table, ["name", "z", *AXES, "subtype"], source)
-    supernovae, flow = _weigh(table, grid, z_max, settings.smoothing)
+    supernovae, flow = _weigh(table, grid, redshifts, settings.smoothing)
     sample = supernovae[supernovae["failed_cut"] == ""]
     if sample.empty:
         last = flow["cut"][flow["left"].argmin()]
-        raise EexsimError(f"{source}: no supernova at z <= {z_max} is left after the cut {last!r}")
+        raise EexsimError(f"{source}: no supernova is left after the cut {last!r}")
     names, cases = _memberships(sample, settings.untyped_colour)
     member, weight = cases.mean(axis=0), sample["weight"].to_numpy()
     share = weight / weight.sum()

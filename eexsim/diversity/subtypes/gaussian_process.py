@@ -6,6 +6,7 @@ a fixed scale in wavelength, plus white noise.
 
 from __future__ import annotations
 
+import functools
 import warnings
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ DECLINE_DAYS = 15.0
 
 _PEAK_WINDOW = (-10.0, 15.0)  # ends before the second maximum in i
 _FINE_STEP = 0.05
+_REACH = 5.0  # days beyond a band's data at which a feature is still given
 _N_DRAWS = 200
 _TIME_SCALES = (3.0, 100.0)
 
@@ -62,25 +64,30 @@ def fit_process(
     return Process(unit * mean.reshape(shape), unit * draws.reshape(-1, *shape), time_scale)
 
 
-def curve_features(curves: np.ndarray, letters: str) -> dict[str, np.ndarray]:
+def curve_features(curves: np.ndarray, letters: str, spans: np.ndarray) -> dict[str, np.ndarray]:
     """Peaks, declines and colours of `curves` (n, bands, `PHASES`), whose first band is g.
 
-    A peak is the highest local maximum near phase zero; without one the features are NaN. Colours
-    are taken at the first band's peak and 15 days after it.
+    A peak is the highest local maximum near phase zero. Colours are taken at the first band's peak
+    and 15 days after it. A feature is NaN unless the first curve places it within `spans`
+    (bands, 2), the phases that each band's data reach.
     """
-    from scipy.interpolate import CubicSpline
-
-    phase = np.arange(_PEAK_WINDOW[0], _PEAK_WINDOW[1] + DECLINE_DAYS + _FINE_STEP, _FINE_STEP)
-    flux = curves @ CubicSpline(PHASES, np.eye(len(PHASES)))(phase).T
+    phase, upsample = _fine_grid()
+    flux = curves @ upsample
     later = round(DECLINE_DAYS / _FINE_STEP)
     before, here, after = (flux[..., k : len(phase) - later - 2 + k] for k in range(3))
     is_top = (here >= before) & (here > after) & (here > 0)
     peak = 1 + np.where(is_top, here, 0).argmax(axis=-1)
+
+    def seen(band: int, at: np.ndarray) -> bool:
+        return spans[band, 0] <= phase[at[0]] <= spans[band, 1]
+
     valid = np.where(is_top.any(axis=-1), 1.0, np.nan)
+    valid[:, [not seen(b, peak[:, b]) for b in range(len(letters))]] = np.nan
 
     def magnitude(band: int, at_peak_of: int, steps: int = 0) -> np.ndarray:
         at = peak[:, at_peak_of] + steps
-        return flux_to_magnitude(flux[np.arange(len(flux)), band, at]) * valid[:, at_peak_of]
+        known = valid[:, at_peak_of] if seen(band, at) else np.nan
+        return flux_to_magnitude(flux[np.arange(len(flux)), band, at]) * known
 
     features = {}
     for b, letter in enumerate(letters):
@@ -95,11 +102,24 @@ def curve_features(curves: np.ndarray, letters: str) -> dict[str, np.ndarray]:
     return features
 
 
-def measure_process(process: Process, letters: str) -> dict[str, float]:
-    """Each feature of the mean curve, with its scatter among the posterior draws as `_err`."""
-    features = curve_features(np.concatenate([process.mean[None], process.draws]), letters)
+@functools.cache
+def _fine_grid() -> tuple[np.ndarray, np.ndarray]:
+    """Closely spaced phases, and the matrix that interpolates to them from `PHASES`."""
+    from scipy.interpolate import CubicSpline
+
+    phase = np.arange(_PEAK_WINDOW[0], _PEAK_WINDOW[1] + DECLINE_DAYS + _FINE_STEP, _FINE_STEP)
+    return phase, CubicSpline(PHASES, np.eye(len(PHASES)))(phase).T.copy()
+
+
+def measure_process(process: Process, letters: str, observed: list[np.ndarray]) -> dict[str, float]:
+    """Each feature of the mean curve, with its scatter among the posterior draws as `_err`.
+
+    `observed` holds the phases of each band's data, beyond which nothing is extrapolated far.
+    """
+    spans = [(p.min(initial=np.inf) - _REACH, p.max(initial=-np.inf) + _REACH) for p in observed]
+    curves = np.concatenate([process.mean[None], process.draws])
     measured = {}
-    for name, values in features.items():
+    for name, values in curve_features(curves, letters, np.array(spans)).items():
         draws = values[1:][np.isfinite(values[1:])]
         usable = np.isfinite(values[0]) and len(draws) > len(values) / 2
         measured[name] = values[0] if usable else np.nan

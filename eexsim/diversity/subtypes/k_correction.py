@@ -5,17 +5,20 @@ m_observed = M + mu + K, with M in the same band at rest, so K includes -2.5 log
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from eexsim.core.errors import EexsimError
-from eexsim.models.salt import SaltModel
+from eexsim.diversity.fitted import FittedSample
+from eexsim.diversity.subtypes.names import SUBTYPES, standard_subtype, subtypes_of
 from eexsim.models.salt_files import read_surface
 from eexsim.models.sed import SedCube, rebin_spectra
 from eexsim.models.synthesis import observed_flux
 from eexsim.photometry.bands import get_band
+from eexsim.photometry.lightcurves import flux_to_magnitude
 
 # Beyond these SALT's flux nears or crosses zero, and a ratio of fluxes means nothing.
 _SALT_PHASES = (-12.0, 45.0)
@@ -43,54 +46,43 @@ def read_sed_template(path: str | Path) -> SedCube:
     return SedCube(phase[span] - phase[curve.argmax()], cube.flux[:, span], cube.wave_range)
 
 
-def _k(flux_at: Callable[[np.ndarray], np.ndarray], z: np.ndarray) -> np.ndarray:
-    rest, observed = flux_at(np.zeros(len(z))), flux_at(z)
-    usable = (rest > 0) & (observed > 0)
-    return 2.5 * np.log10(np.where(usable, rest, np.nan) / np.where(usable, observed, np.nan))
+def _salt_flux(sample: FittedSample, z: np.ndarray) -> np.ndarray:
+    p = sample.parameters
+    shapes = {name: np.clip(p[name], *_SALT_SHAPES) for name in ("x1", "x2")}
+    mjd = np.clip(sample.phase, *_SALT_PHASES) * (1 + z[sample.lightcurves.owner])
+    sampling = sample.sampling | {"mjd": mjd}
+    return sample.model.flux(t0=0.0, x0=1.0, c=p["c"], z=z, **shapes, **sampling)
 
 
-def salt_k_correction(
-    model: SaltModel,
-    phase: np.ndarray,
-    offsets: np.ndarray,
-    band: np.ndarray,
-    bands: Sequence[str],
-    *,
-    z: np.ndarray,
-    x1: np.ndarray,
-    c: np.ndarray,
-    x2: np.ndarray | float = 0.0,
-) -> np.ndarray:
-    """K in magnitudes at rest-frame phases laid out as in `LightCurves`; NaN if not covered."""
-    held = np.clip(phase, *_SALT_PHASES)
-
-    def flux_at(redshift: np.ndarray) -> np.ndarray:
-        mjd = held * np.repeat(1 + redshift, np.diff(offsets))
-        return model.flux(
-            t0=0.0, x0=1.0, x1=np.clip(x1, *_SALT_SHAPES), x2=np.clip(x2, *_SALT_SHAPES), c=c,
-            z=redshift, offsets=offsets, mjd=mjd, band=band, bands=bands,
-        )  # fmt: skip
-
-    return _k(flux_at, z)
+def _template_flux(template: SedCube, sample: FittedSample, z: np.ndarray) -> np.ndarray:
+    held = np.clip(sample.phase, template.phase[0] + 1e-6, template.phase[-1] - 1e-6)
+    sampling = sample.sampling | {"mjd": held * (1 + z[sample.lightcurves.owner])}
+    first = np.zeros(len(z))
+    return observed_flux(template, rows=first, amplitudes=1 + first, z=z, t_ref=0.0, **sampling)
 
 
-def template_k_correction(
-    template: SedCube,
-    phase: np.ndarray,
-    offsets: np.ndarray,
-    band: np.ndarray,
-    bands: Sequence[str],
-    *,
-    z: np.ndarray,
-) -> np.ndarray:
-    """As `salt_k_correction`, from `read_sed_template`. K is held beyond the template's phases."""
-    held = np.clip(phase, template.phase[0] + 1e-6, template.phase[-1] - 1e-6)
+def k_correction(sample: FittedSample, source: str = "salt") -> np.ndarray:
+    """K in magnitudes for each row, by `salt`, `none` or the template in the file `source`.
 
-    def flux_at(redshift: np.ndarray) -> np.ndarray:
-        mjd = held * np.repeat(1 + redshift, np.diff(offsets))
-        return observed_flux(
-            template, rows=np.zeros(len(z)), amplitudes=np.ones(len(z)), z=redshift, t_ref=0.0,
-            offsets=offsets, mjd=mjd, band=band, bands=bands,
-        )  # fmt: skip
+    K is held beyond a template's phases, and is NaN where the template does not span the band.
+    """
+    if source == "none":
+        return np.zeros(len(sample.phase))
+    flux = _salt_flux if source == "salt" else partial(_template_flux, read_sed_template(source))
+    z = sample.parameters["z"]
+    rest, observed = flux(sample, 0 * z), flux(sample, z)
+    return flux_to_magnitude(observed) - flux_to_magnitude(rest)
 
-    return _k(flux_at, z)
+
+def k_corrections(sample: FittedSample, default: str, by_subtype: Mapping[str, str]) -> np.ndarray:
+    """As `k_correction`, with other sources for some subtypes."""
+    chosen = {standard_subtype(name): source for name, source in by_subtype.items()}
+    subtypes = subtypes_of(sample.fits)
+    if unknown := sorted(set(chosen) - {*SUBTYPES, *subtypes}):
+        raise EexsimError(f"no subtype {unknown[0]!r} to K-correct. Use {', '.join(SUBTYPES)}.")
+    sources = np.array([chosen.get(name, default) for name in subtypes])
+    k = np.empty(len(sample.phase))
+    for source in {default, *chosen.values()}:
+        own = sources == source
+        k[own[sample.lightcurves.owner]] = k_correction(sample.take(own), source)
+    return k

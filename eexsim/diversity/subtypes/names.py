@@ -8,6 +8,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 NORMAL, LUMINOUS, UNTYPED = "normal", "91T-like", "untyped"
+STANDARD = (NORMAL, LUMINOUS, UNTYPED)  # those that SALT describes, or presumably so
 
 # As in the paper, transitional classes join a neighbour: 99aa and 00cx, 86G, 04gs.
 _SPELLINGS = {
@@ -19,7 +20,8 @@ _SPELLINGS = {
     "Ia-CSM": ("csm",),
     "02es-like": ("02es",),
     "18byg-like": ("18byg",),
-    UNTYPED: ("", "untyped", "unknown", "none", "nan", "notsubtyped", "cosmo"),
+    "other": ("other", "pec", "peculiar"),
+    UNTYPED: ("", "unclear", "untyped", "unknown", "none", "nan", "notsubtyped", "cosmo"),
 }
 _BY_KEY = {key: subtype for subtype, keys in _SPELLINGS.items() for key in keys}
 SUBTYPES = tuple(_SPELLINGS)

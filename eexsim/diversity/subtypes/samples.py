@@ -5,12 +5,16 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from eexsim.diversity.subtypes.names import LUMINOUS, NORMAL, in_order
+from eexsim.diversity.subtypes.names import LUMINOUS, NORMAL, UNTYPED, in_order
 from eexsim.diversity.tables import apply_cuts, numbers
 
 # Rest-frame days from the SALT peak.
 PHASE_BINS = {"rise": (-10, -3), "peak": (-3, 3), "fall": (3, 12), "day15": (12, 18)}
 
+PAPER_RELATION = (0.014, -0.141, 0.830)  # dm15_g in powers of x1, from section 5.1
+
+_MIN_FOR_RELATION = 10
+_RELATION_SCATTER = 0.03  # mag, so that no one precise light curve sets the fit
 _QUALITY = {
     "gr": ("peak_g", "peak_r", "dm15_g", "dm15_r", "dt_r_g"),
     "gri": ("peak_i", "dm15_i", "dt_i_g"),
@@ -53,3 +57,19 @@ def select_samples(table: pd.DataFrame, max_colour: float) -> tuple[pd.DataFrame
         flow[subtype] = apply_cuts({name: cut[own] for name, cut in cuts.items()})[1]["left"]
     in_gr = np.isin(failed, ["", "i coverage", "i fit quality"])
     return table.assign(in_gr=in_gr, in_gri=failed == "", failed_cut=failed), flow
+
+
+def decline_relation(table: pd.DataFrame) -> pd.DataFrame:
+    """The weighted least-squares terms of dm15_g = a x1^2 + b x1 + c, beside the paper's.
+
+    It is fitted to the normal supernovae of the gr sample, and to the untyped too if these are few.
+    """
+    relation = pd.DataFrame({"term": ["x1^2", "x1", "1"], "value": np.nan, "error": np.nan})
+    for subtypes in ([NORMAL], [NORMAL, UNTYPED]):
+        rows = table[table["in_gr"] & table["subtype"].isin(subtypes)]
+        if len(rows) >= _MIN_FOR_RELATION:
+            weight = 1 / np.hypot(rows["dm15_g_err"], _RELATION_SCATTER)
+            terms, covariance = np.polyfit(rows["x1"], rows["dm15_g"], 2, w=weight, cov=True)
+            relation = relation.assign(value=terms, error=np.sqrt(np.diag(covariance)))
+            break
+    return relation.assign(paper=PAPER_RELATION)

@@ -28,8 +28,8 @@ def fit_colours(c: ArrayLike, c_err: ArrayLike) -> Maximum:
     if c.size < MIN_COLOURS or not np.isfinite(c + c_err).all():
         raise EexsimError(f"a colour fit needs {MIN_COLOURS} or more colours, all finite")
 
-    def log_likelihood(p: dict[str, float]) -> float:
-        return colour_log_density(c, p["c_mean"], np.hypot(c_err, p["c_sigma"]), p["c_tau"]).sum()
+    def log_likelihood(p: dict[str, float]) -> np.ndarray:
+        return colour_log_density(c, p["c_mean"], np.hypot(c_err, p["c_sigma"]), p["c_tau"])
 
     width = max(0.7 * c.std(), 0.01)
     error = width / np.sqrt(len(c))

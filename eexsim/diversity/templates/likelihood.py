@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+_MOVE = 0.05  # of a rough error, for finite differences
+
 
 class Maximum(NamedTuple):
     """Values and 1-sigma errors by parameter; an error is NaN if the data do not bound it."""
@@ -24,13 +26,15 @@ class Maximum(NamedTuple):
 
 
 def maximise(
-    log_likelihood: Callable[[dict[str, float]], float],
+    log_likelihood: Callable[[dict[str, float]], np.ndarray],
     start: Mapping[str, tuple[float, float]],
     widths: tuple[str, ...] = (),
 ) -> Maximum:
     """Climb from `start`, which gives each parameter a first value and a rough error.
 
-    The parameters named in `widths` reach the likelihood as absolute values.
+    `log_likelihood` gives one term per supernova. The parameters named in `widths` reach it as
+    absolute values. An error is the larger of the curvature's and the sandwich estimate, which
+    still holds if supernovae differ more than the model allows.
     """
     from scipy.optimize import minimize
 
@@ -41,16 +45,19 @@ def maximise(
         return {name: float(abs(value) if name in widths else value) for name, value in pairs}
 
     def cost(shift: np.ndarray) -> float:
-        return -log_likelihood(named(shift))
+        return -float(log_likelihood(named(shift)).sum())
 
     best = minimize(cost, np.zeros(len(start)), method="BFGS", jac="3-point").x
-    moves = 0.05 * np.eye(len(start))
+    moves = _MOVE * np.eye(len(start))
     curvature = np.empty_like(moves)
     for i, j in itertools.combinations_with_replacement(range(len(start)), 2):
         along, across = moves[i] + moves[j], moves[i] - moves[j]
         change = cost(best + along) + cost(best - along) - cost(best + across) - cost(best - across)
-        curvature[i, j] = curvature[j, i] = change / (4 * moves[i, i] * moves[j, j])
+        curvature[i, j] = curvature[j, i] = change / (2 * _MOVE) ** 2
     errors = np.full(len(start), np.nan)
     if np.isfinite(curvature).all() and np.linalg.eigvalsh(curvature)[0] > 0:
-        errors = step * np.sqrt(np.diag(np.linalg.inv(curvature)))
+        covariance = np.linalg.inv(curvature)
+        rises = [log_likelihood(named(best + m)) - log_likelihood(named(best - m)) for m in moves]
+        sandwich = np.sum((covariance @ rises / (2 * _MOVE)) ** 2, axis=1)
+        errors = step * np.sqrt(np.maximum(np.diag(covariance), sandwich))
     return Maximum(named(best), dict(zip(start, errors.tolist(), strict=True)), -cost(best))

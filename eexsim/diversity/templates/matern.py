@@ -48,6 +48,6 @@ def predict_residuals(
     return surprise, spread
 
 
-def log_likelihood(surprise: np.ndarray, spread: np.ndarray) -> float:
-    """The Gaussian log-likelihood of the output of `predict_residuals`."""
-    return float(-0.5 * np.sum(surprise**2 / spread + np.log(2 * np.pi * spread)))
+def log_likelihoods(surprise: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """The terms of the Gaussian log-likelihood, from the output of `predict_residuals`."""
+    return -0.5 * (surprise**2 / spread + np.log(2 * np.pi * spread))

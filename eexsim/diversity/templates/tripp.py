@@ -6,6 +6,7 @@ mu = m_B + alpha x1 + alpha2 x2 - beta c - gamma theta - M, where theta is +1/2 
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -34,6 +35,11 @@ class TrippSample:
     other_variance: np.ndarray
     step: np.ndarray | None = None
 
+    def take(self, mask: np.ndarray) -> TrippSample:
+        """The supernovae where `mask` holds."""
+        arrays = (self.values[mask], self.covariance[mask], self.other_variance[mask])
+        return TrippSample(self.parameters, *arrays, None if self.step is None else self.step[mask])
+
     def slopes(self, p: dict[str, float]) -> np.ndarray:
         """d mu / d `values`."""
         return np.array([1.0, *(_TERMS[name][1] * p[_TERMS[name][0]] for name in self.parameters)])
@@ -47,7 +53,7 @@ class TrippSample:
         variance = self.covariance @ slopes @ slopes + self.other_variance + p["sigma_int"] ** 2
         return residual, variance
 
-    def without_priors(self, widths: dict[str, float]) -> TrippSample:
+    def without_priors(self, widths: Mapping[str, float]) -> TrippSample:
         """The sample as if fitted without zero-centred Gaussian priors of these `widths`."""
         prior = np.diag([0.0, *(widths.get(name, np.inf) ** -2 for name in self.parameters)])
         pull = self.covariance @ prior
@@ -89,8 +95,8 @@ def fit_tripp(sample: TrippSample) -> Maximum:
         start["gamma"] = 0.0, 2 * error
     start["sigma_int"] = 0.12, error
 
-    def log_likelihood(p: dict[str, float]) -> float:
+    def log_likelihood(p: dict[str, float]) -> np.ndarray:
         residual, variance = sample.residuals(p)
-        return -0.5 * np.sum(residual**2 / variance + np.log(2 * np.pi * variance))
+        return -0.5 * (residual**2 / variance + np.log(2 * np.pi * variance))
 
     return maximise(log_likelihood, start, widths=("sigma_int",))

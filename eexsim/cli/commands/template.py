@@ -1,0 +1,145 @@
+"""`eexsim template`."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from eexsim.cli import campaigns
+from eexsim.cli import diversity as shared
+from eexsim.cli.options import Assignments, Count, Jobs, Out, Overwrite, Seed, parse_assignments
+from eexsim.core.errors import EexsimError
+
+_MODELS = "salt2-t23, salt3, sncosmo:NAME[:VERSION] or a folder"
+_MODEL_KEY = "detector.salt_fit.model"
+
+
+def fit(
+    paths: shared.Paths,
+    out: Out,
+    model: Annotated[str | None, typer.Option(help=f"{_MODELS}.")] = None,
+    catalog: shared.Catalog = None,
+    z: shared.Redshift = None,
+    config: shared.ConfigOption = "ztf",
+    assignments: Assignments = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Fit SALT2, SALT3 or SALT3+ to light curves."""
+    from eexsim.workflows.template import fit
+
+    resolved = campaigns.configure(config, assignments, **{_MODEL_KEY: model})
+    table = fit(paths, out, catalog=catalog, z=z, config=resolved, overwrite=overwrite).table
+    name = resolved.detector.salt_fit.model
+    print(f"Fitted {name} to {table['t0'].count():,} of {len(table):,} supernovae.")
+    shared.show_report(out)
+
+
+def floors(
+    paths: shared.Paths,
+    out: Out,
+    catalog: shared.Catalog = None,
+    z: shared.Redshift = None,
+    config: shared.ConfigOption = "ztf",
+    assignments: Assignments = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Measure each band's error floor from SALT residuals."""
+    from eexsim.campaign.template import toml_value
+    from eexsim.workflows.template import CONFIG_NAME, FloorSettings, floors
+
+    settings, resolved = shared.configure(FloorSettings, config, assignments)
+    result = floors(
+        paths, out, catalog=catalog, z=z, config=resolved, settings=settings, overwrite=overwrite
+    )
+    shared.show(result.table.drop(columns=["white_unclipped", "beyond_3_sigma"]), digits=3)
+    print(f"To use them, give {out / CONFIG_NAME} as the configuration, or paste under [detector]:")
+    print(f"error_floors = {toml_value(result.error_floors)}\n")
+    shared.show_report(out)
+
+
+def learn(
+    paths: shared.Paths,
+    out: Out,
+    base: Annotated[str, typer.Option(help="The SALT3 model whose M0 and M1 are kept.")] = "salt3",
+    catalog: shared.Catalog = None,
+    z: shared.Redshift = None,
+    config: shared.ConfigOption = "ztf",
+    assignments: Assignments = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Learn a second component, and write a SALT3+ model."""
+    from eexsim.workflows.template import MODEL_NAME, LearnSettings, learn
+
+    if _MODEL_KEY in parse_assignments(assignments):
+        raise EexsimError(f"--set {_MODEL_KEY}: give the model to start from as --base")
+    settings, resolved = shared.configure(LearnSettings, config, assignments)
+    result = learn(
+        paths,
+        out,
+        catalog=catalog,
+        z=z,
+        config=resolved,
+        base=base,
+        settings=settings,
+        overwrite=overwrite,
+    )
+    print(
+        f"Learnt M2 from {len(result.table):,} supernovae. Held out, they gain "
+        f"{result.gain:.1f} +- {result.gain_err:.1f} in log-likelihood.\nModel: {out / MODEL_NAME}"
+    )
+    shared.show_report(out)
+
+
+def standardise(
+    fits: shared.Supernovae,
+    out: Out,
+    config: Annotated[
+        str | None, typer.Option(help="Template, priors and cosmology. [default: the folder's]")
+    ] = None,
+    assignments: Assignments = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Fit the Tripp relation, the colours and the population."""
+    from eexsim.diversity.templates.standardise import StandardiseSettings
+    from eexsim.workflows.template import CONFIG_NAME, standardise
+
+    settings = shared.settings_of(StandardiseSettings, assignments)
+    result = standardise(fits, out, config=config, settings=settings, overwrite=overwrite)
+    print(f"{result.supernovae['hubble_residual'].count():,} supernovae pass the cuts.\n")
+    shared.show(result.table, digits=5)
+    if len(result.excess):
+        shared.show(result.excess.drop(columns=["mean_with", "mean_without"]), digits=2)
+    if result.population:
+        shared.show(result.population.colours, digits=3)
+        print(f"The population, ready to inject: {out / CONFIG_NAME}")
+    shared.show_report(out)
+
+
+def compare(
+    templates: Annotated[list[str], typer.Argument(metavar="MODEL...", help=f"Each {_MODELS}.")],
+    out: Out,
+    config: shared.ConfigOption = "ztf",
+    n: Count = None,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    assignments: Assignments = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Measure how the template moves the false-positive rate."""
+    from eexsim.workflows.template import compare
+
+    if _MODEL_KEY in parse_assignments(assignments):
+        raise EexsimError(f"--set {_MODEL_KEY}: give the models to compare as arguments")
+    resolved = campaigns.configure(config, assignments, n=n, seed=seed)
+    result = compare(templates, out, config=resolved, jobs=jobs, overwrite=overwrite)
+    print("False-positive rates, by method:\n")
+    shared.show(result.false_positives, digits=3)
+    shared.show_report(out)
+
+
+def register(app: typer.Typer) -> None:
+    """Add the group."""
+    commands = shared.group(app, "template", "SALT fits, error floors, SALT3+, standardisation.")
+    for command in (fit, floors, learn, standardise, compare):
+        commands.command()(command)
