@@ -22,12 +22,25 @@ def common_types(pieces: Iterable[pd.DataFrame]) -> Types:
     for piece in pieces:
         always = set(piece) if always is None else always & set(piece)
         for name, dtype in zip(piece.columns, piece.dtypes, strict=True):
-            types[name] = _wider(types[name], dtype) if name in types else dtype
+            types[name] = _wider(types[name], dtype) if name in types else _plain(dtype)
     return {k: v if k in (always or ()) else _nullable(v) for k, v in types.items()}
 
 
+def _plain(dtype: Any) -> Any:
+    if isinstance(dtype, pd.CategoricalDtype):
+        return pd.CategoricalDtype([str(name) for name in dtype.categories], dtype.ordered)
+    return dtype
+
+
+def _same(one: Any, other: Any) -> bool:
+    """Stricter than pandas, to which the order of categories, and so their codes, is nothing."""
+    if isinstance(one, pd.CategoricalDtype) and isinstance(other, pd.CategoricalDtype):
+        return one.categories.equals(other.categories)
+    return bool(one == other)
+
+
 def _wider(one: Any, other: Any) -> Any:
-    if one == other:
+    if _same(one, other):
         return one
     categories = [t.categories for t in (one, other) if isinstance(t, pd.CategoricalDtype)]
     if categories:
@@ -49,9 +62,20 @@ def concatenate(pieces: Sequence[pd.DataFrame], types: Types | None = None) -> p
         if list(piece) != list(types):
             piece = piece.reindex(columns=list(types))
         pairs = zip(types.items(), piece.dtypes, strict=True)
-        changes = {name: wanted for (name, wanted), dtype in pairs if dtype != wanted}
-        conformed.append(piece.astype(changes) if changes else piece)
-    return pd.concat(conformed, ignore_index=True)
+        changes = {k: _cast(piece[k], new) for (k, new), old in pairs if not _same(old, new)}
+        conformed.append(piece.assign(**changes) if changes else piece)
+    table = pd.concat(conformed, ignore_index=True)
+    for name, dtype in types.items():
+        if isinstance(dtype, pd.CategoricalDtype):  # down to the name of its index
+            table[name] = pd.Categorical.from_codes(table[name].array.codes, dtype=dtype)
+    return table
+
+
+def _cast(values: pd.Series, dtype: Any) -> pd.Series:
+    if isinstance(dtype, pd.CategoricalDtype):
+        named = values.astype("category").cat.rename_categories(str)
+        return named.cat.set_categories(dtype.categories, dtype.ordered)
+    return values.astype(dtype)
 
 
 def create_columns(file: h5py.File, types: Types, n: int) -> None:
@@ -101,7 +125,9 @@ def _decode(file: h5py.File, name: str, rows: slice | np.ndarray) -> Any:
         return pa.array(values, pa.binary()).cast(pa.string()).to_pandas()
     if dtype == "category":
         texts = file["categories"][name]
-        return pd.Categorical.from_codes(values, list(texts.asstr()[:]), texts.attrs["ordered"])
+        return pd.Categorical.from_codes(
+            values, list(texts.asstr()[:]), bool(texts.attrs["ordered"])
+        )
     if dtype == "boolean":
         return pd.arrays.BooleanArray(values > 0, values < 0)
     return values if dtype == str(values.dtype) else pd.array(values, dtype=dtype)

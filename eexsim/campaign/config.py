@@ -14,9 +14,10 @@ from eexsim.core.errors import EexsimError
 from eexsim.core.settings import Settings
 from eexsim.detect.settings import DetectorSettings
 from eexsim.models.excess import ExcessDefinition
+from eexsim.models.salt import BUNDLED_SALT
 from eexsim.photometry.bands import BandFile
 from eexsim.photometry.readers.options import ReadOptions
-from eexsim.simulate.settings import BLOCK_SIZE, NoiseSettings, PopulationSettings
+from eexsim.simulate.settings import BLOCK_SIZE, SNCOSMO_PREFIX, NoiseSettings, PopulationSettings
 from eexsim.surveys.settings import SurveySettings
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -103,13 +104,21 @@ def _anchor_paths(config: Config, folder: Path) -> Config:
         return "+".join(log(part.strip()) for part in name.split("+")) if "+" in name else name
 
     def template(name: str) -> str:
-        named = name.lower() in ("salt2-t23", "salt3") or name.startswith("sncosmo:")
+        named = name.lower() in BUNDLED_SALT or name.startswith(SNCOSMO_PREFIX)
         return absolute(name) if not named and Path(absolute(name)).is_dir() else name
+
+    def spectra(name: str) -> str:
+        return name if name.startswith(SNCOSMO_PREFIX) else absolute(name)
 
     paths = {
         "survey.log": log(config.survey.log),
+        "survey.opsim": config.survey.opsim and absolute(config.survey.opsim),
         "population.salt.model": template(config.population.salt.model),
         "detector.salt_fit.model": template(config.detector.salt_fit.model),
+        "population.custom": {
+            name: model.model_dump() | {"source": spectra(model.source)}
+            for name, model in config.population.custom.items()
+        },
         "bands": {
             name: band.model_dump() | {"file": absolute(band.file)}
             for name, band in config.bands.items()

@@ -42,8 +42,8 @@ def open_journal(out: str | Path, provenance: dict[str, Any], overwrite: bool) -
     """Become the only writer of `out`: a new folder, or one that holds this same campaign."""
     folder = Path(out).absolute()
     entries = {entry.name for entry in folder.iterdir()} if folder.is_dir() else set()
-    ours = entries <= {_LOCK} or STORE_NAME in entries or {_LOCK, UNFINISHED} <= entries
-    claim_output_folder(out, overwrite or ours or (folder / UNFINISHED / _PLAN).is_file())
+    begun = STORE_NAME in entries or (folder / UNFINISHED / _PLAN).is_file()
+    claim_output_folder(out, overwrite or begun or entries in ({_LOCK}, {_LOCK, UNFINISHED}))
     lock = FileLock(folder / _LOCK, timeout=0)  # the system releases it however its holder ends
     try:
         lock.acquire()
@@ -94,7 +94,7 @@ class Journal:
     @property
     def finished(self) -> bool:
         """Whether an earlier run left nothing to do."""
-        return self._consolidated and not self._scratch.exists()
+        return self._consolidated and not (self._scratch / _PLAN).exists()
 
     def begin(self) -> None:
         """Mark the folder as unfinished, and clear away half-written files."""
@@ -175,9 +175,10 @@ class Journal:
 
     def _discard_scratch(self) -> None:
         # The plan goes last: blocks must never be found without the record of what they are.
-        for entry in sorted(self._scratch.glob("*"), key=lambda path: path.name == _PLAN):
-            entry.unlink()
-        if self._scratch.exists():
+        for pattern in ("block-*", "*.part", _PLAN):
+            for entry in list(self._scratch.glob(pattern)):
+                entry.unlink()
+        with contextlib.suppress(OSError):  # absent, or with files that are not ours
             self._scratch.rmdir()
 
     def _remove(self, *names: str) -> None:

@@ -58,9 +58,14 @@ def _work(job: _Job, work: Work) -> Block:
         for band in job.bands:
             register_band(band.name, band.wave, band.response, band.longitude)
         engine = _worker_engine(job.config, repr(job.checksums))
-        if job.version != __version__ or job.checksums != engine.checksums(work[1] is None):
+        own = engine.checksums(simulating=work[1] is None)
+        changed = [
+            k for part, sums in own.items() for k in sums if sums[k] != job.checksums[part].get(k)
+        ]
+        if changed or job.version != __version__:
+            what = f"other data ({', '.join(changed)})" if changed else f"eexsim {__version__}"
             raise EexsimError(
-                "a worker has another version of eexsim or other data than this process. "
+                f"a worker has {what}, unlike this process. "
                 "Give every worker the same installation and the same EEXSIM_DATA_DIR."
             )
         return engine.run(*work)

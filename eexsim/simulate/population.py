@@ -13,6 +13,7 @@ from eexsim.models.excess import ExcessDefinition
 from eexsim.models.grid import FAMILIES
 from eexsim.models.load import load_counterparts, load_grid
 from eexsim.photometry.bands import get_band
+from eexsim.simulate.custom_source import CustomSource
 from eexsim.simulate.grid_source import MAGEE_CLASSES, GridSource
 from eexsim.simulate.placement import Columns
 from eexsim.simulate.salt_source import SaltSource
@@ -87,6 +88,13 @@ class Population:
             salt = SaltSource(settings, excess.threshold)
             self._sources.append(salt)
             self.checksums["salt"] = salt.template.checksum
+        if settings.custom:
+            custom = CustomSource(settings)
+            if taken := {m for source in self._sources for m in source.models} & {*custom.models}:
+                raise EexsimError(f"population.custom: {min(taken)} names another model; rename it")
+            self._sources.append(custom)
+            self.checksums["custom"] = custom.checksum
+            self.warnings += custom.warnings
 
     def _shares(self, has_excess: bool, excess: ExcessDefinition) -> dict[Group, float]:
         share = self.settings.excess_fraction if has_excess else 1 - self.settings.excess_fraction
@@ -94,17 +102,21 @@ class Population:
             return {}
         asked = self._weights(has_excess)
         usable = {f: weight for f, weight in asked.items() if (f, has_excess) in self._source_of}
-        empty = ", ".join(family for family in asked if family not in usable)
+        defaults = DEFAULT_EXCESS_WEIGHTS if has_excess else DEFAULT_SMOOTH_WEIGHTS
+        empty = [family for family in asked if family not in usable]
         key = f"population.{'excess' if has_excess else 'smooth'}_weights"
         lack = (
-            f"{empty} has no model {'with' if has_excess else 'without'} an excess "
+            f"has no model {'with' if has_excess else 'without'} an excess "
             f"under the {excess.labelling} labelling"
         )
         if not usable:
-            reason = lack if empty else "every weight is 0"
+            reason = f"{empty[0]} {lack}" if empty else "every weight is 0"
             raise EexsimError(f"{key}: {reason}. Give another family a weight.")
-        if empty and asked != (DEFAULT_EXCESS_WEIGHTS if has_excess else DEFAULT_SMOOTH_WEIGHTS):
-            self.warnings.append(f"{key}: {lack}, so the other families share its weight.")
+        self.warnings += [
+            f"{key}: {family} {lack}, so the other families share its weight."
+            for family in empty
+            if asked != defaults and (family != "custom" or asked[family] != defaults[family])
+        ]
         total = sum(usable.values())
         return {(family, has_excess): share * weight / total for family, weight in usable.items()}
 

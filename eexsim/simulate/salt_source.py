@@ -6,13 +6,14 @@ import numpy as np
 
 from eexsim.core.errors import EexsimError
 from eexsim.models.salt import SaltModel, load_salt
-from eexsim.models.sed import band_weights
 from eexsim.photometry.bands import get_band
 from eexsim.photometry.lightcurves import flux_to_magnitude
 from eexsim.simulate import parametric
 from eexsim.simulate.placement import Columns
 from eexsim.simulate.settings import PopulationSettings, SaltPopulation
 from eexsim.simulate.sources import Sampling, choose
+
+_AROUND_PEAK = np.arange(-3.0, 4.0)  # days
 
 
 def draw_salt_parameters(rng: np.random.Generator, n: int, population: SaltPopulation) -> Columns:
@@ -28,9 +29,9 @@ def draw_salt_parameters(rng: np.random.Generator, n: int, population: SaltPopul
     return {"true_x1": x1, "true_x2": x2, "true_c": c, "true_abs_mag": abs_mag}
 
 
-def _rise(model: SaltModel, band: str, x1: np.ndarray, x2: np.ndarray, last: float) -> np.ndarray:
-    """(n, phases up to `last`) rest-frame flux for x0 = 1 and c = 0."""
-    components = model.seds.band_flux(get_band(band))[:, model.seds.phase <= last]
+def _rise(model: SaltModel, band: str, x1: np.ndarray, x2: np.ndarray) -> np.ndarray:
+    """(n, phases up to -5 d) rest-frame flux for x0 = 1 and c = 0."""
+    components = model.seds.band_flux(get_band(band))[:, model.seds.phase <= -5]
     # Not a matrix product, whose last bits can depend on the number of BLAS threads.
     flux = components[0] + x1[:, None] * components[1]
     return flux + x2[:, None] * components[2] if len(components) > 2 else flux
@@ -41,7 +42,7 @@ def explosion_phase(model: SaltModel, x1: np.ndarray, x2: np.ndarray) -> np.ndar
     phase, each = model.seds.phase, np.arange(len(x1))
     zeros = []
     for band in ("ztfg", "ztfr"):
-        flux = _rise(model, band, x1, x2, last=-5.0)
+        flux = _rise(model, band, x1, x2)
         flux[:, 0] = np.minimum(flux[:, 0], 0)
         node = flux.shape[1] - 2 - np.argmax(flux[:, -2::-1] <= 0, axis=1)
         below, above = -flux[each, node], np.maximum(flux[each, node + 1], 1e-30)
@@ -113,18 +114,23 @@ class SaltSource:
     def _g_fluxes(
         self, x0: np.ndarray, drawn: Columns, start: np.ndarray
     ) -> tuple[np.ndarray, dict[int, np.ndarray]]:
-        """Rest-frame g flux at its peak and 1 and 3 d after `start`, with g's mean colour law."""
-        seds, phase = self.template.seds, self.template.seds.phase
-        spectrum = band_weights(get_band("ztfg")) * seds.flux[0, np.argmin(np.abs(phase))]
-        law = np.average(self.template.colour_law, weights=spectrum)
-        scale = x0 * 10 ** (-0.4 * law * drawn["true_c"])
-        flux = _rise(self.template, "ztfg", drawn["true_x1"], drawn["true_x2"], last=4.0)
-        each, early = np.arange(len(x0)), {}
-        for day in (1, 3):
-            node, part = np.divmod(np.interp(start + day, phase, np.arange(len(phase))), 1)
-            low, high = flux[each, node.astype(int)], flux[each, node.astype(int) + 1]
-            early[day] = scale * np.maximum(low + part * (high - low), 0)
-        return scale * flux.max(axis=1), early
+        """Rest-frame g flux at its peak, and 1 and 3 d after the phase `start`."""
+        n = len(x0)
+        phases = np.column_stack([start + 1, start + 3, np.tile(_AROUND_PEAK, (n, 1))])
+        flux = self.template.flux(
+            t0=0.0,
+            x0=x0,
+            x1=drawn["true_x1"],
+            x2=drawn["true_x2"],
+            c=drawn["true_c"],
+            z=0.0,
+            offsets=np.arange(n + 1) * phases.shape[1],
+            mjd=phases.ravel(),
+            band=np.zeros(phases.size, np.int16),
+            bands=["ztfg"],
+        )
+        flux = np.maximum(flux, 0).reshape(phases.shape)
+        return flux.max(axis=1), {1: flux[:, 0], 3: flux[:, 1]}
 
     def flux(self, truth: Columns, sampling: Sampling) -> np.ndarray:
         flux = salt_flux(self.template, truth, sampling)

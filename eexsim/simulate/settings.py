@@ -10,6 +10,7 @@ from eexsim.core.settings import Settings
 from eexsim.models.grid import FAMILIES, GridName
 
 BLOCK_SIZE = 2000
+SNCOSMO_PREFIX = "sncosmo:"
 INJECTED_FAMILIES = (*FAMILIES, "salt", "parametric", "custom")
 DEFAULT_SMOOTH_WEIGHTS = dict.fromkeys((*FAMILIES, "salt", "custom"), 1.0)
 DEFAULT_EXCESS_WEIGHTS = dict.fromkeys((*FAMILIES[1:], "custom"), 1.0)
@@ -73,6 +74,26 @@ class ParametricExcess(Settings):
     )
 
 
+class CustomModel(Settings):
+    """A user's own model, in the family `custom`."""
+
+    source: str = Field(
+        min_length=1, description="A file of phase, wavelength and f_lambda, or sncosmo:NAME."
+    )
+    has_excess: bool = Field(description="Whether the model has an early excess.")
+    explosion_phase: float = Field(
+        0.0, ge=-1000, le=1000, description="The explosion on the model's own phase scale, days."
+    )
+    peak_magnitude: float | None = Field(
+        None,
+        ge=-25,
+        le=-10,
+        description="Absolute AB peak; unset, fluxes are erg/s/cm2/A at 10 pc.",
+    )
+    peak_band: str = Field("bessellb", description="The rest-frame band of peak_magnitude.")
+    weight: float = Field(1.0, gt=0, description="Its weight among custom models with its label.")
+
+
 class PopulationSettings(Settings):
     """The injected supernovae."""
 
@@ -112,6 +133,9 @@ class PopulationSettings(Settings):
     days_after: float = Field(
         65.0, gt=0, le=1000, description="They end this many rest-frame days after explosion."
     )
+    custom: dict[str, CustomModel] = Field(
+        {}, description="Your own models, each as [population.custom.NAME]."
+    )
     salt: SaltPopulation = Field(SaltPopulation(), description="The SALT population.")
     parametric: ParametricExcess = Field(ParametricExcess(), description="The parametric excess.")
 
@@ -126,6 +150,16 @@ class PopulationSettings(Settings):
     def _redshifts_in_order(self) -> Self:
         if self.z_min > self.z_max:
             raise ValueError(f"z_min = {self.z_min} is above z_max = {self.z_max}")
+        return self
+
+    @model_validator(mode="after")
+    def _custom_models_are_usable(self) -> Self:
+        for name, model in self.custom.items():
+            side = "excess_weights" if model.has_excess else "smooth_weights"
+            if not getattr(self, side).get("custom"):
+                raise ValueError(f"custom.{name} would never be drawn: add custom to {side}")
+            if model.has_excess and self.remove_excess:
+                raise ValueError(f"remove_excess needs a smooth counterpart, and {name} has none")
         return self
 
 

@@ -82,6 +82,9 @@ class Simulator:
         self.noise = noise or NoiseSettings()
         self.cosmology = cosmology or Cosmology()
         self.block_size = block_size
+        # In the readers' order, so that files give a fit the same sums down to the last bit.
+        self.bands = tuple(sorted(self.survey.bands))
+        self._band_code = np.array([self.bands.index(b) for b in self.survey.bands], np.int16)
         self._depth_scatter = np.array([self._scatter_in(band) for band in self.survey.bands])
 
     def _scatter_in(self, band: str) -> float:
@@ -130,7 +133,7 @@ class Simulator:
         """What a rate needs to know about the injections, for the record."""
         return {
             "survey": self.survey.name,
-            "bands": list(self.survey.bands),
+            "bands": list(self.bands),
             "area_deg2": self.area,
             "mjd_min": self.survey.mjd_min,
             "mjd_max": self.survey.mjd_max,
@@ -147,7 +150,7 @@ class Simulator:
     def block(self, seed: int, index: int) -> Injections:
         """Block `index` of the campaign with this seed."""
         streams = np.random.SeedSequence(seed, spawn_key=(index,)).spawn(3)
-        where, what, noise = (np.random.default_rng(stream) for stream in streams)
+        where, what, noise = (np.random.Generator(np.random.SFC64(s)) for s in streams)
         n, settings = self.block_size, self.population.settings
         placed = draw_placements(where, n, self.survey, settings, self.cosmology)
         truth = self.population.draw_columns(what, placed)
@@ -169,7 +172,9 @@ class Simulator:
         start = t_exp - settings.days_before * (1 + z)
         stop = np.minimum(t_exp + settings.days_after * (1 + z), t_end)
         epochs = self.survey.epochs(truth["ra"], truth["dec"], start, stop)
-        sampling = Sampling(epochs.offsets, epochs.mjd, epochs.band, self.survey.bands)
+        sampling = Sampling(
+            epochs.offsets, epochs.mjd, self._band_code.take(epochs.band), self.bands
+        )
         depth = epochs.depth
         if self._depth_scatter.any():
             scatter = rng.standard_normal(len(depth))

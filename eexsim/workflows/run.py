@@ -83,6 +83,6 @@ def conclude(journal: Journal, campaign: Campaign) -> Campaign:
             write_campaign_report(campaign, folder)
         else:
             write_json(campaign.provenance | {"warnings": campaign.warnings}, folder / REPORTS[0])
-        journal.finish()
+    journal.finish()
     issue_warnings(campaign.warnings)
     return campaign

@@ -1,0 +1,98 @@
+"""A campaign of twins: which supernovae get them, and their way through the pipeline."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from eexsim.campaign.columns import concatenate
+from eexsim.campaign.config import Config
+from eexsim.campaign.engine import Engine, Task
+from eexsim.campaign.plan import plan_tasks
+from eexsim.campaign.runner import compute_blocks
+from eexsim.core.errors import EexsimError
+from eexsim.core.progress import progress_bar
+from eexsim.detect.prepare import reddening
+from eexsim.photometry.lightcurves import LightCurves
+from eexsim.simulate.population import Population
+from eexsim.simulate.reporting import Reporting
+from eexsim.simulate.simulator import Injections
+from eexsim.simulate.twins import TwinSimulator
+
+# The last two cuts depend on the early light curve, so failing them is no reason to go untwinned.
+TWINNED = ("no_first_detection", "no_early_data", "analysed")
+
+
+def can_be_twinned(detections: pd.DataFrame) -> np.ndarray:
+    """The supernovae with a fit, coverage and a flux scale."""
+    return (detections["status"].isin(TWINNED) & detections["abs_mag"].notna()).to_numpy()
+
+
+def make_twin_simulator(
+    config: Config, lightcurves: LightCurves, detections: pd.DataFrame, chosen: np.ndarray
+) -> TwinSimulator:
+    """For the supernovae in the mask `chosen`; `detections` is the table of `lightcurves`."""
+    if "catalog" in (config.detector.salt_fit.source, config.detector.coverage.source):
+        raise EexsimError(
+            "twins have no catalogue to take a fit or a coverage flag from. Set "
+            'detector.salt_fit.source = "fit" and detector.coverage.source = "data".'
+        )
+    if not chosen.any():
+        raise EexsimError(
+            "no supernova in the redshift range has a SALT fit, enough coverage and a flux scale, "
+            "so none can be twinned. `eexsim detect` shows which cut each one fails."
+        )
+    real = lightcurves.take(chosen)
+    mwebv = np.nan_to_num(reddening(real)) * config.population.milky_way_dust
+    return TwinSimulator(
+        replace(real, meta=real.meta.assign(mwebv=mwebv)),
+        detections["t0"].to_numpy()[chosen],
+        Reporting.of(lightcurves).take(np.flatnonzero(chosen)),
+        Population(config.population, config.excess),
+        config.noise,
+        config.cosmology,
+    )
+
+
+def detect_twins(
+    config: Config, simulator: TwinSimulator, jobs: int | None = None, progress: bool = True
+) -> pd.DataFrame:
+    """Detections plus truth of `config.n` twins, the same for any number of `jobs`."""
+
+    def inject(task: Task) -> Injections:
+        return simulator.block(config.seed, task.number * config.block_size, task.size)
+
+    tables = {}
+    with progress_bar("Twins", config.n, progress) as advance:
+        for block in compute_blocks(Engine(config), plan_tasks(config), jobs, stored=inject):
+            tables[block.task] = block.table
+            advance(block.task.size)
+    return concatenate([tables[task] for task in sorted(tables)])
+
+
+class CutCheck(NamedTuple):
+    """How many twinned supernovae pass the cuts, and how many their twins predict."""
+
+    passed: int
+    predicted: float
+    error: float
+
+    @property
+    def warnings(self) -> list[str]:
+        """One, if they differ by more than 3 sigma and by more than a tenth."""
+        if abs(self.passed - self.predicted) <= max(3 * self.error, 0.1 * self.passed):
+            return []
+        return [
+            f"{self.passed} supernovae pass the cuts where their twins predict "
+            f"{self.predicted:.0f} +- {self.error:.0f}: the models or the noise are unlike the sample."
+        ]
+
+
+def check_cuts(efficiencies: pd.DataFrame, r_x: float) -> CutCheck:
+    """From `object_efficiencies` with the real supernovae's `status`."""
+    chance = efficiencies[["selected_smooth", "selected_excess"]].to_numpy() @ [1 - r_x, r_x]
+    passed = int((efficiencies["status"] == "analysed").sum())
+    return CutCheck(passed, float(chance.sum()), float(np.sqrt(chance @ (1 - chance))))

@@ -1,0 +1,75 @@
+"""Users' own models, from SED files or sncosmo, as the family `custom`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from eexsim.core.errors import EexsimError
+from eexsim.data.cache import fingerprint
+from eexsim.models.grid import ModelGrid
+from eexsim.models.sncosmo_bridge import grid_from_sed_file, grid_from_source
+from eexsim.simulate.grid_source import GridSource
+from eexsim.simulate.placement import Columns
+from eexsim.simulate.settings import SNCOSMO_PREFIX, CustomModel, PopulationSettings
+from eexsim.simulate.sources import Sampling, choose
+
+
+def load_custom(name: str, model: CustomModel) -> ModelGrid:
+    """A user's model as a grid of one."""
+    description = model.model_dump(exclude={"source", "weight"}) | {"name": name}
+    if not model.source.startswith(SNCOSMO_PREFIX):
+        return grid_from_sed_file(model.source, **description)
+    source = model.source.removeprefix(SNCOSMO_PREFIX)
+    _refuse_download(source)
+    return grid_from_source(source, **description)
+
+
+def _refuse_download(name: str) -> None:
+    import sncosmo
+
+    registry = sncosmo.models._SOURCES
+    arguments = [
+        args for (key, _), (_, args, _) in registry._loaders.items() if key == name.lower()
+    ]
+    if not arguments or not arguments[-1] or any(key == name for key, _ in registry._instances):
+        return
+    if not (Path(sncosmo.builtins.DATADIR.rootdir()) / str(arguments[-1][0])).exists():
+        raise EexsimError(
+            f"sncosmo has not downloaded {name}. Run: "
+            f'python -c "import sncosmo; sncosmo.get_source({name!r})"'
+        )
+
+
+class CustomSource:
+    """The models of `population.custom`, each with its own phases, drawn by their weights."""
+
+    def __init__(self, population: PopulationSettings) -> None:
+        self.models = sorted(population.custom)
+        stated = [population.custom[name] for name in self.models]
+        grids = [load_custom(*pair) for pair in zip(self.models, stated, strict=True)]
+        self._each = [GridSource(grid, grid.table["stated_excess"], population) for grid in grids]
+        self._labels = np.array([model.has_excess for model in stated])
+        self._weights = np.array([model.weight for model in stated])
+        self.groups = [("custom", bool(label)) for label in np.unique(self._labels)]
+        self.checksum = fingerprint(*(grid.checksum for grid in grids))
+        self.warnings = [text for grid in grids for text in grid.warnings]
+
+    def draw(self, rng: np.random.Generator, group: tuple[str, bool], placed: Columns) -> Columns:
+        chosen = choose(rng, self._weights * (self._labels == group[1]), len(placed["z"]))
+        drawn: Columns = {}
+        for k in np.unique(chosen):
+            here = {name: values[chosen == k] for name, values in placed.items()}
+            for name, values in self._each[k].draw(rng, group, here).items():
+                drawn.setdefault(name, np.empty(len(chosen), values.dtype))[chosen == k] = values
+        return drawn | {"model": chosen}
+
+    def flux(self, truth: Columns, sampling: Sampling) -> np.ndarray:
+        flux = np.empty(len(sampling.mjd))
+        for k in np.unique(truth["model"]):
+            members = np.flatnonzero(truth["model"] == k)
+            rows, part = sampling.take(members)
+            here = {name: values[members] for name, values in truth.items()}
+            flux[rows] = self._each[k].flux(here | {"model": np.zeros(len(members), int)}, part)
+        return flux
