@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -30,7 +31,8 @@ UNIT = re.compile(r"\s*[(\[]([^)\]]*)[)\]]\s*$")
 @functools.lru_cache(maxsize=4096)
 def key_of(name: object) -> str:
     """A name without case, punctuation or a bracketed unit: `Flux_Err (uJy)` is `fluxerr`."""
-    return re.sub(r"[\W_]", "", UNIT.sub("", str(name)).casefold())
+    text = unicodedata.normalize("NFKC", str(name)).casefold().replace("\u03bc", "u")
+    return re.sub(r"[\W_]", "", UNIT.sub("", text))
 
 
 def find_column(table: pd.DataFrame, aliases: Sequence[str]) -> str | None:

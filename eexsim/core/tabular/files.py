@@ -57,8 +57,10 @@ def read_table(
 def read_bytes(path: str | Path, max_bytes: int = MAX_BYTES) -> bytes:
     """A file's content, decompressed if it is gzipped."""
     try:
-        too_large = Path(path).stat().st_size > max_bytes
-        content = b"" if too_large else Path(path).read_bytes()
+        size = Path(path).stat().st_size
+        too_large = size > max_bytes
+        with Path(path).open("rb") as file:  # a pipe has no size
+            content = b"" if too_large else file.read(size or max_bytes + 1)
         if content.startswith(b"\x1f\x8b"):
             content = _gunzip(content, max_bytes)
     except (OSError, EOFError, zlib.error) as error:

@@ -13,11 +13,12 @@ from eexsim.core.tabular.columns import key_of
 MAX_LINE = 100_000  # characters
 MAX_COLUMNS = 2_000
 SPACE = " "
-BODY_COMMENTS = ("#", '"# ', "% ", "// ")  # below the header, "@" may start a name
+BODY_COMMENTS = ("#", '"# ', "% ", "// ", "```")  # below the header, "@" may start a name
 COMMENTS = (*BODY_COMMENTS, "%", "\\", "@")
 
 _SEPARATORS = ("\t", ";", "|", ",", SPACE)  # a comma may be a decimal mark, so it comes late
 _NUMBER = re.compile(r"[-+\u2212<>]?[.,]?\d[\d.,]*([eEdD][-+]?\d+)?$|\d{4}-\d\d-\d\d")
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _SAMPLE = 12
 
 
@@ -42,7 +43,9 @@ def split_cells(line: str, separator: str) -> list[str]:
 
 def is_filler(line: str, comments: tuple[str, ...] = COMMENTS) -> bool:
     """Whether a line is a comment, a rule or empty but for separators."""
-    return line.lstrip().startswith(comments) or not line.strip(' \t,;|"-=+:\xa0')
+    if line.lstrip().startswith(comments):
+        return not _SPREADSHEET_ERROR.match(line)
+    return not line.strip(' \t,;|"-=+:\xa0')
 
 
 def find_layout(lines: list[str], source: str, expect: set[str]) -> Layout:
@@ -78,7 +81,7 @@ def _try_separator(
                 first_data = i
                 if max(headers)[0] or len(lines) == i + 1 or not _header_follows(lines, i, expect):
                     break
-        elif sum(map(bool, cells)) >= 2 and not _is_data(cells):
+        elif any(cells[1:]) and not _is_data(cells):
             known = len(expect.intersection(map(key_of, cells)))
             fits = len(cells) == width or (separator != SPACE and not is_filler(line))
             if fits or (known >= 2 and not is_filler(line)) or not (rows or is_filler(line)):

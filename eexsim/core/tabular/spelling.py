@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -14,11 +15,14 @@ MISSING = ("", "nan", "NaN", "NAN", "null", "NULL", "None", "NA", "N/A", "n/a", 
 
 _NUMBER = re.compile(r"[<>]?[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?")
 _EITHER = re.compile(r"[<>]?[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 is about one, or a thousand
-_PLAIN = str.maketrans("\u2212\u2013EDd", "--eee", " \xa0\u202f\u2009'\u2019")
+_PLAIN = str.maketrans("\u2212\u2013EDd", "--eee", " '\u2019")
+_BOOKKEEPING_MINUS = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
+
+Spellings = dict[str, dict[str, str]]  # column, then cell, to the number without ornament
 
 
-def respell_numbers(table: pd.DataFrame, as_text: list[str], source: str) -> pd.DataFrame:
-    """Strip text cells, and give numbers one spelling; a column of nothing else becomes float."""
+def find_spellings(table: pd.DataFrame, as_text: list[str]) -> Spellings:
+    """The text columns that hold mostly numbers. Strips the padding of every text cell."""
     spellings = {}
     for name, dtype in zip(table.columns.tolist(), table.dtypes.tolist(), strict=True):
         if dtype.kind != "O":
@@ -26,12 +30,24 @@ def respell_numbers(table: pd.DataFrame, as_text: list[str], source: str) -> pd.
         cells = [cell for cell in table[name].unique().tolist() if isinstance(cell, str)]
         if any(cell != cell.strip() for cell in cells):
             table[name], cells = table[name].str.strip(), [cell.strip() for cell in cells]
-        plain = (
-            {} if name in as_text else {c: c.translate(_PLAIN) for c in cells if c not in MISSING}
-        )
-        numbers = {cell: text for cell, text in plain.items() if _NUMBER.fullmatch(text)}
-        if numbers and 2 * len(numbers) >= len(plain):
+        if name in as_text:
+            continue
+        filled = [cell for cell in cells if cell not in MISSING]
+        # A whole column in brackets holds uncertainties, not negative numbers.
+        signed = not all(cell.startswith("(") for cell in filled)
+        numbers = {c: text for c in filled if _NUMBER.fullmatch(text := _plain(c, signed))}
+        if numbers and 2 * len(numbers) >= len(filled):
             spellings[name] = numbers
+    return spellings
+
+
+def has_decimal_commas(spellings: Spellings) -> bool:
+    """Whether some column proves that the comma marks decimals."""
+    return any(_decimal_mark(list(numbers.values())) == "," for numbers in spellings.values())
+
+
+def respell_numbers(table: pd.DataFrame, spellings: Spellings, source: str) -> pd.DataFrame:
+    """Give numbers one spelling; a column of nothing else becomes float."""
     marks = {name: _decimal_mark(list(numbers.values())) for name, numbers in spellings.items()}
     for name, numbers in spellings.items():
         mark = marks[name] or _mark_of_table(table, marks, name, numbers, source)
@@ -40,6 +56,12 @@ def respell_numbers(table: pd.DataFrame, as_text: list[str], source: str) -> pd.
         values = to_numbers(column)
         table[name] = values if column[np.isnan(values)].isin(MISSING).all() else column
     return table
+
+
+def _plain(cell: str, signed: bool) -> str:
+    text = unicodedata.normalize("NFKC", cell).translate(_PLAIN)
+    negative = _BOOKKEEPING_MINUS.fullmatch(text)
+    return "-" * signed + (negative[1] or negative[2]) if negative else text
 
 
 def _with_point(text: str, mark: str) -> str:

@@ -19,7 +19,12 @@ from eexsim.core.tabular.layout import (
     is_filler,
     split_cells,
 )
-from eexsim.core.tabular.spelling import MISSING, respell_numbers
+from eexsim.core.tabular.spelling import (
+    MISSING,
+    find_spellings,
+    has_decimal_commas,
+    respell_numbers,
+)
 
 _HEAD_LINES = 30  # lines other than comments, among which the header must be
 _MAX_PREAMBLE = 5_000
@@ -32,17 +37,17 @@ def parse_text(content: str, source: str, expect: set[str], text: set[str]) -> p
     body = content[sum(map(len, lines[: layout.start])) + layout.start :]
     names = _unique(layout.names)
     as_text = [name for name in names if key_of(name) in text]
-    malformed: tuple[int, ...] = ()
-    table = _parse_clean(body, layout.separator, names, as_text)
-    if table is None:
-        body, malformed = _tidy(body, layout)
-        table = _parse(body, ",", names, as_text)
-        if table.empty and malformed:
-            raise EexsimError(
-                f"{source}, line {malformed[0]}: the header names {len(names)} columns, and no "
-                "row has as many cells. Check the separator, and quote cells that hold it."
-            )
-    table = respell_numbers(table, as_text, source)
+    table, malformed = _parse_rows(body, layout, names, as_text)
+    if table.empty and malformed:
+        raise EexsimError(
+            f"{source}, line {malformed[0]}: the header names {len(names)} columns, and no row "
+            "has as many cells. Check the separator, and quote cells that hold it."
+        )
+    spellings = find_spellings(table, as_text)
+    if has_decimal_commas(spellings):  # then 1.280 was a thousand, and has to be read again
+        table = _parse_rows(body, layout, names, as_text=names)[0]
+        spellings = find_spellings(table, as_text)
+    table = respell_numbers(table, spellings, source)
     table.attrs = {"preamble": "\n".join(lines[: layout.start]), "malformed": malformed}
     return table
 
@@ -69,20 +74,32 @@ def _unique(names: list[str]) -> list[str]:
     return list(unique)
 
 
+def _parse_rows(
+    body: str, layout: Layout, names: list[str], as_text: list[str]
+) -> tuple[pd.DataFrame, tuple[int, ...]]:
+    """The table and its malformed lines, by the quickest route that works."""
+    table = _parse_clean(body, layout.separator, names, as_text)
+    if table is None and layout.separator == SPACE and '"' not in body:
+        unpadded = "\n".join(SPACE.join(line.split()) for line in body.split("\n"))
+        table = _parse_clean(unpadded, SPACE, names, as_text)
+    if table is not None:
+        return table, ()
+    tidied, malformed = _tidy(body, layout)
+    return _parse(tidied, ",", names, as_text), malformed
+
+
 def _parse_clean(
     body: str, separator: str, names: list[str], as_text: list[str]
 ) -> pd.DataFrame | None:
     """The table, or None if any line needs tidying."""
-    if "#" in body:
+    if "#" in body and (body.startswith("#") or "\n#" in body):
         return None
     try:
         table = _parse(body, separator, names, as_text)
     except ValueError:
         return None
-    if separator == SPACE and table.isna().to_numpy().any():  # doubled spaces shift cells
-        return None
     # Empty rows, rules and repeated headers all leave a table without one full numeric column.
-    numeric = (table[name].to_numpy() for name in names if table[name].dtype.kind in "fi")
+    numeric = (column.to_numpy() for _, column in table.items() if column.dtype.kind in "fi")
     return table if any(np.isfinite(values).all() for values in numeric) else None
 
 

@@ -1,8 +1,8 @@
 """The flux level without the supernova, which difference photometry leaves above or below zero.
 
 A reference image that holds some supernova light, or a poor subtraction, shifts every flux of one
-band, field and quadrant alike. Left in, that looks like an early excess. The approach follows Yao
-et al. (2019) as the Bright Transient Survey describes it, with windows suited to Type Ia.
+band, field and quadrant alike. Left in, that looks like an early excess. The approach is the
+Bright Transient Survey's (after Yao et al. 2019), with windows suited to Type Ia.
 """
 
 from __future__ import annotations
@@ -48,8 +48,12 @@ def settle_baseline(curve: Curve, z: float, options: ReadOptions) -> None:
     peak = find_peak(curve.points, groups)
     windows = _windows(curve.points["mjd"], peak, z, options.baseline_until)
     levels = [_level_of(curve.points, group, windows, peak) for group in groups]
+    for group, level in zip(groups, levels, strict=True) if options.rescale_errors else ():
+        measured = group[~curve.points["is_limit"][group]]
+        scale = max(level.scatter, 1.0) if level and remove else curve.error_scale
+        curve.points["fluxerr"][measured] *= scale
     if remove:
-        _remove(curve, groups, levels, options.rescale_errors)
+        _subtract(curve, groups, levels)
     elif peak and any(x and abs(x.flux) > max(5 * x.error, 0.02 * peak.height) for x in levels):
         curve.notes.append(
             "The flux without the supernova is off zero by over 2% of the peak, which can fake or "
@@ -112,16 +116,14 @@ def _level_of(
     return None
 
 
-def _remove(
-    curve: Curve, groups: list[np.ndarray], levels: list[Level | None], rescale: bool
-) -> None:
+def _subtract(curve: Curve, groups: list[np.ndarray], levels: list[Level | None]) -> None:
     points, corrected = curve.points, np.zeros(len(curve.points), bool)
     for group, level in zip(groups, levels, strict=True):
         if level:
             corrected[group] = True
-            measured = group[~points["is_limit"][group]]
-            points["flux"][measured] -= level.flux
-            points["fluxerr"][measured] *= max(level.scatter, 1.0) if rescale else 1.0
+            points["flux"][group[~points["is_limit"][group]]] -= level.flux
+    if corrected.any():
+        curve.notes.append("A baseline was subtracted, per band and field")
     # An unknown offset between two fields of one band would pass for structure in the light curve.
     comparable = np.isin(points["band"], list(set(points["band"][corrected])))
     if left := sorted(set(points["band"][~comparable])):

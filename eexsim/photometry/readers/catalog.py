@@ -34,7 +34,7 @@ _RESERVED = re.compile(
     r"(t0|x0|x1|x2|c)_err|cov_.*|flag_.*|x2|chi2|ndof|status|t_fd|n_points|"
     r"source|problem|dropped|n_dropped|name|z|ra|dec|mwebv"
 )
-_NAMES = (*aliases.NAME, "sn", "id", "index", "Unnamed: 0", "iau_name")
+_NAMES = (*aliases.NAME, "sn", "id", "index")
 
 
 def read_catalog(catalog: Any, notes: list[str]) -> pd.DataFrame:
@@ -55,12 +55,12 @@ def read_catalog(catalog: Any, notes: list[str]) -> pd.DataFrame:
         if name not in taken and not str(name).startswith("Unnamed: "):
             label = f"catalog_{name}" if _RESERVED.fullmatch(str(name)) else str(name)
             columns.setdefault(label, sheet.column(name).to_numpy())
-    return _one_row_each(pd.DataFrame(columns), sheet)
+    return _one_row_each(pd.DataFrame(columns), sheet, notes)
 
 
 def _read(path: str | Path) -> pd.DataFrame:
     expect = [name for names in aliases.FACTS.values() for name in names]
-    text = [*_NAMES, *(name for names in _TEXT.values() for name in names)]
+    text = [*_NAMES, "Unnamed: 0", *(name for names in _TEXT.values() for name in names)]
     return read_table(path, expect=expect, text=text)
 
 
@@ -85,7 +85,8 @@ def _standard_columns(sheet: Sheet, notes: list[str]) -> tuple[dict[str, Any], s
 
 
 def _name_column(sheet: Sheet) -> str | None:
-    name = sheet.find(*_NAMES)
+    unnamed = [name for name in sheet.table.columns if str(name).startswith("Unnamed: ")]
+    name = sheet.find(*_NAMES, *unnamed, "iau_name")
     if name is None and not (
         sheet.find(*aliases.FACTS["ra"]) and sheet.find(*aliases.FACTS["dec"])
     ):
@@ -105,14 +106,17 @@ def _facts(sheet: Sheet, fact: str, column: str, names: list[str], notes: list[s
     return values
 
 
-def _one_row_each(table: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
-    table = table[~table.astype(str).duplicated()].reset_index(drop=True)
+def _one_row_each(table: pd.DataFrame, sheet: Sheet, notes: list[str]) -> pd.DataFrame:
+    lost = (table["name"] == "") & table.reindex(columns=["ra", "dec"]).isna().any(axis=1)
+    if lost.any():
+        notes.append(f"{sheet.source}: left out {lost.sum()} rows with neither name nor position")
+    table = table[~lost & ~table.astype(str).duplicated()].reset_index(drop=True)
     repeated = table["name"][table["name"].duplicated() & (table["name"] != "")]
     if len(repeated):
         names = first_few(repeated.unique().tolist())
         raise sheet.error(f"the rows for {names} disagree. Keep one row per supernova.")
     if table.empty:
-        raise sheet.error("the catalogue has no rows")
+        raise sheet.error("no row has a name, or a position")
     return table
 
 

@@ -34,6 +34,7 @@ class Rows:
     Attributes:
         cuts: The rows to drop, by reason; a row counts under the first that applies.
         exact_times: Times identify exposures, so two rows at one time in one band are a repeat.
+        error_scale: By how much the errors seem too small, for use where no baseline can tell.
     """
 
     mjd: np.ndarray
@@ -46,6 +47,7 @@ class Rows:
     baseline: Baseline = "unknown"
     calibrated: bool = True
     exact_times: bool = False
+    error_scale: float = 1.0
 
     def points(self) -> np.ndarray:
         """All rows as one array of `POINT`."""
@@ -75,6 +77,7 @@ class Curve:
     problem: str = ""
     baseline: Baseline = "unknown"
     calibrated: bool = True
+    error_scale: float = 1.0
 
     def drop(self, mask: np.ndarray, reason: str) -> None:
         """Remove points and count them."""

@@ -15,6 +15,8 @@ UNMATCHED = -1
 
 def match_catalog(curves: list[Curve], catalog: pd.DataFrame, radius: float) -> list[int]:
     """Each curve's row in `catalog`, or `UNMATCHED`; `radius` is in arcseconds."""
+    if len(curves) == len(catalog) == 1 and re.fullmatch(r"table \d+", curves[0].name):
+        return [0]  # a table in memory has not even a file name to go by
     exact = {name: row for row, name in enumerate(catalog["name"].tolist()) if name}
     loose = _loose_index(catalog)
     sky = catalog.reindex(columns=["ra", "dec"]).to_numpy(float)

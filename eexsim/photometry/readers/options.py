@@ -14,55 +14,69 @@ TimeSystem = Literal["auto", "mjd", "jd", "jd-2400000", "jd-2450000", "jd-245800
 class ReadOptions(Settings):
     """Settings for reading photometry. What a file states itself takes precedence."""
 
-    band: str | None = Field(None, description="The band of files that name none, such as kepler.")
+    band: str | None = Field(
+        default=None, description="The band of files that name none, such as kepler."
+    )
     survey: str | None = Field(
-        None, description="The survey that one-letter bands belong to: ztf, ps1, sdss, lsst, ..."
+        default=None,
+        description="The survey that one-letter bands belong to: ztf, ps1, sdss, lsst, ...",
     )
     band_map: str = Field(
-        "",
+        default="",
         pattern=r"^([^=,]+=[^=,]+(,[^=,]+=[^=,]+)*)?$",
         description="The bands behind a file's own labels, as in 'E=bessellb,F=bessellv'.",
     )
     zp: Annotated[float, Field(ge=-50, le=50)] | Literal["arbitrary"] | None = Field(
-        None,
+        default=None,
         description="The magnitude of unit flux in files that give none (23.9 for microjansky), "
         "or 'arbitrary' for an unknown flux scale.",
     )
     mag_system: Literal["auto", "ab", "vega"] = Field(
-        "auto", description="The magnitude system of UBVRI photometry in files that state none."
+        default="auto",
+        description="The magnitude system of UBVRI photometry in files that state none.",
     )
     time_system: TimeSystem = Field(
-        "auto", description="The times of plain tables; auto tells MJD, JD and ISO dates apart."
+        default="auto",
+        description="The times of plain tables; auto tells MJD, JD and ISO dates apart.",
     )
     limit_sigma: float = Field(
-        5.0, ge=1, le=10, description="The significance of upper limits, in standard deviations."
+        default=5.0,
+        ge=1,
+        le=10,
+        description="The significance of upper limits, in standard deviations.",
     )
     quality_cuts: bool = Field(
-        True, description="Drop the exposures that DR2, IPAC or ATLAS advise against."
+        default=True, description="Drop the exposures that DR2, IPAC or ATLAS advise against."
     )
     dr2_flag_mask: int = Field(
-        31, ge=0, le=1023, description="DR2 rows with any of these bits in `flag` are dropped."
+        default=31,
+        ge=0,
+        le=1023,
+        description="DR2 rows with any of these bits in `flag` are dropped.",
     )
     baseline: Literal["auto", "remove", "keep"] = Field(
-        "auto",
+        default="auto",
         description="Subtract the flux level without the supernova, per band and field; "
         "auto does so for IPAC and fpbot files.",
     )
     baseline_until: float | None = Field(
-        None,
+        default=None,
         ge=0,
         le=100_000,
         description="The MJD at which the baseline ends; by default it is found from the data.",
     )
     rescale_errors: bool = Field(
-        True,
-        description="Enlarge errors to match IPAC's chi-square and a removed baseline's scatter.",
+        default=True,
+        description="Enlarge errors to a removed baseline's scatter, else by IPAC's chi-square.",
     )
     match_radius: float = Field(
-        2.0, gt=0, le=60, description="The radius of a catalogue match by position, arcseconds."
+        default=2.0,
+        gt=0,
+        le=60,
+        description="The radius of a catalogue match by position, arcseconds.",
     )
     without_photometry: Literal["auto", "keep", "skip"] = Field(
-        "auto",
+        default="auto",
         description="Keep catalogue rows without photometry as unreadable, or skip them; "
         "auto keeps them if at least half of the catalogue has photometry.",
     )

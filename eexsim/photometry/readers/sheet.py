@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -35,7 +36,8 @@ class Sheet:
         self.units: Mapping[str, str] = attrs.get("units", {})
         keywords = dict(_KEYWORD.findall(self.preamble)) | dict(attrs.get("meta", {}))
         self.header = {key_of(key): value for key, value in keywords.items()}
-        self.table, self.source, self.options = table, source, options
+        self.table, self.source, self.options = table.copy(deep=False), source, options
+        self.table.attrs = {}  # pandas would copy them for every column
         self.used: set[str] = set()
         self.notes: list[str] = []
         self._columns = {key_of(name): name for name in reversed(table.columns.tolist())}
@@ -81,8 +83,7 @@ class Sheet:
     def unit(self, name: str) -> str:
         """The key of a column's unit, from the metadata or from brackets in its name."""
         bracket = UNIT.search(str(name))
-        unit = self.units.get(name) or (bracket[1] if bracket else "")
-        return key_of(re.sub("[\u00b5\u03bc]", "u", unit))
+        return key_of(self.units.get(name) or (bracket[1] if bracket else ""))
 
     def option(self, name: str) -> Any:
         """An option's value, recording that it mattered."""
@@ -102,4 +103,4 @@ def to_text(cell: Any) -> str:
         return ""
     if isinstance(cell, float) and cell.is_integer():
         cell = int(cell)
-    return unescape_text(str(cell).strip())
+    return unescape_text(unicodedata.normalize("NFC", str(cell)).strip())

@@ -24,7 +24,7 @@ _DATA_SETS = ("ztf-dr1", "ztf-dr2")
 _DR2_TABLE = Path("tables", "snia_data.csv")
 _CATALOG = re.compile(r"catalog(ue)?\.(csv|tsv|txt|ecsv|parquet|fits)(\.gz)?", re.IGNORECASE)
 _NOT_PHOTOMETRY = re.compile(
-    r"(readme|licen[cs]e)(\..*)?|truth\.csv|"
+    r"(readme|licen[cs]e)(\..*)?|truth\.csv|config|tab_(meta|stats|p_binned).*\.fits|"
     r".*\.(md|readme|list|ignore|log|json|toml|ya?ml|html|png|jpe?g|pdf|py|ipynb)",
     re.IGNORECASE,
 )
@@ -106,8 +106,7 @@ def _is_iterator(sources: Any) -> bool:
 def _locate(source: str | os.PathLike[str]) -> Path:
     path = Path(source).expanduser()
     if str(source) in _DATA_SETS and not path.exists():
-        local = os.environ.get("ZTFCOSMODIR") if str(source) == "ztf-dr2" else None
-        path = Path(local).expanduser() if local else require(str(source))
+        path = require(str(source))
     if not os.path.exists(path) or not str(source):  # noqa: PTH110 (Path.exists fails on long names)
         raise EexsimError(f"{path if str(source) else repr('')}: no such file or folder")
     return path

@@ -42,6 +42,7 @@ def split_rows(sheet: Sheet, rows: Rows) -> list[Curve]:
         curve.sort_and_drop_repeats(rows.exact_times)
         curve.facts = _facts(sheet, {fact: values[own] for fact, values in facts.items()})
         curve.baseline, curve.calibrated = rows.baseline, rows.calibrated
+        curve.error_scale = rows.error_scale
         curve.notes = list(dict.fromkeys(sheet.notes))
         # Only eexsim's own files use a table without rows to say "never observed".
         if len(curve.points) == 0 and (curve.dropped or rows.baseline != "zero"):

@@ -24,7 +24,7 @@ def recognises(sheet: Sheet) -> bool:
 
 
 def translate(sheet: Sheet) -> Rows:
-    """PSF-fit difference fluxes, with the service's quality cuts and error rescaling."""
+    """PSF-fit difference fluxes, with the service's quality cuts."""
     for axis, value in _POSITION.findall(sheet.preamble):
         sheet.header[axis.lower().replace(".", "")] = value
     scale = magnitude_to_flux(sheet.numbers("zpdiff"))
@@ -44,14 +44,7 @@ def translate(sheet: Sheet) -> Rows:
             "noisy image (scisigpix)": sheet.optional("scisigpix") > MAX_PIXEL_NOISE,
             "poor seeing (sciinpseeing)": sheet.optional("sciinpseeing") > MAX_SEEING,
         }
-    if sheet.option("rescale_errors"):
-        _rescale_by_chi_square(rows, sheet.optional("forcediffimchisq"))
+    chi_square = sheet.optional("forcediffimchisq")
+    if np.isfinite(chi_square).any():  # it should be 1; the median passes over the bright epochs
+        rows.error_scale = float(np.sqrt(max(np.nanmedian(chi_square), 1.0)))
     return rows
-
-
-def _rescale_by_chi_square(rows: Rows, chi_square: np.ndarray) -> None:
-    """The PSF fits' reduced chi-square should be 1; the median ignores the bright epochs."""
-    good = np.isfinite(chi_square) & ~np.any([*rows.cuts.values()], axis=0)
-    for band in set(rows.band[good]):
-        typical = np.median(chi_square[good & (rows.band == band)])
-        rows.fluxerr[rows.band == band] *= np.sqrt(max(typical, 1.0))

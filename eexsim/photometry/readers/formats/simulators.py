@@ -29,13 +29,12 @@ def simsurvey_table(collection: Any, source: str) -> pd.DataFrame:
     """One long table; supernovae are named by `idx_orig`, their index among those generated."""
     if collection.lcs is None or len(collection.lcs) == 0:
         raise EexsimError(f"{source}: the collection holds no light curves")
-    meta = collection.meta
+    meta = pd.DataFrame(collection.meta)
     counts = [len(lightcurve) for lightcurve in collection.lcs]
     table = pd.concat(map(pd.DataFrame, collection.lcs), ignore_index=True)
-    table["name"] = np.repeat(meta.get("idx_orig", np.arange(len(counts))), counts)
-    for fact in aliases.FACTS:
-        if fact in meta:
-            table[fact] = np.repeat(meta[fact], counts)
+    table["name"] = np.repeat(np.asarray(meta.get("idx_orig", meta.index)), counts)
+    for fact in meta.columns.intersection(list(aliases.FACTS)):
+        table[fact] = np.repeat(meta[fact].to_numpy(), counts)
     return table
 
 
