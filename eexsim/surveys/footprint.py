@@ -11,6 +11,7 @@ from eexsim.core.errors import EexsimError
 from eexsim.data.cache import Arrays, cached_arrays, fingerprint
 from eexsim.photometry.dust import galactic_coordinates
 from eexsim.surveys.index import PointingIndex, unit_vectors
+from eexsim.surveys.log import ExposureLog
 
 WHOLE_SKY = 4 * np.pi * np.degrees(1) ** 2  # deg2
 
@@ -34,10 +35,7 @@ class Footprint:
         arrays = cached_arrays("footprint", key, self._measure)
         self._cells, self._filled = arrays["cells"], float(arrays["filled"][0])
         if self._filled == 0:
-            raise EexsimError(
-                f"the survey covers no sky at |b| > {min_latitude:g} deg: "
-                "lower survey.min_galactic_latitude"
-            )
+            raise _no_sky(min_latitude)
         self.area = WHOLE_SKY * self._filled * len(self._cells) / (_COLUMNS * _ROWS)
 
     def contains(self, ra: np.ndarray, dec: np.ndarray) -> np.ndarray:
@@ -64,6 +62,29 @@ class Footprint:
         across, up = (0.5 + step / _PLASTIC) % 1, (0.5 + step / _PLASTIC**2) % 1
         inside = self.contains(*_within(cells[step * len(cells) // _AREA_SAMPLES], across, up))
         return {"cells": cells, "filled": np.array([inside.mean()])}
+
+
+class SightLines:
+    """A library of equally likely positions that stand for `area` square degrees."""
+
+    def __init__(self, log: ExposureLog, area: float, min_latitude: float) -> None:
+        positions = np.unique(log.ra + 1j * log.dec)
+        kept = np.abs(galactic_coordinates(positions.real, positions.imag)[1]) >= min_latitude
+        if not kept.any():
+            raise _no_sky(min_latitude)
+        self._positions = positions[kept]
+        self.area = area * float(kept.mean())
+
+    def draw(self, rng: np.random.Generator, n: int) -> tuple[np.ndarray, np.ndarray]:
+        """RA and Dec in degrees."""
+        chosen = rng.choice(self._positions, n)
+        return chosen.real.copy(), chosen.imag.copy()
+
+
+def _no_sky(min_latitude: float) -> EexsimError:
+    return EexsimError(
+        f"the survey has no sky at |b| > {min_latitude:g} deg: lower survey.min_galactic_latitude"
+    )
 
 
 def _within(

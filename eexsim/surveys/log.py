@@ -5,12 +5,16 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from eexsim.surveys.camera import Camera
 
-_PER_EXPOSURE = ("mjd", "ra", "dec", "rotation", "band", "depth")
+if TYPE_CHECKING:
+    from eexsim.surveys.plans.settings import Plan
+
+PER_EXPOSURE = ("mjd", "ra", "dec", "rotation", "band", "depth")
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +24,7 @@ class ExposureLog:
     `rotation` is the position angle of the camera's y axis, east of north. `band` and `depth`
     have one column, or one per chip; `band` indexes `bands`, and a NaN depth is a chip without
     data. `corrections` are the measured depth offsets by band, which are not applied here.
+    `sampled_area` is set, in deg2, where the pointings are only sight lines that sample an area.
     """
 
     name: str
@@ -35,10 +40,12 @@ class ExposureLog:
     checksum: str = ""
     corrections: Mapping[str, float] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    sampled_area: float | None = None
+    plan: Plan | None = None
 
     def __len__(self) -> int:
         return len(self.mjd)
 
     def select(self, rows: np.ndarray) -> ExposureLog:
         """The exposures that a mask or index array picks."""
-        return dataclasses.replace(self, **{k: getattr(self, k)[rows] for k in _PER_EXPOSURE})
+        return dataclasses.replace(self, **{k: getattr(self, k)[rows] for k in PER_EXPOSURE})

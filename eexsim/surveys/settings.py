@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from eexsim.core.settings import Settings
+
+FILE_KEYS = ("visits", "camera", "band_names", "angles", "zero_point", "area")
 
 
 class SurveySettings(Settings):
@@ -37,6 +39,34 @@ class SurveySettings(Settings):
     min_galactic_latitude: float = Field(
         0.0, ge=0, lt=90, description="Draw supernovae only at |b| above this, degrees."
     )
+    min_depth: float | None = Field(
+        None, ge=0, le=35, description="Leave out exposures logged as shallower than this, mag."
+    )
+    plan: dict[str, Any] = Field(
+        {}, description="Changes to the cadence plan's own keys, such as {revisit = 2}."
+    )
+    opsim: str | None = Field(
+        None, min_length=1, description="A Rubin OpSim file to use in place of the LSST plans."
+    )
+    visits: Literal["all", "wide", "deep"] = Field(
+        "all", description="Of a Rubin log: every visit, those off the deep fields, or those on."
+    )
+    camera: str | None = Field(
+        None,
+        description="A log file's camera: ztf, lsst, ls4, a size in degrees (3x2) or circle:AREA.",
+    )
+    band_names: dict[str, str] = Field(
+        {}, description='The band that each filter label of a log file means: {V = "bessellv"}.'
+    )
+    angles: Literal["auto", "degrees", "radians"] = Field(
+        "auto", description="The unit of a log file's RA, Dec and rotation."
+    )
+    zero_point: float | None = Field(
+        None, ge=0, le=50, description="AB zero point of a log file's sky noise, if it has none."
+    )
+    area: float | None = Field(
+        None, gt=0, le=41_253, description="The sky that a SIMLIB's entries stand for, deg2."
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -45,3 +75,7 @@ class SurveySettings(Settings):
         if any(abs(offset) > 10 for offset in self.depth_offsets.values()):
             raise ValueError("depth_offsets are differences in magnitudes, between -10 and 10")
         return self
+
+    def changed(self, keys: tuple[str, ...]) -> list[str]:
+        """Those of `keys` that differ from their defaults."""
+        return [key for key in keys if getattr(self, key) != type(self).model_fields[key].default]

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from eexsim.core.errors import EexsimError
 from eexsim.data.cache import fingerprint
-from eexsim.surveys.footprint import Footprint
+from eexsim.surveys.footprint import Footprint, SightLines
 from eexsim.surveys.index import PointingIndex, unit_vectors
 from eexsim.surveys.log import ExposureLog
 from eexsim.surveys.settings import SurveySettings
@@ -78,7 +78,8 @@ class Survey:
             )
         self.depth_offsets = tuple(_depth_offsets(log, settings) for log in logs)
         self.logs = tuple(map(self._prepare, logs, self.depth_offsets))
-        self.warnings = tuple(dict.fromkeys(text for log in logs for text in log.warnings))
+        own = (text for log in logs for text in log.warnings)
+        self.warnings = tuple(dict.fromkeys([*own, *_combination_warnings(self.logs)]))
         self.checksum = fingerprint(*(log.checksum for log in logs))
 
         times = np.concatenate([log.mjd for log in self.logs])
@@ -87,9 +88,14 @@ class Survey:
         rank[np.argsort(times, kind="stable")] = np.arange(len(times))
         ranks = np.split(rank, np.cumsum([len(log) for log in self.logs[:-1]], dtype=int))
         self._parts = list(map(_IndexedLog, self.logs, ranks))
-        indexes = [part.index for part in self._parts]
-        self.footprint = Footprint(indexes, settings.min_galactic_latitude)
+        self.footprint = self._footprint(settings.min_galactic_latitude)
         self.area = self.footprint.area
+
+    def _footprint(self, min_latitude: float) -> Footprint | SightLines:
+        for log in self.logs:
+            if log.sampled_area is not None:
+                return SightLines(log, log.sampled_area, min_latitude)
+        return Footprint([part.index for part in self._parts], min_latitude)
 
     def _prepare(self, log: ExposureLog, offsets: dict[str, float]) -> ExposureLog:
         low, high = self.settings.mjd_min or 0, self.settings.mjd_max or np.inf
@@ -100,6 +106,8 @@ class Survey:
                 "survey.mjd_min and survey.mjd_max leave none of it"
             )
         log = log.select(rows[np.argsort(log.mjd[rows], kind="stable")])
+        if self.settings.min_depth is not None:
+            log = _deeper_than(log, self.settings.min_depth)
         shift = np.array([offsets[band] for band in log.bands], log.depth.dtype)
         codes = np.array([self.bands.index(band) for band in log.bands], np.int16)
         depth = log.depth + shift[log.band]
@@ -139,3 +147,20 @@ class Survey:
 def _depth_offsets(log: ExposureLog, settings: SurveySettings) -> dict[str, float]:
     offsets = {**(log.corrections if settings.correct_depths else {}), **settings.depth_offsets}
     return {band: offsets.get(band, 0.0) + settings.depth_shift for band in log.bands}
+
+
+def _deeper_than(log: ExposureLog, limit: float) -> ExposureLog:
+    deep = log.depth >= limit
+    if not deep.any():
+        raise EexsimError(f"no exposure of {log.name} reaches survey.min_depth = {limit:g}")
+    return dataclasses.replace(log, depth=np.where(deep, log.depth, np.nan)).select(deep.any(1))
+
+
+def _combination_warnings(logs: Sequence[ExposureLog]) -> list[str]:
+    warnings = []
+    if max(log.mjd[0] for log in logs) > min(log.mjd[-1] for log in logs):
+        spans = "; ".join(f"{log.name}: MJD {log.mjd[0]:.0f}-{log.mjd[-1]:.0f}" for log in logs)
+        warnings.append(f"The combined surveys do not all overlap in time ({spans}).")
+    if len(logs) > 1 and any(log.sampled_area is not None for log in logs):
+        warnings.append("Supernovae are drawn only along the sight lines of the first SIMLIB.")
+    return warnings

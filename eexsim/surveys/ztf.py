@@ -22,17 +22,23 @@ def ztf_fields() -> pd.DataFrame:
     return pd.read_csv(SURVEY_LOGS / "ztf_fields.csv", index_col="field")
 
 
+def field_centres(fields: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """RA and Dec of ZTF fields by number; NaN for a number that is not in the grid."""
+    centres = ztf_fields().reindex(fields)
+    return centres["ra"].to_numpy(), centres["dec"].to_numpy()
+
+
 def bundled_ztf_log() -> ExposureLog:
     """Every exposure of the ZTF SN Ia DR2 span (Rigault et al. 2025)."""
     table = pd.read_parquet(SURVEY_LOGS / "ztf_exposures.parquet")
-    centres = ztf_fields().loc[table["field"]]
+    ra, dec = field_centres(table["field"].to_numpy())
     band = table["band"].cat.set_categories(list(DEPTH_CORRECTIONS))
     return ExposureLog(
         name="ztf",
         camera=ztf_camera(),
         mjd=table["mjd"].to_numpy(float),
-        ra=centres["ra"].to_numpy(),
-        dec=centres["dec"].to_numpy(),
+        ra=ra,
+        dec=dec,
         rotation=np.zeros(len(table)),
         band=band.cat.codes.to_numpy(np.int16)[:, None],
         depth=table["depth"].to_numpy(np.float32)[:, None],

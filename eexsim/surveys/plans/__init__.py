@@ -1,0 +1,1 @@
+"""Cadence plans: a few lines of TOML turned into a log."""

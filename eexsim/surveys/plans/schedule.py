@@ -1,0 +1,200 @@
+"""From a plan to its exposures, through seasons, airmass, Moon and weather.
+
+A clock ticks on open nights only, so a closure delays every field and none is skipped. The sky
+is cut into declination zones that take turns. A field is visited when its turn comes, if it is
+up for long enough that night. There is no optimiser: a plan gets all the hours that it asks for.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from eexsim.core.errors import EexsimError
+from eexsim.data.cache import fingerprint
+from eexsim.photometry.bands import get_band
+from eexsim.surveys.camera import Camera, get_camera
+from eexsim.surveys.filters import band_of
+from eexsim.surveys.index import camera_frames, unit_vectors
+from eexsim.surveys.log import ExposureLog
+from eexsim.surveys.plans import sky
+from eexsim.surveys.plans.fields import lowest_altitude, plan_fields
+from eexsim.surveys.plans.settings import Plan, Weather
+
+DEFAULT_START, DEFAULT_DURATION = 61_000.0, 3 * 365.25
+_MAX_EXPOSURES = 10_000_000
+
+
+class Nights(NamedTuple):
+    """The open nights: MJD of midnight, half the dark time in days, and the depth lost in mag."""
+
+    midnight: np.ndarray
+    half_length: np.ndarray
+    loss: np.ndarray
+
+
+def open_nights(weather: Weather, draws: np.ndarray) -> np.ndarray:
+    """A two-state Markov chain with the stated share of open nights and length of closures."""
+    reopens = 1 / weather.spell
+    stays_open = 1 - reopens * (1 - weather.open_share) / weather.open_share
+    is_open, chance = np.empty(len(draws), dtype=bool), weather.open_share
+    for night, draw in enumerate(draws):
+        is_open[night] = draw < chance
+        chance = stays_open if is_open[night] else reopens
+    return is_open
+
+
+def _nights(plan: Plan) -> Nights:
+    latitude, longitude = plan.site
+    start, days = plan.start or DEFAULT_START, round(plan.duration or DEFAULT_DURATION)
+    midnight = np.ceil(start + longitude / 360) - longitude / 360 + np.arange(days)
+    x, y, z = sky.sun_vectors(midnight).T
+    past_midnight = sky.sidereal_angle(midnight, longitude) - np.degrees(np.arctan2(y, x))
+    midnight -= (past_midnight % 360 - 180) / 360  # the equation of time
+    half_length = 0.5 - sky.half_arc(np.degrees(np.arcsin(z)), latitude, plan.twilight) / 360
+
+    # Plans at one site share their weather.
+    rng = np.random.default_rng([plan.seed, round(100 * (longitude % 360))])
+    is_open = open_nights(plan.weather, rng.random(days)) & (half_length > 0)
+    loss = rng.normal(0, plan.weather.scatter, days) + rng.exponential(plan.weather.cloud, days)
+    return Nights(midnight[is_open], half_length[is_open], loss[is_open])
+
+
+def _turns(plan: Plan, dec: np.ndarray, n_nights: int) -> tuple[np.ndarray, ...]:
+    """Night, field and running number of every visit that falls due."""
+    head_start = np.searchsorted(np.sort(dec), dec) / len(dec)
+    number = np.arange(int(n_nights / plan.revisit) + 1)[:, None]
+    night = np.floor((number + head_start) * plan.revisit).astype(int)
+    visit, field = np.nonzero(night < n_nights)
+    return night[visit, field], field, visit
+
+
+def _start_times(
+    plan: Plan, visits: pd.DataFrame, length: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """When each visit of `length` days starts, preferring low airmass; NaN if it cannot be made."""
+    ra, dec, midnight, dark = (visits[k].to_numpy() for k in ("ra", "dec", "midnight", "dark"))
+    transit = (ra - sky.sidereal_angle(midnight, plan.site[1]) + 180) % 360 - 180
+    arc = sky.half_arc(dec, plan.site[0], lowest_altitude(plan))
+    arc[arc == 180] = np.inf
+    earliest = np.maximum((transit - arc) / sky.SIDEREAL_RATE, -dark)
+    latest = np.minimum((transit + arc) / sky.SIDEREAL_RATE, dark) - length
+    best = np.clip(transit / sky.SIDEREAL_RATE - length / 2, earliest, latest)
+    start = midnight + (best + earliest + rng.random(len(ra)) * (latest - earliest)) / 2
+    possible = (latest >= earliest) & (np.abs(transit) / 360 * 365.25 <= plan.season / 2)
+    if plan.moon:
+        apart = sky.angle_between(sky.moon_vectors(start), unit_vectors(ra, dec))
+        possible &= apart >= plan.moon_distance
+    return np.where(possible, start, np.nan)
+
+
+def _sequence(plan: Plan, camera: Camera, name: str) -> list[list[list[str]]]:
+    """The bands of each exposure of each visit: one band, or one per chip."""
+    if bool(plan.sequence) == bool(camera.bands):
+        cure = "has fixed filters: remove" if camera.bands else "needs its filters in"
+        raise EexsimError(f"{name}: the camera {camera.name} {cure} `sequence`")
+    if camera.bands:
+        return [[list(camera.bands)] * 2]
+    return [[[band_of(label, camera.name, name)] for label in visit] for visit in plan.visits]
+
+
+def _dark_depths(plan: Plan, camera: Camera, bands: tuple[str, ...], name: str) -> np.ndarray:
+    depths = {band_of(label, camera.name, name): depth for label, depth in plan.depth.items()}
+    if missing := [band for band in bands if band not in depths]:
+        raise EexsimError(f"{name}: `depth` gives no value for {', '.join(missing)}")
+    longer = plan.exposure_time / (plan.depth_time or plan.exposure_time)
+    return np.array([depths[band] for band in bands]) + 1.25 * np.log10(longer)
+
+
+def _dither(visits: pd.DataFrame, radius: float, rng: np.random.Generator) -> pd.DataFrame:
+    """Move each visit to a random point of a disc, and turn it at random."""
+    size, direction, rotation = rng.random((3, len(visits)))
+    frames = camera_frames(visits["ra"].to_numpy(), visits["dec"].to_numpy(), 360 * direction)
+    x, y, z = (frames[:, 0] + np.radians(radius) * np.sqrt(size)[:, None] * frames[:, 1]).T
+    ra, dec = np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])
+    return visits.assign(ra=ra, dec=dec, rotation=360 * rotation)
+
+
+def _step_quadrants(exposures: pd.DataFrame, camera: Camera) -> pd.DataFrame:
+    """Give a source both filters of one row of quadrants, and of the other row next time.
+
+    A visit's second exposure is half a field further east; every other visit is half a field north.
+    """
+    dec, height = exposures["dec"], camera.tile[1]
+    east = exposures["place"] * exposures["area"] / height / 2 / np.cos(np.radians(dec))
+    north = (exposures["number"] % 2 - 0.5) * height / 2
+    return exposures.assign(ra=exposures["ra"] + east, dec=np.clip(dec + north, -90, 90))
+
+
+def _exposures(plan: Plan, camera: Camera, nights: Nights, sizes: np.ndarray) -> pd.DataFrame:
+    """One row per exposure; `step` and `place` say where it is in the sequence."""
+    fields = plan_fields(plan, camera)
+    if len(fields) * len(nights.loss) / plan.revisit * sizes.mean() > 2 * _MAX_EXPOSURES:
+        raise EexsimError(
+            f"the plan makes over {_MAX_EXPOSURES:,} exposures: lower its area or duration"
+        )
+    night, field, number = _turns(plan, fields["dec"].to_numpy(), len(nights.loss))
+    visits = fields.iloc[field].assign(
+        midnight=nights.midnight[night],
+        dark=nights.half_length[night],
+        loss=nights.loss[night],
+        number=number,
+        step=number % len(sizes),
+        rotation=0.0,
+    )
+    rng = np.random.default_rng(plan.seed)
+    spacing = max(60 * plan.gap, plan.exposure_time + plan.overhead) / 86_400
+    length = (sizes[number % len(sizes)] - 1) * spacing
+    visits = visits.assign(mjd=_start_times(plan, visits, length, rng)).dropna(subset="mjd")
+    if plan.dither:
+        visits = _dither(visits, plan.dither, rng)
+    counts = sizes[visits["step"]]
+    place = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+    exposures = visits.iloc[np.repeat(np.arange(len(visits)), counts)].reset_index(drop=True)
+    exposures = exposures.assign(place=place, mjd=exposures["mjd"] + place * spacing)
+    return _step_quadrants(exposures, camera) if camera.bands else exposures
+
+
+def schedule(plan: Plan, name: str = "plan") -> ExposureLog:
+    """The exposures that `plan` makes. The same plan always gives the same ones."""
+    camera, nights = get_camera(plan.camera), _nights(plan)
+    sequence = _sequence(plan, camera, name)
+    slots = [chips for visit in sequence for chips in visit]
+    used = dict.fromkeys(band for chips in slots for band in chips)
+    bands = tuple(sorted(used, key=lambda band: get_band(band).wave_eff))
+    sizes = np.array([len(visit) for visit in sequence])
+    exposures = _exposures(plan, camera, nights, sizes)
+    if exposures.empty:
+        raise EexsimError(
+            f"{name}: no visit fits into an open night. Lower `gap`, or raise `max_airmass`, "
+            "`season` or `duration`."
+        )
+    codes = np.array([[bands.index(band) for band in chips] for chips in slots], np.int16)
+    band = codes[(np.cumsum(sizes) - sizes)[exposures["step"]] + exposures["place"]]
+    mjd, ra, dec, rotation = (
+        exposures[k].to_numpy(float) for k in ("mjd", "ra", "dec", "rotation")
+    )
+    wave = np.array([get_band(band).wave_eff for band in bands])[band]
+    loss = sky.depth_loss(mjd, ra, dec, wave, plan.site, plan.moon) + exposures[["loss"]].to_numpy()
+    depth = (_dark_depths(plan, camera, bands, name)[band] - loss).astype(np.float32)
+    return ExposureLog(
+        *(name, camera, mjd, ra % 360, dec, rotation, band, depth, bands),
+        format="cadence plan",
+        checksum=fingerprint(plan.model_dump_json()),
+        warnings=_caveats(plan, name, len(mjd), nights),
+        plan=plan,
+    )
+
+
+def telescope_hours(plan: Plan, n_exposures: int) -> float:
+    """Open-shutter time and overheads."""
+    return n_exposures * (plan.exposure_time + plan.overhead) / 3600
+
+
+def _caveats(plan: Plan, name: str, n_exposures: int, nights: Nights) -> tuple[str, ...]:
+    caveats = [" ".join([f"{name} is a plan, not a log of observations.", *plan.stand_ins])]
+    if (load := telescope_hours(plan, n_exposures) / (48 * nights.half_length.sum())) > 1:
+        caveats.append(f"{name} needs {load:.1f} times the open night hours of one telescope.")
+    return tuple(caveats)

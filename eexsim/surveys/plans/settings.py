@@ -1,0 +1,156 @@
+"""The keys of a cadence plan, and reading one from TOML."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from eexsim.core.errors import EexsimError
+from eexsim.core.settings import Settings
+from eexsim.data.locations import SURVEY_LOGS
+
+Dec = Annotated[float, Field(ge=-90, le=90)]
+Ra = Annotated[float, Field(ge=-360, le=360)]
+
+SITES = {  # latitude and east longitude
+    "palomar": (33.357, -116.860),
+    "cerro-pachon": (-30.245, -70.749),
+    "la-silla": (-29.258, -70.736),
+}
+_EXPOSURES = re.compile(r"([^*]+)(?:\*([1-9]\d{0,2}))?")
+
+
+class Weather(Settings):
+    """Whole nights open or closed, in spells, and the conditions of an open night."""
+
+    open_share: float = Field(0.8, gt=0, le=1, description="Share of the nights that are open.")
+    spell: float = Field(2.5, ge=1, le=100, description="Mean length of a closure, nights.")
+    scatter: float = Field(0.25, ge=0, le=3, description="Night-to-night scatter in depth, mag.")
+    cloud: float = Field(0.0, ge=0, le=3, description="Mean loss to thin cloud (exponential), mag.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (shortest := (1 - self.open_share) / self.open_share) > self.spell:
+            raise ValueError(f"with this open_share, spell must be at least {shortest:.2f} nights")
+        return self
+
+
+class Plan(Settings):
+    """A strategy. Only `site`, `camera`, `sequence`, `revisit` and `depth` are needed."""
+
+    description: str = Field("", description="One line that says what the plan is.")
+    sources: tuple[str, ...] = Field((), description="Where its numbers come from.")
+    stand_ins: tuple[str, ...] = Field((), description="What is assumed; shown with every result.")
+    site: tuple[Dec, Ra] = Field(
+        description="palomar, cerro-pachon, la-silla, or [latitude, east longitude] in degrees."
+    )
+    camera: str = Field(description="ztf, lsst, ls4, a size in degrees (3x2) or circle:AREA.")
+    sequence: tuple[str, ...] = Field(
+        (), description='The filters of successive visits, such as ["g r", "g*3 i"].'
+    )
+    revisit: float = Field(ge=1, le=365, description="Open nights between visits to a field.")
+    depth: dict[str, Annotated[float, Field(ge=5, le=35)]] = Field(
+        description="5-sigma AB depth of one exposure by filter, at the zenith without Moon."
+    )
+    exposure_time: float = Field(30.0, gt=0, le=36_000, description="One exposure, seconds.")
+    depth_time: float | None = Field(
+        None, gt=0, description="Exposure time that `depth` is for, s; by default the file's own."
+    )
+    overhead: float = Field(10.0, ge=0, le=3600, description="Slew and readout per exposure, s.")
+    gap: float = Field(30.0, ge=0, le=600, description="Minutes between a visit's exposures.")
+    fields: tuple[tuple[Ra, Dec], ...] = Field(
+        (), description="[RA, Dec] of each field in degrees, or ZTF field numbers; else a tiling."
+    )
+    dec_range: tuple[Dec, Dec] = Field((-90, 90), description="Fields' declinations, degrees.")
+    ra_range: tuple[Ra, Ra] = Field((0, 360), description="Fields' RA, degrees; may wrap at 0.")
+    min_galactic_latitude: float = Field(
+        0.0, ge=0, lt=90, description="Keep the fields centred at |b| above this, degrees."
+    )
+    area: float | None = Field(
+        None, gt=0, le=41_253, description="Keep this many deg2 of fields, highest |b| first."
+    )
+    dither: float = Field(
+        0.0,
+        ge=0,
+        le=10,
+        description="Largest random offset of a visit, deg; also turns the camera.",
+    )
+    start: float | None = Field(
+        None, ge=40_000, le=80_000, description="First MJD; by default 61000, or a combined log's."
+    )
+    duration: float | None = Field(
+        None, ge=1, le=11_000, description="Days; by default three years, or a combined log's."
+    )
+    season: float = Field(
+        366.0, gt=0, le=366, description="Longest season of a field, days around its opposition."
+    )
+    max_airmass: float = Field(2.0, gt=1, le=5, description="Highest airmass observed.")
+    twilight: float = Field(-15.0, ge=-18, le=0, description="The Sun's highest altitude, deg.")
+    moon: bool = Field(True, description="Whether the Moon brightens the sky and is avoided.")
+    moon_distance: float = Field(25.0, ge=0, le=180, description="Closest approach to it, deg.")
+    weather: Weather = Field(default_factory=Weather, description="Closures and conditions.")
+    seed: int = Field(0, ge=0, description="Seed of the weather and the dithers.")
+    opsim_visits: Literal["all", "wide", "deep"] | None = Field(
+        None, description="The visits of `survey.opsim` that replace this plan."
+    )
+
+    @field_validator("site", mode="before")
+    @classmethod
+    def _named_site(cls, site: Any) -> Any:
+        if isinstance(site, str) and site.lower() not in SITES:
+            raise ValueError(f"give {', '.join(SITES)} or [latitude, east longitude]")
+        return SITES[site.lower()] if isinstance(site, str) else site
+
+    @field_validator("fields", mode="before")
+    @classmethod
+    def _numbered_fields(cls, fields: Any) -> Any:
+        from eexsim.surveys.ztf import ztf_fields
+
+        if not (isinstance(fields, list | tuple) and all(type(f) is int for f in fields)):
+            return fields
+        if unknown := sorted({*fields} - {*ztf_fields().index}):
+            raise ValueError(f"{unknown[0]} is no ZTF field; give others as [[RA, Dec], ...]")
+        return ztf_fields().loc[list(fields)].to_numpy().tolist()
+
+    @field_validator("sequence")
+    @classmethod
+    def _readable_sequence(cls, sequence: tuple[str, ...]) -> tuple[str, ...]:
+        if not all(v.split() and all(map(_EXPOSURES.fullmatch, v.split())) for v in sequence):
+            raise ValueError('write each visit as filters with optional counts, such as "g*3 r"')
+        return sequence
+
+    @property
+    def visits(self) -> list[list[str]]:
+        """The filter of each exposure of each visit in `sequence`."""
+        return [
+            [name for word in visit.split() for name in _repeated(word)] for visit in self.sequence
+        ]
+
+
+def _repeated(word: str) -> list[str]:
+    name, _, count = word.partition("*")
+    return [name] * int(count or 1)
+
+
+def shipped_plans() -> dict[str, Path]:
+    """The plans that come with eexsim, by name."""
+    return {path.stem: path for path in sorted(SURVEY_LOGS.glob("*.toml"))}
+
+
+def read_plan(path: str | Path, changes: Mapping[str, Any] | None = None) -> Plan:
+    """The plan in a TOML file, with `changes` to its keys."""
+    try:
+        values = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise EexsimError(f"{path}: cannot be read as a TOML plan ({error})") from None
+    plan = Plan.parse(values, str(path))
+    dotted = {"depth_time": plan.depth_time or plan.exposure_time}
+    for key, value in (changes or {}).items():
+        inner = value if isinstance(value, Mapping) else None
+        dotted |= {f"{key}.{k}": v for k, v in inner.items()} if inner else {key: value}
+    return plan.replace(dotted, "survey.plan")

@@ -1,0 +1,5 @@
+"""Observing logs, recognised by their content."""
+
+from eexsim.surveys.readers.files import read_log
+
+__all__ = ["read_log"]
