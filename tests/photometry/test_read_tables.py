@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from astropy import units as u
+from astropy.table import QTable
+from astropy.time import Time
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -89,6 +91,19 @@ def test_an_ambiguity_names_the_option_that_settles_it(read, text, cure, options
 def test_units_give_the_zero_point(read, column):
     batch = read(f"mjd,band,{column},flux_err\n58000,ztfg,2,1")
     assert (batch.flux[0], batch.fluxerr[0]) == pytest.approx((2000, 1000))
+
+
+def test_astropy_units_are_kept_apart():
+    columns = {"time": Time([58000.5], format="mjd"), "band": ["ztfg"]}
+    batch = read_lightcurves(QTable(columns | {"flux": [1] * u.mJy, "fluxerr": [100] * u.uJy}))
+    assert (batch.mjd[0], batch.flux[0], batch.fluxerr[0]) == pytest.approx((58000.5, 1000, 100))
+    in_ab = {"band": ["B"], "mag": [20] * u.ABmag, "magerr": [0.1]}
+    assert read_lightcurves(QTable(columns | in_ab)).flux == pytest.approx(JANSKY_AT_20)
+
+
+def test_a_negative_alert_is_a_negative_flux(read):
+    batch = read("jd,fid,magpsf,sigmapsf,isdiffpos\n2458000.5,1,20,.1,f", survey="ztf")
+    assert batch.flux == pytest.approx(-JANSKY_AT_20) and batch.bands == ("ztfg",)
 
 
 def test_vega_magnitudes(read):

@@ -73,7 +73,8 @@ def _try_separator(
         return None
     rows = [cells for line in sample if _is_data(cells := split_cells(line, separator))]
     width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
-    headers, first_data = [], len(lines)
+    headers: list[tuple[int, bool, int, int, list[str]]] = []  # the best sorts last
+    first_data = len(lines)
     for i, line in enumerate(lines):
         cells = _header_cells(line, separator)
         if not is_filler(line) and _is_data(cells):

@@ -19,11 +19,8 @@ _SPACE_BANDS = {"kepler", "tess"}  # their fluxes are usually counts without a z
 _YES = {"1", "true", "t", "yes", "y", ">", "<", "ul", "limit", "upper"}
 _NO = {"0", "false", "f", "no", "n"}
 
-_IN_JANSKY = {
-    name + unit: zp
-    for name in ("flux", "fnu", "")
-    for unit, zp in aliases.JANSKY_ZERO_POINTS.items()
-}
+_NO_FLUX = (-999, -9999, -99999)
+_IN_JANSKY = [name + unit for name in ("flux", "fnu", "") for unit in aliases.JANSKY_ZERO_POINTS]
 
 
 class Brightness(NamedTuple):
@@ -64,6 +61,9 @@ def from_magnitudes(sheet: Sheet, band: np.ndarray) -> Brightness:
     fluxerr = 0.4 * np.log(10) * flux * np.where(error < 9, error, np.nan)
     limit = np.where(marked & np.isfinite(flux), flux, _limit_column(sheet) * scale)
     is_limit = marked | (np.isfinite(limit) & ~(fluxerr > 0) & ~(flux > 1.01 * limit))
+    if sheet.has("isdiffpos"):  # ZTF alerts give the magnitude of a negative difference too
+        codes, cells = sheet.labels("isdiffpos")
+        flux *= np.array([-1 if cell.lower() in (*_NO, "-1") else 1 for cell in cells])[codes]
     return _with_limits(sheet, flux, fluxerr, limit, is_limit)
 
 
@@ -79,10 +79,15 @@ def _from_fluxes(
     physical = _unit_zero_point(sheet, name) is not None
     to_ab = _to_ab(sheet, band, "", "ab" if physical or not calibrated else "")
     scale = magnitude_to_flux(zp if calibrated and zp is not None else ZERO_POINT) * to_ab
-    with_units = [stem + unit for stem in aliases.errors_of("flux") for unit in _IN_JANSKY]
+    with_units = [
+        x + unit for x in aliases.errors_of("flux") for unit in aliases.JANSKY_ZERO_POINTS
+    ]
     errors = (*aliases.errors_of(key_of(name), "flux"), *(with_units if physical else ()))
-    flux = sheet.numbers(name) * scale
-    fluxerr = sheet.numbers(*errors, *aliases.ERROR, what="flux error") * scale
+    error_name = str(sheet.column(*errors, *aliases.ERROR, what="flux error").name)
+    error_zp = _unit_zero_point(sheet, error_name) if physical else None
+    flux = sheet.numbers(name)
+    flux = np.where(np.isin(flux, _NO_FLUX), np.nan, flux) * scale
+    fluxerr = sheet.numbers(error_name) * (magnitude_to_flux(error_zp) if error_zp else scale)
     marked, limit = _marked_as_limit(sheet), _limit_column(sheet) * to_ab
     is_limit = (marked | (np.isnan(flux) & np.isfinite(limit))) & ~(fluxerr > 0)
     limit = np.where(flux > 0, flux, limit)
@@ -99,7 +104,9 @@ def _with_limits(
 
 
 def _unit_zero_point(sheet: Sheet, name: str) -> float | None:
-    return _IN_JANSKY.get(key_of(name), _IN_JANSKY.get(sheet.unit(name)))
+    units = aliases.JANSKY_ZERO_POINTS
+    in_name = (zp for unit, zp in units.items() if key_of(name).endswith(unit))
+    return next(in_name, units.get(sheet.unit(name)))
 
 
 def _zero_point(sheet: Sheet, name: str) -> ArrayLike | str | None:

@@ -23,6 +23,7 @@ from eexsim.photometry.readers.sources import as_frame, find_inputs
 from eexsim.photometry.readers.split import curve_of_file
 
 _DEFAULTS = ReadOptions()
+_SNANA_HEADER = 30_000  # bytes
 
 
 def read_lightcurves(
@@ -80,10 +81,9 @@ def _read_source(item: Any, source: str, options: ReadOptions, used: set[str]) -
 
 def _open_file(path: Path) -> pd.DataFrame:
     content, source = read_bytes(path), str(path)
-    if not content.startswith((FITS_MAGIC, b"PAR1")) and snana.is_text(
-        text := decode(content, source)
-    ):
-        return snana.text_table(text, source)
+    is_binary = content.startswith((FITS_MAGIC, b"PAR1"))
+    if not is_binary and snana.is_text(decode(content[:_SNANA_HEADER], source)):
+        return snana.text_table(decode(content, source), source)
     table = parse_table(content, source, aliases.EXPECTED, aliases.TEXT)
     return snana.fits_table(table, path) if snana.is_head(table) else table
 

@@ -40,7 +40,8 @@ class Sheet:
         self.table.attrs = {}  # pandas would copy them for every column
         self.used: set[str] = set()
         self.notes: list[str] = []
-        self._columns = {key_of(name): name for name in reversed(table.columns.tolist())}
+        self._names = table.columns.tolist()
+        self._columns = {key_of(name): name for name in reversed(self._names)}
 
     def __len__(self) -> int:
         return len(self.table)
@@ -58,10 +59,10 @@ class Sheet:
         name = self.find(*aliases) or require_column(
             self.table, aliases, what or aliases[0], self.source
         )
-        column = self.table[name]
-        if column.ndim > 1 or f"{name}.1" in self.table.columns:
+        twins = [x for x in self._names if str(x).lower().removesuffix(".1") == str(name).lower()]
+        if len(twins) > 1:
             raise self.error(f"two columns are called {name!r}. Rename or remove one.")
-        return column
+        return self.table[name]
 
     def numbers(self, *aliases: str, what: str = "") -> np.ndarray:
         """`column` as floats."""
@@ -83,7 +84,8 @@ class Sheet:
     def unit(self, name: str) -> str:
         """The key of a column's unit, from the metadata or from brackets in its name."""
         bracket = UNIT.search(str(name))
-        return key_of(self.units.get(name) or (bracket[1] if bracket else ""))
+        unit = self.units.get(name) or (bracket[1] if bracket else "")
+        return key_of(unit.replace("(", ""))  # as in mag(AB)
 
     def option(self, name: str) -> Any:
         """An option's value, recording that it mattered."""

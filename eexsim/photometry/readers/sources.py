@@ -94,8 +94,8 @@ def as_frame(table: Any, source: str) -> pd.DataFrame:
         except ValueError as error:
             raise EexsimError(f"{source}: not a table ({error})") from None
     raise EexsimError(
-        f"{source}: a {type(table).__name__} cannot be read. Pass a path, a DataFrame or an "
-        "astropy table."
+        f"{source}: cannot read an object of type {type(table).__name__}. "
+        "Pass a path, a DataFrame or an astropy table."
     )
 
 

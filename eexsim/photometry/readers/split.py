@@ -112,7 +112,8 @@ def _fact_columns(sheet: Sheet) -> dict[str, np.ndarray]:
 def _facts(sheet: Sheet, columns: dict[str, np.ndarray]) -> dict[str, float]:
     facts = {}
     for fact, names in aliases.FACTS.items():
-        values = np.sort(columns[fact][np.isfinite(columns[fact])]) if fact in columns else []
+        values = columns.get(fact, np.zeros(0))
+        values = np.sort(values[np.isfinite(values)])
         stated = (fact_value(fact, sheet.keyword(name)) for name in names if sheet.header)
         candidates = values[len(values) // 2 :] if len(values) else filter(np.isfinite, stated)
         facts[fact] = float(next(iter(candidates), np.nan))

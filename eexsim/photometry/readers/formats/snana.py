@@ -27,7 +27,7 @@ _HALF = re.compile(r"(HEAD|PHOT)(?=\.FITS(\.gz)?$)", re.IGNORECASE)
 
 def is_text(content: str) -> bool:
     """Whether this is an SNANA text file."""
-    return "VARLIST:" in content[:50_000].upper() and bool(_VARLIST.search(content))
+    return "VARLIST:" in content.upper() and bool(_VARLIST.search(content))
 
 
 def text_table(content: str, source: str) -> pd.DataFrame:
