@@ -1,9 +1,9 @@
 """Test the posterior of R_x on mock samples whose true R_x is known.
 
-    python scripts/validate_posterior.py WORK_DIR [--fresh] [--figure docs/figures/ranks.png]
+    python scripts/validate_posterior.py WORK_DIR [--reuse] [--figure docs/figures/ranks.png]
 
-Injects one campaign and, from other seeds, pools of supernovae that the mocks are drawn from. They
-stay in WORK_DIR; pass --fresh after a change to the detectors. Prints the tables of docs/rates.md.
+Injects four campaigns with different seeds into WORK_DIR, replacing any there unless --reuse is
+given. No mock is judged by the campaign that it was drawn from. Prints the tables of docs/rates.md.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ from typing import Any
 import joblib
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 from scipy.stats import kstest
 
 from eexsim.campaign.config import load_config
@@ -25,15 +26,16 @@ from eexsim.core.errors import EexsimWarning
 from eexsim.infer.analysis import Analysis
 from eexsim.infer.checks import SIGNIFICANT, goodness_of_fit
 from eexsim.infer.excess_fraction import fit_and_check
-from eexsim.infer.matching import MATCHED_COLUMNS
+from eexsim.infer.matching import peak_values
 from eexsim.infer.settings import RateSettings
-from eexsim.infer.trials import Trials, is_analysed
+from eexsim.infer.trials import Trials
 from eexsim.report.style import new_figure
 from eexsim.workflows.rate_inputs import read_injections
 from eexsim.workflows.run import run
 
 SAMPLE_SIZE = 645
 STATISTICS = ("best", "pattern", "score")
+DEPTH_SHIFTS = {"first": 0, "second": 0, "shallower": -0.3, "deeper": 0.3}
 FROM_PRIOR = "R from the prior"
 
 
@@ -43,8 +45,9 @@ class Scenario:
 
     name: str
     r_true: float | None
-    pool: str = "pool"
+    pool: str = ""  # where the mocks come from, if not from the other campaign
     leave_out: bool = False  # one smooth family makes the mock, and the campaign lacks it
+    normal: bool = False  # every family looks like the SALT population at peak
     options: dict[str, Any] = field(default_factory=dict)
 
 
@@ -54,8 +57,9 @@ SCENARIOS = (
     Scenario("smooth family left out", 0.2, leave_out=True),
     Scenario("0.3 mag shallower", 0.2, "shallower"),
     Scenario("0.3 mag deeper", 0.2, "deeper"),
-    Scenario("normal-looking models", 0.2, "normal"),
-    Scenario("the same, never matched", 0.2, "normal", options={"match": "never"}),
+    Scenario("grids as they are, always matched", 0.2, options={"match": "always"}),
+    Scenario("normal at peak", 0.2, normal=True),
+    Scenario("normal at peak, never matched", 0.2, normal=True, options={"match": "never"}),
 )
 
 
@@ -75,33 +79,42 @@ def draw_mock(
 
 
 def try_scenario(
-    scenario: Scenario, campaign: pd.DataFrame, pool: pd.DataFrame, mocks: int, seed: int = 0
+    scenario: Scenario, tables: dict[str, pd.DataFrame], mocks: int, seed: int = 0
 ) -> pd.DataFrame:
-    """One row per mock and statistic: the truth, its rank, and the posterior's summary."""
-    rng, source, rows = np.random.default_rng(seed), Trials.of(pool), []
-    smooth = source.groups["family"][~source.has_excess].tolist()
-    statistics = [name for name in STATISTICS if name != "score" or name in campaign]
+    """One row per mock and statistic: the truth, its rank, and the posterior's summary.
+
+    The campaigns `first` and `second` take turns, each judging mocks drawn from the other. One
+    campaign alone would shift every rank the same way by its own Monte Carlo error.
+    """
+    rng, rows = np.random.default_rng(seed), []
+    pools = [Trials.of(tables[scenario.pool or name]) for name in ("second", "first")]
+    pools = [look_alikes(pool) for pool in pools] if scenario.normal else pools
+    smooth = pools[0].groups["family"][~pools[0].has_excess].tolist()
     for index in range(mocks):
+        campaign, pool = tables[("first", "second")[index % 2]], pools[index % 2]
         r_true = rng.random() if scenario.r_true is None else scenario.r_true
-        family = smooth[index % len(smooth)] if scenario.leave_out else None
-        known = (
-            campaign[campaign["has_excess"] | (campaign["family"] != family)]
-            if family
-            else campaign
-        )
+        family = smooth[index // 2 % len(smooth)] if scenario.leave_out else None
+        if family:
+            campaign = campaign[campaign["has_excess"] | (campaign["family"] != family)]
         settings = RateSettings.parse({"seed": index, "effort": 0.1, **scenario.options})
-        analysis = Analysis.prepare(known, draw_mock(rng, source, r_true, family), settings)
-        for statistic in statistics:
-            chosen = replace(analysis, settings=settings.replace({"statistic": statistic}))
-            _, evidence, posterior = fit_and_check(chosen)[:3]
-            outcome = {
-                "rank": np.mean(posterior.samples < r_true),
-                "warned": goodness_of_fit(evidence, posterior) < SIGNIFICANT,
-                "matched": analysis.mismatch is not None,
-            }
-            labels = {"scenario": scenario.name, "statistic": statistic, "family": family}
-            rows.append({**labels, "truth": r_true, **outcome, **posterior.summary})
+        analysis = Analysis.prepare(campaign, draw_mock(rng, pool, r_true, family), settings)
+        labels = {"scenario": scenario.name, "family": family, "truth": r_true}
+        for statistic in STATISTICS if "score" in campaign else STATISTICS[:-1]:
+            rows.append(labels | judge(analysis, statistic, r_true))
     return pd.DataFrame(rows)
+
+
+def judge(analysis: Analysis, statistic: str, r_true: float) -> dict[str, Any]:
+    """What `eexsim rate` would say of one mock."""
+    analysis = replace(analysis, settings=analysis.settings.replace({"statistic": statistic}))
+    _, evidence, posterior, _ = fit_and_check(analysis)
+    return {
+        "statistic": statistic,
+        "rank": np.mean(posterior.samples < r_true),
+        "warned": goodness_of_fit(evidence, posterior) < SIGNIFICANT,
+        "matched": analysis.mismatch is not None,
+        **posterior.summary,
+    }
 
 
 def summarise(rows: pd.DataFrame) -> pd.Series:
@@ -119,36 +132,28 @@ def summarise(rows: pd.DataFrame) -> pd.Series:
     )
 
 
-def normal_looking(pool: pd.DataFrame) -> pd.DataFrame:
-    """The models whose median M, x1 and c lie within the central 99% of the SALT population's."""
-    analysed, columns = pool[is_analysed(pool)], list(MATCHED_COLUMNS)
-    low, high = (
-        analysed.loc[analysed["family"] == "salt", columns].quantile([0.005, 0.995]).to_numpy()
-    )
-    typical = analysed.groupby("model", observed=True)[columns].median()
-    return pool[pool["model"].isin(typical.index[((typical > low) & (typical < high)).all(axis=1)])]
+def look_alikes(pool: Trials) -> Trials:
+    """Each group reduced to the nearest neighbours, in M, x1 and c, of the SALT supernovae.
+
+    This is the population that matching assumes, made by another method than matching's own.
+    """
+    values = peak_values(pool.table)
+    salt = (pool.table["family"] == "salt").to_numpy()
+    values, factor = values / values[salt].std(axis=0), np.ones(len(values))
+    for group in np.unique(pool.group[~salt]):
+        rows = np.flatnonzero(pool.group == group)
+        _, nearest = KDTree(values[rows]).query(values[salt], len(rows) // 20)
+        factor[rows] = np.bincount(nearest.ravel(), minlength=len(rows)) * len(rows) / nearest.size
+    return pool.reweighted(factor)
 
 
-def make_tables(work: Path, preset: str, n: int, jobs: int, fresh: bool) -> dict[str, pd.DataFrame]:
-    """The campaign and the pools, without the two detectors that no statistic here uses."""
+def inject(work: Path, preset: str, n: int, jobs: int) -> None:
+    """The campaigns, without the two detectors that no statistic here uses."""
     methods = [m for m in load_config(preset).detector.methods if m not in ("dd", "ci")]
-    plans = {
-        "campaign": (n, 0),
-        "pool": (n, 0),
-        "shallower": (n // 3, -0.3),
-        "deeper": (n // 3, 0.3),
-    }
-    tables = {}
-    for seed, (name, (size, shift)) in enumerate(plans.items(), start=101):
-        changes = {
-            "n": size,
-            "seed": seed,
-            "survey.depth_shift": shift,
-            "detector.methods": methods,
-        }
-        campaign = run(load_config(preset, changes), work / name, jobs, overwrite=fresh)
-        tables[name] = read_injections(campaign).table
-    return tables | {"normal": normal_looking(tables["pool"])}
+    for seed, (name, shift) in enumerate(DEPTH_SHIFTS.items(), start=101):
+        changes = {"seed": seed, "survey.depth_shift": shift, "detector.methods": methods}
+        config = load_config(preset, changes | {"n": n // 3 if shift else n})
+        run(config, work / name, jobs, overwrite=True)
 
 
 def save_ranks(rows: pd.DataFrame, path: Path) -> None:
@@ -178,22 +183,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("work", type=Path, help="folder for the campaign and the pools")
+    parser.add_argument("work", type=Path, help="folder for the campaigns")
     parser.add_argument("--config", default="ztf", help="preset or TOML file")
-    parser.add_argument("--n", type=int, default=60_000, help="injections in the campaign")
+    parser.add_argument("--n", type=int, default=60_000, help="injections in each main campaign")
     parser.add_argument("--mocks", type=int, default=300, help="mock samples per scenario")
     parser.add_argument("--jobs", type=int, default=2, help="worker processes")
-    parser.add_argument("--fresh", action="store_true", help="inject again")
+    parser.add_argument("--reuse", action="store_true", help="use the injections in WORK_DIR")
     parser.add_argument("--figure", type=Path, help="where to save the histograms of ranks")
     options = parser.parse_args()
     warnings.simplefilter("ignore", EexsimWarning)
 
-    tables = make_tables(options.work, options.config, options.n, options.jobs, options.fresh)
+    if not options.reuse:
+        inject(options.work, options.config, options.n, options.jobs)
+    tables = {name: read_injections(options.work / name).table for name in DEPTH_SHIFTS}
     attempt = joblib.delayed(try_scenario)
-    tasks = (
-        attempt(scenario, tables["campaign"], tables[scenario.pool], options.mocks, seed)
-        for seed, scenario in enumerate(SCENARIOS)
-    )
+    tasks = (attempt(s, tables, options.mocks, seed) for seed, s in enumerate(SCENARIOS))
     rows = pd.concat(joblib.Parallel(options.jobs)(tasks))
     rows.to_csv(options.work / "mocks.csv", index=False)
 

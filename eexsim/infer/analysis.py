@@ -10,7 +10,6 @@ import pandas as pd
 
 from eexsim.core.errors import EexsimError
 from eexsim.infer import matching
-from eexsim.infer.checks import SIGNIFICANT
 from eexsim.infer.completeness import bts_completeness
 from eexsim.infer.outcomes import PATTERN_METHODS, Flags, Outcome, Score, methods_in, tally
 from eexsim.infer.posterior import Evidence
@@ -207,4 +206,4 @@ def _match_target(
         return None
     if settings.match == "always" or len(values) < matching.FEWEST_TO_TEST:
         return values
-    return values if matching.chance_of_same_population(trials, values) < SIGNIFICANT else None
+    return None if matching.is_blend_of_grids(trials, values) else values

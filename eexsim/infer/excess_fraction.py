@@ -162,6 +162,8 @@ def _doubts_about_inputs(analysis: Analysis) -> list[str]:
     if outside := analysis.left_out["outside the redshift range"]:
         span = f"{settings.z_min or 0:g} to {settings.z_max or np.inf:g}"
         doubts.append(f"left out {outside} analysed supernovae outside the redshift range {span}.")
+    if unplaced := np.isnan(numbers(sample, "z")).sum():
+        doubts.append(f"{unplaced} analysed supernovae have no redshift, and count as in range.")
     if analysis.mismatch is not None and (far := analysis.mismatch > _FAR_FROM_SAMPLE).any():
         labels = ", ".join(np.array(group_labels(trials.groups))[far])
         doubts.append(

@@ -9,13 +9,14 @@ from __future__ import annotations
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, softmax
+from scipy.special import chdtrc, kl_div, softmax
 
+from eexsim.infer.checks import SIGNIFICANT
 from eexsim.infer.trials import Trials, numbers
 
 MATCHED_COLUMNS = ("abs_mag", "x1", "c")
 FEWEST_TO_MATCH = 10
-FEWEST_TO_TEST = 100  # a smaller sample could pass for the campaign's population by chance
+FEWEST_TO_TEST = 50  # a smaller sample could pass for a blend of the grids by chance
 
 _LEAST_SPREAD = np.array([0.1, 0.3, 0.03])  # about the scatter of a standard candle's fit
 _FARTHEST = 6.0  # in the sample's spreads; beyond it, all are outliers alike
@@ -23,6 +24,7 @@ _RIDGES = 0.01 * 2.0 ** np.arange(16, -1, -1)
 _LEAST_EFFECTIVE_SHARE = 0.1
 _LEAST_EFFECTIVE = 50
 _FITTED_ROWS = 4000
+_DESCRIBES_ALONE = 0.75
 
 
 def peak_values(table: pd.DataFrame) -> np.ndarray:
@@ -90,11 +92,13 @@ def match(trials: Trials, sample: np.ndarray) -> tuple[Trials, np.ndarray]:
     return trials.reweighted(factor), remaining
 
 
-def chance_of_same_population(trials: Trials, sample: np.ndarray) -> float:
-    """The p-value of `sample` being drawn, at peak, from the campaign's population at any R_x.
+def is_blend_of_grids(trials: Trials, sample: np.ndarray) -> bool:
+    """Whether `sample` is, at peak, a blend of the injected grids just as they are.
 
-    A G-test over the 27 cells that the campaign's terciles of M, x1 and c make, with the
-    statistic scaled down for the campaign's own noise.
+    A simulated sample is, and matching would spoil it: its families do not look alike. The best
+    blend must pass a G-test over the 27 cells that the campaign's terciles of M, x1 and c make,
+    allowing for other weights of the models. And it must be a true blend: a sample that one
+    family, or the SALT population, describes alone says that the others are unlike it.
     """
     values = np.nan_to_num(peak_values(trials.table))
     low, high = np.quantile(values[:: 1 + len(values) // 20_000], [1 / 3, 2 / 3], axis=0)
@@ -102,11 +106,19 @@ def chance_of_same_population(trials: Trials, sample: np.ndarray) -> float:
     def cell(rows: np.ndarray) -> np.ndarray:
         return ((rows > low).astype(int) + (rows > high)) @ np.array([1, 3, 9])
 
-    excess = trials.has_excess[trials.group]
-    weight = trials.weight / trials.weight.mean()
-    classes = np.bincount(cell(values) + 27 * excess, weight, 54).reshape(2, 27) + 0.5
-    seen = np.bincount(cell(sample), minlength=27)
-    share = np.linspace(0, 1, 51)[:, None]
-    expected = len(sample) * np.hstack([1 - share, share]) @ (classes.T / classes.sum(axis=1)).T
-    statistic = 2 * (seen * np.log(np.maximum(seen, 1) / expected)).sum(axis=1).min()
-    return float(chdtrc(25, statistic / (1 + len(sample) / classes.sum(axis=1).min())))
+    models = np.bincount(27 * trials.model + cell(values), trials.weight, 27 * len(trials.lost))
+    models = models.reshape(-1, 27)
+    totals = np.eye(len(trials.groups))[trials.model_group].T @ models
+    totals += trials.unit()[:, None] / 27
+    shapes = totals / totals.sum(axis=1, keepdims=True)
+    seen, blend = np.bincount(cell(sample), minlength=27), np.full(len(shapes), 1 / len(shapes))
+    for _ in range(200):  # expectation-maximisation
+        blend *= shapes @ (seen / (blend @ shapes)) / len(sample)
+    if max(blend.max(), blend[trials.models() == 1].sum()) > _DESCRIBES_ALONE:
+        return False
+    expected = len(sample) * blend @ shapes
+    scatter = models - models.sum(axis=1, keepdims=True) * shapes[trials.model_group]
+    scatter *= (len(sample) * blend / totals.sum(axis=1))[trials.model_group, None]
+    dispersion = 1 + (scatter**2).sum(axis=0) / expected
+    statistic = 2 * (kl_div(seen, expected) / dispersion).sum()
+    return bool(chdtrc(26, statistic) >= SIGNIFICANT)

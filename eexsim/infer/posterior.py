@@ -21,6 +21,8 @@ from eexsim.infer.settings import RateSettings
 
 _QUANTILES = {"median": 0.5, "lo68": 0.1587, "hi68": 0.8413, "lo95": 0.025, "hi95": 0.975}
 _PREDICTIVE_DRAWS = 1000
+_WORK = 1.2e6  # steps times terms, per chain: about 0.1 s in all
+_FEWEST_STEPS = 1200
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,9 @@ class Evidence:
         mixes = self.response.class_shares() * only
         mixes /= mixes.sum(axis=1, keepdims=True)
         terms, powers = self._terms()
-        steps = int(np.clip(effort * settings.effort * 1.2e6 / (len(powers) + 45), 1200, None))
+        # A large sample pins the chains to a narrow ridge, along which they move slowly.
+        effort *= settings.effort * np.clip(self.counts.sum() / 4000, 1, 5)
+        steps = max(int(effort * _WORK / (len(powers) + 45)), _FEWEST_STEPS)
         prior = np.array(settings.prior_shapes[::-1])
         if settings.mix == "fixed":
             terms, shapes = np.tensordot(mixes, terms, 1), np.append(prior, [1, 1])

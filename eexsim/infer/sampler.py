@@ -83,7 +83,8 @@ def _walk(
             kind, group = rng.random(), int(rng.random() * len(shares))
             old_pick, gain = picks[chain, group], 0.0
             if kind > 0.8:
-                picks[chain, group] = int(rng.random() * terms.shape[1])
+                jump = int((rng.random() - 0.5) * terms.shape[1] * math.exp(-5 * rng.random() ** 2))
+                picks[chain, group] = (old_pick + jump) % terms.shape[1]
             else:
                 _propose(state, chain, gammas, rng, kind / 0.8)
             for i in range(len(gammas)):
@@ -125,6 +126,13 @@ def sample_mixture(
     size = (min(KEPT_PER_CHAIN, steps // 2), CHAINS, groups)
     kept = np.empty(size), np.empty(size, dtype=np.int64)
     thin = max(1, 3 * steps // 4 // size[0])
-    data = np.ascontiguousarray(terms), powers.astype(float), excess.astype(np.int64)
+    # Replicates in the order of their pull on the likelihood, so that a short jump is a small one.
+    order = np.argsort(terms @ (powers / (terms.mean(axis=(0, 1)) + 1e-300)), axis=1)
+    group = np.arange(groups)
+    data = (
+        np.ascontiguousarray(terms[group[:, None], order]),
+        powers.astype(float),
+        excess.astype(np.int64),
+    )
     _walk(*data, shapes.astype(float), state, picks, work, kept, steps // 4, thin, rng)
-    return kept
+    return kept[0], order[group, kept[1]]

@@ -41,7 +41,7 @@ class RateSettings(Settings):
     match: Literal["auto", "always", "never"] = Field(
         "auto",
         description="Weight injections to the sample's fitted M, x1 and c; "
-        "auto does so unless the campaign's population already reproduces them.",
+        "auto does so unless the sample is a blend of the injected grids, as a simulated one is.",
     )
     completeness: Literal["none", "bts"] = Field(
         "none", description="Spectroscopic completeness against peak magnitude."

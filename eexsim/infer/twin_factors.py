@@ -4,9 +4,37 @@ from __future__ import annotations
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from eexsim.infer.outcomes import Outcome, tally
 from eexsim.infer.trials import Trials, ratio
+
+_MOST_KINDS = 12
+_OBJECTS_PER_KIND = 10
+_TWINS_PER_RATE = 25
+
+
+def _by_kind(seen: np.ndarray, pooled: np.ndarray) -> np.ndarray:
+    """Each object's expected chances, if objects come in a few kinds, from well to poorly observed.
+
+    A mixture of multinomials, fitted by expectation-maximisation from slices along the direction
+    in which the objects differ most.
+    """
+    objects, counts = len(seen), seen.reshape(len(seen), -1)
+    affordable = min(objects // _OBJECTS_PER_KIND, seen.sum() // (_TWINS_PER_RATE * pooled.size))
+    kinds = int(np.clip(affordable, 1, _MOST_KINDS))
+    expected = (seen.sum(axis=2, keepdims=True) * pooled).reshape(objects, -1)
+    residuals = ratio(counts - expected, np.sqrt(expected), 0.0)
+    direction = np.linalg.eigh(residuals.T @ residuals)[1][:, -1]
+    direction *= np.sign(direction[np.abs(direction).argmax()])
+    rank = np.argsort(np.argsort(residuals @ direction, kind="stable"))
+    belongs = np.eye(kinds)[rank * kinds // objects]
+    for _ in range(30):
+        chance = np.tensordot(belongs.T, seen, 1) + pooled.shape[1] * pooled
+        chance /= chance.sum(axis=2, keepdims=True)
+        log_like = counts @ np.log(chance).reshape(kinds, -1).T
+        belongs = softmax(log_like + np.log(belongs.sum(axis=0) + 1), axis=1)
+    return np.tensordot(belongs, chance, 1)
 
 
 def _shrunk_ratio(seen: np.ndarray, expected: np.ndarray) -> np.ndarray:
@@ -27,9 +55,8 @@ def object_factors(
     """Each object's P(analysed and c | k) over the pooled one, of shape (objects, groups, c).
 
     `injected` counts the twins of each object and group. An object rarely has enough of them to
-    measure its own rates, so it departs from the pool in three steps, each shrunk: by what all
-    its twins share, then those of one class, then those of one group. With no twins the factor
-    is 1, and with very many it gives their plain frequencies.
+    measure its own rates. So it first takes those of the objects whose twins fare like its own,
+    and then departs from them, class by class, as far as its twins show more than noise.
     """
     objects, groups = injected.shape
     owner = names.get_indexer(trials.table["twin_of"])
@@ -40,9 +67,8 @@ def object_factors(
     seen = np.dstack([seen, (injected - seen.sum(axis=2)).clip(0)])
     pooled = seen.sum(axis=0) + 1 / seen.shape[2]
     pooled /= pooled.sum(axis=1, keepdims=True)
-    chance = np.tile(pooled, (objects, 1, 1))
-    everything = np.ones(groups, dtype=bool)
-    for part in (everything, trials.has_excess, ~trials.has_excess, *np.eye(groups, dtype=bool)):
+    chance = _by_kind(seen, pooled)
+    for part in (trials.has_excess, ~trials.has_excess):
         expected = (chance * injected[..., None])[:, part].sum(axis=1)
         chance[:, part] *= _shrunk_ratio(seen[:, part].sum(axis=1), expected)[:, None]
         chance /= chance.sum(axis=2, keepdims=True)
