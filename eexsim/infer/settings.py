@@ -62,8 +62,8 @@ class RateSettings(Settings):
 
     @model_validator(mode="after")
     def _ordered_redshifts(self) -> Self:
-        if self.z_min is not None and self.z_max is not None and self.z_min >= self.z_max:
-            raise ValueError(f"z_min = {self.z_min} must be below z_max = {self.z_max}")
+        if self.z_min is not None and self.z_max is not None and self.z_min > self.z_max:
+            raise ValueError(f"z_min = {self.z_min} is above z_max = {self.z_max}")
         return self
 
     @property

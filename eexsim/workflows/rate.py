@@ -77,7 +77,7 @@ def within_campaign(
     asked = (z_min if settings.z_min is None else settings.z_min), (settings.z_max or z_max)
     low, high = max(asked[0], z_min), min(asked[1], z_max)
     span = f"the campaign spans redshifts {z_min:g} to {z_max:g}"
-    if low >= high:
+    if low > high:
         raise EexsimError(
             f"{span}, which leaves no range to use. Change population.z_min or z_max."
         )

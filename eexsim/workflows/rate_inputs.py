@@ -99,6 +99,9 @@ def read_injections(source: str | Path | Campaign, flags: Input | None = None) -
         columns = [*filter(is_rate_column, campaign.columns), *["name"] * (flags is not None)]
         table = campaign.table(columns)
         found = Input(table, campaign.provenance, campaign.path, caveats(campaign.warnings))
+    # Peculiar velocities carry a few injections past the ends of the range that they stand for.
+    population = found.record["config"]["population"]
+    found.table["z"] = found.table["z"].clip(population["z_min"], population["z_max"])
     return found if flags is None else _with_flags(found, flags)
 
 

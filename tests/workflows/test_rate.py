@@ -1,0 +1,143 @@
+"""`eexsim demo`, the campaign's report and `eexsim rate`, on one small real campaign."""
+
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from eexsim.campaign.config import load_config
+from eexsim.campaign.store import open_campaign
+from eexsim.core.errors import EexsimWarning
+from eexsim.core.text_tables import read_csv, write_csv
+from eexsim.workflows import demo as demo_workflow
+from eexsim.workflows.run import run
+
+pytestmark = pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    """As a new user has it: without any data set."""
+    with pytest.MonkeyPatch.context() as patch, pytest.warns(EexsimWarning, match="built-in"):
+        patch.setenv("EEXSIM_DATA_DIR", str(tmp_path_factory.mktemp("no_data")))
+        return demo_workflow.demo(tmp_path_factory.mktemp("demo"), n=800, jobs=1)
+
+
+@pytest.fixture
+def mock(demo, tmp_path):
+    return shutil.copytree(demo.folder / "mock", tmp_path / "mock")
+
+
+def rate_json(cli, *arguments):
+    outcome = cli("rate", *arguments, "--json")
+    assert outcome.code == 0, outcome.err
+    result = json.loads(outcome.out)
+    assert all(f"warning: {text}" in outcome.err for text in result["warnings"])
+    return result
+
+
+def test_the_demo_recovers_its_fraction_from_supernovae_that_the_campaign_lacks(demo):
+    for result in demo.recovered.values():
+        assert result.r_x["lo95"] < demo.true_r_x < result.r_x["hi95"]
+    assert demo.recovered["score"].posterior.width68 < 0.4
+    mock, campaign = read_csv(demo.folder / "mock/detections.csv"), open_campaign(demo.folder)
+    assert "has_excess" not in mock and not mock["z"].isin(campaign.table(["z"])["z"]).any()
+    for text in ("builtin injected", "illustration only", "13/645", "1792", "2% of peak"):
+        assert text in str(demo)
+
+
+def test_a_second_demo_overwrites_nothing(demo, cli, tmp_path, monkeypatch):
+    outcome = cli("demo", "--out", demo.folder)
+    assert outcome.code == 2 and "--overwrite" in outcome.err
+    monkeypatch.chdir(tmp_path)
+    demo_workflow.unused_folder().mkdir()
+    assert demo_workflow.unused_folder().name == "eexsim-demo-2"
+
+
+def test_the_summary_agrees_with_the_table(demo):
+    summary = json.loads((demo.folder / "summary.json").read_text())
+    table = open_campaign(demo.folder).table()
+    analysed = table[table["status"] == "analysed"]
+    rates = analysed.groupby("has_excess")["flag_best"].mean()
+    assert (summary["n"], summary["n_analysed"]) == (800, len(analysed))
+    assert [summary["false_positive_rate"], summary["efficiency"]] == pytest.approx(list(rates))
+    assert {"config", "seed", "versions", "checksums", "by_redshift"} <= set(summary)
+    page = (demo.folder / "report.html").read_text(encoding="utf-8")
+    assert page.count("data:image/png") >= 7 and 'src="http' not in page
+
+
+@pytest.mark.parametrize(("n", "excess_fraction"), [(1, 0.5), (12, 0.0), (12, 1.0)])
+def test_a_tiny_or_one_sided_campaign_has_a_report_but_no_rate(cli, tmp_path, n, excess_fraction):
+    changes = {"n": n, "block_size": 12, "population.excess_fraction": excess_fraction}
+    run(load_config("ztf-builtin", changes), tmp_path)
+    assert json.loads((tmp_path / "summary.json").read_text())["expected_posteriors"] == []
+    outcome = cli("rate", tmp_path, "--counts", "13/645")
+    assert outcome.code == 2 and "population.excess_fraction" in outcome.err
+
+
+def test_counts_give_the_fixed_keys_and_both_warnings_every_time(demo, cli):
+    result = rate_json(cli, demo.folder, "--counts", "13/645")
+    levels = [result["r_x"][key] for key in ("lo95", "lo68", "median", "hi68", "hi95")]
+    assert levels == sorted(levels) and result["r_x"] == demo.illustration.r_x
+    assert result["efficiency"] > result["false_positive_rate"]
+    assert "own detectors" in str(result["warnings"]) and "built-in" in str(result["warnings"])
+    text = cli("rate", demo.folder, "--counts", "13/645", "--prior", "beta:50,50").out
+    assert all(word in text for word in ("definition", "grids", "smooth families", "beta:50,50"))
+
+
+def test_detections_outside_the_campaign_are_counted_and_a_report_is_written(demo, cli, mock):
+    table = read_csv(mock / "detections.csv")
+    table.loc[table.index[table["status"] == "analysed"][:7], "z"] = 0.2
+    write_csv(table, mock / "detections.csv")
+    arguments = (demo.folder, "--detections", mock / "detections.csv", "--out", mock / "rate")
+    result = rate_json(cli, *arguments, "--statistic", "score", "--z-max", "0.1")
+    assert result["left_out"]["outside the redshift range"] == 7
+    assert "only 0 to 0.06 is used" in str(result["warnings"])
+    assert "summary.json" not in str(result["warnings"])
+    draws = pd.read_csv(mock / "rate/posterior.csv")["r_x"]
+    assert draws.median() == pytest.approx(result["r_x"]["median"], abs=1e-5)
+    assert (mock / "rate/report.html").exists() and cli("rate", *arguments).code == 2
+
+
+def test_other_detector_settings_are_refused_and_unknown_ones_warned_of(demo, cli, mock):
+    summary = json.loads((mock / "summary.json").read_text())
+    summary["config"]["detector"]["salt"]["window"] = 3.0
+    (mock / "summary.json").write_text(json.dumps(summary))
+    outcome = cli("rate", demo.folder, "--detections", mock)
+    assert outcome.code == 2 and "detector.salt.window is 3.0, not 4.0" in outcome.err
+    (mock / "summary.json").unlink()
+    assert "no summary.json" in cli("rate", demo.folder, "--detections", mock).err
+
+
+def test_ones_own_detector_on_the_output_of_simulate(cli, tmp_path):
+    assert cli("simulate", "ztf-builtin", "--n", 120, "--out", tmp_path / "sim").code == 0
+    truth = read_csv(tmp_path / "sim/truth.csv")[:100]
+    write_csv(truth[["name"]].assign(flag_mine=truth["has_excess"]), tmp_path / "mine.csv")
+    write_csv(pd.DataFrame({"z": 0.03, "flag_mine": np.arange(200) < 60}), tmp_path / "real.csv")
+    arguments = (tmp_path / "sim", "--detections", tmp_path / "real.csv", "--statistic", "mine")
+    assert "--flags" in cli("rate", *arguments).err
+    result = rate_json(cli, *arguments, "--flags", tmp_path / "mine.csv")
+    assert (result["efficiency"], result["false_positive_rate"]) == pytest.approx((1, 0))
+    assert result["r_x"]["lo68"] < 0.3 < result["r_x"]["hi68"] < 0.4
+    assert "20 injections are not in" in str(result["warnings"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((), "either --detections"),
+        (("--counts", "700/645"), "K at most N"),
+        (("--counts", "0.02"), "as in 13/645"),
+        (("--counts", "1/9", "--statistic", "score"), "not just counts"),
+        (("--counts", "1/9", "--subtype", "91T"), "not just counts"),
+        (("--counts", "1/9", "--match", "always"), "matching needs"),
+        (("--counts", "1/9", "--z-min", "0.2"), "spans redshifts 0 to 0.06"),
+        (("--counts", "1/9", "--mix", "stirred"), "'marginalise' or 'fixed'"),
+        (("--detections", "nowhere"), "nowhere does not exist"),
+    ],
+)
+def test_mistakes_are_explained(demo, cli, arguments, message):
+    outcome = cli("rate", demo.folder, *arguments)
+    assert outcome.code == 2 and message in outcome.err and outcome.out == ""
