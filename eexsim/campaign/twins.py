@@ -87,7 +87,7 @@ class CutCheck(NamedTuple):
             return []
         return [
             f"{self.passed} supernovae pass the cuts where their twins predict "
-            f"{self.predicted:.0f} +- {self.error:.0f}: the models or the noise are unlike the sample."
+            f"{self.predicted:.0f} +- {self.error:.0f}: the twins are unlike the sample."
         ]
 
 

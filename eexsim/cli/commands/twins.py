@@ -1,0 +1,87 @@
+"""`eexsim twins`."""
+
+from typing import Annotated
+
+import typer
+
+from eexsim.cli.campaigns import configure
+from eexsim.cli.commands import rate
+from eexsim.cli.options import (
+    Assignments,
+    Count,
+    Jobs,
+    Json,
+    Out,
+    Overwrite,
+    Seed,
+    parse_assignments,
+)
+from eexsim.cli.samples import Catalog, ConfigOption, Paths, Redshift
+from eexsim.core.errors import EexsimError
+
+ZMin = Annotated[float | None, typer.Option("--z-min", metavar="Z", help="Lowest redshift used.")]
+ZMax = Annotated[float | None, typer.Option("--z-max", metavar="Z", help="Highest redshift used.")]
+KeepSourceTerm = Annotated[
+    bool,
+    typer.Option(
+        "--keep-source-term", help="Use noise.source_term even if the errors rule it out."
+    ),
+]
+
+_FROM_THE_SAMPLE = ("survey", "population.z_m", "noise.depth_scatter")
+
+
+def twins(
+    paths: Paths,
+    out: Out,
+    catalog: Catalog = None,
+    z: Redshift = None,
+    config: ConfigOption = "ztf",
+    n: Count = None,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    z_min: ZMin = None,
+    z_max: ZMax = None,
+    statistic: rate.Statistic = "best",
+    prior: rate.Prior = "uniform",
+    mix: rate.Mix = "marginalise",
+    match: rate.Match = "auto",
+    subtypes: rate.Subtypes = None,
+    keep_source_term: KeepSourceTerm = False,
+    assignments: Assignments = None,
+    overwrite: Overwrite = False,
+    json: Json = False,
+) -> None:
+    """Infer R_x from models injected into a sample's own epochs and noise."""
+    from eexsim.core.outputs import to_json
+    from eexsim.workflows.twins import twins
+
+    changed = parse_assignments(assignments)
+    if unused := [key for key in changed if key.startswith(_FROM_THE_SAMPLE)]:
+        raise EexsimError(
+            f"--set {unused[0]} would have no effect: twins take their epochs, depths and "
+            "redshifts from the sample. --z-min and --z-max limit the redshifts."
+        )
+    result = twins(
+        paths,
+        out,
+        catalog=catalog,
+        z=z,
+        config=configure(config, assignments, n=n, seed=seed),
+        jobs=jobs,
+        fit_source_term=not (keep_source_term or "noise.source_term" in changed),
+        overwrite=overwrite,
+        z_min=z_min,
+        z_max=z_max,
+        statistic=statistic,
+        prior=prior,
+        mix=mix,
+        match=match,
+        subtypes=subtypes or (),
+    )
+    print(to_json(result.summary()) if json else f"{result}\n\nReport: {out / 'report.html'}")
+
+
+def register(app: typer.Typer) -> None:
+    """Add the command."""
+    app.command()(twins)

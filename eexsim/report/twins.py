@@ -1,0 +1,57 @@
+"""The report of twin injections."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from eexsim.infer.result import RateResult
+from eexsim.report.page import Page
+from eexsim.report.rate import rate_page
+from eexsim.report.style import COLOURS, MARKERS, new_figure
+
+_RATES = ("selected_smooth", "selected_excess", "false_positive_rate", "efficiency")
+
+
+def efficiency_figure(efficiencies: pd.DataFrame, flag: str) -> Figure:
+    """Each supernova's chance of a flag, and of passing the cuts, against its redshift."""
+    figure, (left, right) = new_figure(1, 2)
+    analysed = efficiencies["status"] == "analysed"
+    rows = efficiencies[analysed]
+    series = {"efficiency": "twins with an excess", "false_positive_rate": "smooth twins"}
+    for k, (column, label) in enumerate(series.items()):
+        left.scatter(rows["z"], rows[column], 12, COLOURS[k], marker=MARKERS[k], label=label)
+    hits = rows[rows[f"flag_{flag}"].to_numpy(bool, na_value=False)]
+    left.scatter(
+        hits["z"], hits["efficiency"], 70, "none", edgecolors="k", label="real one flagged"
+    )
+    left.set(ylabel="Analysed twins that are flagged")
+    passing = np.mean(efficiencies[["selected_smooth", "selected_excess"]], axis=1)
+    for k, (mask, label) in enumerate(
+        [(analysed, "real one analysed"), (~analysed, "real one cut")]
+    ):
+        style = {"marker": MARKERS[k + 2], "label": label}
+        right.scatter(efficiencies["z"][mask], passing[mask], 12, COLOURS[k + 2], **style)
+    right.set(ylabel="Twins that pass the cuts")
+    for panel in (left, right):
+        panel.set(xlabel="Redshift")
+        panel.yaxis.set_major_formatter(PercentFormatter(1))
+        panel.legend(frameon=False, ncols=3, fontsize=8, loc="lower left", bbox_to_anchor=(-0.1, 1))
+    return figure
+
+
+def twins_page(rate: RateResult, efficiencies: pd.DataFrame) -> Page:
+    """The report of `eexsim rate`, with each supernova's own efficiencies."""
+    page = rate_page(rate, "From twins of the sample's own supernovae")
+    page.section("Each supernova")
+    page.figure(
+        efficiency_figure(efficiencies, rate.flag or "best"),
+        "object_efficiencies",
+        "What becomes of each supernova's twins, at the configured family weights. Rates are "
+        "shrunk towards the sample's mean as far as their differences are counting noise.",
+    )
+    ranked = efficiencies.sort_values("efficiency", ascending=False)
+    page.table(ranked, "Most sensitive first.", dict.fromkeys(_RATES, ".1%"))
+    return page

@@ -1,0 +1,221 @@
+"""The two rates of Magee et al. (2022): supernovae per volume, and R_x from first detections."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from eexsim.campaign import young
+from eexsim.campaign.config import Config, ConfigLike, load_config
+from eexsim.campaign.provenance import issue_warnings
+from eexsim.core.errors import EexsimError
+from eexsim.detect.pipeline import Pipeline
+from eexsim.infer.age_counts import AgeCounts, analyse_ages
+from eexsim.infer.efficiency import describe_groups
+from eexsim.infer.result import describe_weights
+from eexsim.infer.trials import Trials, is_analysed
+from eexsim.infer.volumetric import Exposure, VolumetricRate, volumetric_rate
+from eexsim.infer.young_sample import MageeSettings, fit_ages, select_young
+from eexsim.photometry.lightcurves import LightCurves
+from eexsim.simulate.simulator import coverage_warnings
+from eexsim.surveys.footprint import Footprint
+from eexsim.surveys.load import load_survey
+from eexsim.workflows import own_sample
+
+_FEWEST_INJECTIONS = 20  # that pass the cuts
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MageeRates:
+    """The result of `magee_rates`.
+
+    Attributes:
+        sample: Every real supernova, with its `status`, fitted `age` and `weight` in the rate.
+        injections: The same columns and the truth, for the configured population.
+    """
+
+    volumetric: VolumetricRate
+    ages: AgeCounts
+    sample: pd.DataFrame
+    injections: pd.DataFrame
+    settings: MageeSettings
+    exposure: Exposure
+    facts: dict[str, str]
+    warnings: tuple[str, ...]
+    record: dict[str, Any]
+
+    def __repr__(self) -> str:
+        lines = [f"Volumetric rate = {self.volumetric}", "", "R_x from ages at first detection:"]
+        lines += [f"  {way:<19}{posterior}" for way, posterior in self.ages.posteriors.items()]
+        lines += ["", *(f"  {label:<17}{text}" for label, text in self.facts.items())]
+        counts = self.ages.counts.to_string(index=False, float_format="{:.1f}".format)
+        return "\n".join([*lines, "", counts])
+
+    _repr_html_ = own_sample.as_html
+
+    def summary(self) -> dict[str, Any]:
+        """What summary.json holds."""
+        return {
+            "volumetric_rate": self.volumetric.to_dict(),
+            **self.ages.to_dict(),
+            "status": self.sample["status"].value_counts().to_dict(),
+            "facts": self.facts,
+            "exposure": self.exposure._asdict(),
+            "settings": self.settings.model_dump(),
+            "warnings": self.warnings,
+            **self.record,
+        }
+
+    def write(self, folder: Path) -> None:
+        """Write the tables, summary.json and report.html into an existing folder."""
+        from eexsim.report.magee import magee_page
+
+        tables = {
+            "sample": self.sample,
+            "shells": self.volumetric.shells,
+            "counts": self.ages.counts,
+            "age_errors": self.ages.errors,
+        }
+        page = magee_page(self.volumetric, self.ages, self.injections, self.facts, self.warnings)
+        own_sample.write_results(folder, tables, self.summary(), page)
+
+
+def magee_rates(
+    sources: Any,
+    out: str | Path | None = None,
+    *,
+    catalog: Any = None,
+    config: ConfigLike = "ztf",
+    overwrite: bool = False,
+    progress: bool = True,
+    **options: Any,
+) -> MageeRates:
+    """Both rates of a sample that holds every supernova its survey found young.
+
+    Args:
+        sources, catalog: The sample, as for `detect`.
+        config: The log and the redshift range. `n` normal supernovae are injected for the
+            volumetric rate, and `n` of `population` for R_x.
+        options: Fields of `MageeSettings`, such as `fields=(587, 634)`.
+    """
+    config, settings = load_config(config), MageeSettings.parse(options, "magee")
+    lightcurves, inputs = own_sample.read_sample(sources, catalog, None, config)
+    campaign = _prepare(lightcurves, config, settings)
+    sample = _select(lightcurves, campaign, config)
+    folder = own_sample.claim_folder(out, overwrite, "counts.csv")
+
+    settings, simulator = campaign.settings, campaign.simulator(config)
+    days = (settings.t0_max or 0) - (settings.t0_min or 0)
+    exposure = Exposure(simulator.volume, days, simulator.time_span, simulator.volume_time)
+    normal = _enough(campaign.run(young.normal_population(config), False, progress))
+    injections = _enough(campaign.run(config, True, progress))
+    counted = is_analysed(sample)
+    z = sample["z"].to_numpy()[counted]
+    volumetric = volumetric_rate(z, normal, exposure, settings, config.cosmology)
+    sample.loc[counted, "weight"] = volumetric.weights
+    explosions = volumetric.rate * simulator.volume_time
+    ages = analyse_ages(sample, injections, explosions, settings, config.cosmology, config.seed)
+
+    facts = _facts(sample, campaign, config, volumetric)
+    facts |= describe_weights(describe_groups(Trials.of(injections)))
+    doubts = [*lightcurves.warnings, *campaign.pipeline.warnings, *simulator.warnings]
+    doubts += [
+        *coverage_warnings(injections),
+        *_doubts(sample, campaign, volumetric),
+        *ages.warnings,
+    ]
+    checksums = simulator.checksums | campaign.pipeline.checksums | {"inputs": inputs}
+    record = own_sample.make_record(config, checksums)
+    result = MageeRates(
+        volumetric, ages, sample, injections, settings, exposure, facts, tuple(doubts), record
+    )
+    issue_warnings(doubts)
+    if folder is not None:
+        result.write(folder)
+    return result
+
+
+def _prepare(real: LightCurves, config: Config, settings: MageeSettings) -> young.YoungCampaign:
+    population, survey = config.population, load_survey(config.survey)
+    if not 0 < population.excess_fraction < 1 or population.remove_excess:
+        raise EexsimError(
+            "R_x needs injections with and without an excess: see population.excess_fraction"
+        )
+    for owner, bands in (("the sample", real.bands), (survey.name, survey.bands)):
+        if missing := [band for band in settings.bands if band not in bands]:
+            raise EexsimError(f"--band {missing[0]}: {owner} has only {', '.join(bands)}")
+    pipeline = Pipeline(config.detector, config.cosmology)
+    t0 = select_young(real, pipeline, settings)[0]["t0"].dropna()
+    if t0.empty:
+        raise EexsimError("no supernova has a redshift and a SALT fit; `eexsim detect` shows why")
+    settings = young.common_span(settings, t0, survey, population.z_max)
+    survey = young.restrict_survey(config.survey, settings)
+    return young.YoungCampaign(survey, young.DataStyle.of(real), pipeline, settings)
+
+
+def _select(real: LightCurves, campaign: young.YoungCampaign, config: Config) -> pd.DataFrame:
+    """The real supernovae, cut also to the volume that the injections fill."""
+    table, fits = select_young(real, campaign.pipeline, campaign.settings)
+    ra, dec = (real.meta[key].to_numpy(dtype=float, na_value=np.nan) for key in ("ra", "dec"))
+    outside, placed = np.zeros(len(real), dtype=bool), np.isfinite(ra + dec)
+    if isinstance(footprint := campaign.survey.footprint, Footprint):
+        outside[placed] = ~footprint.contains(ra[placed], dec[placed])
+    beyond = (table["z"] < config.population.z_min) | (table["z"] > config.population.z_max)
+    reasons = ["outside_redshifts", "outside_fields"]
+    table["status"] = np.select([beyond, outside], reasons, table["status"].to_numpy(object))
+    table = fit_ages(table, fits, campaign.pipeline).assign(has_position=placed)
+    if table["age"].isna().all():
+        raise EexsimError(f"no supernova passes the cuts and has a 56Ni fit ({_left_out(table)})")
+    return table
+
+
+def _enough(injections: pd.DataFrame) -> pd.DataFrame:
+    if (passed := is_analysed(injections).sum()) < _FEWEST_INJECTIONS:
+        raise EexsimError(
+            f"only {passed} of {len(injections):,} injections pass the cuts: raise --n"
+        )
+    return injections
+
+
+def _left_out(sample: pd.DataFrame) -> str:
+    counts = sample["status"][~is_analysed(sample)].value_counts()
+    return ", ".join(f"{n} {status}" for status, n in counts.items()) or "none"
+
+
+def _facts(
+    sample: pd.DataFrame, campaign: young.YoungCampaign, config: Config, rate: VolumetricRate
+) -> dict[str, str]:
+    settings, survey, population = campaign.settings, campaign.survey, config.population
+    return {
+        "sample": f"{is_analysed(sample).sum()} counted; left out: {_left_out(sample)}",
+        "volume": f"{survey.area:,.0f} deg2 of {survey.name}, z = {population.z_min:g} to "
+        f"{population.z_max:g}, maxima from MJD {settings.t0_min:.1f} to {settings.t0_max:.1f}",
+        "cuts": f"coverage, and a nightly {settings.snr:g}-sigma detection in each of "
+        f"{', '.join(settings.bands)} over {settings.days_before_peak:g} d before maximum",
+        "listed": f"{settings.reference_share:.0%} with a reference image; "
+        f"spectroscopic completeness: {settings.completeness}",
+        "pooled rate": f"{rate.pooled * 1e5:.2f} e-5, with each injection's own completeness",
+        "definition": config.excess.describe(),
+        "grids": f"{population.grid} injected, {config.detector.grid} in the fits",
+    }
+
+
+def _doubts(sample: pd.DataFrame, campaign: young.YoungCampaign, rate: VolumetricRate) -> list[str]:
+    counted = sample[is_analysed(sample)]
+    troubles = {
+        "have no position, and are taken to lie in the fields": ~counted["has_position"],
+        "have no 56Ni fit, and count in the volumetric rate only": counted["age"].isna(),
+    }
+    doubts = [f"{rows.sum()} supernovae {what}." for what, rows in troubles.items() if rows.any()]
+    if campaign.style.reporting.detections_only.any():
+        doubts.append(
+            "the sample lists detections only, so nothing bounds its explosion times from before. "
+            "The injections lose their non-detections too."
+        )
+    if rate.injection_error > 0.5 * rate.error:
+        doubts.append(f"the injections add an error of {rate.injection_error:.1e}: raise --n.")
+    return doubts

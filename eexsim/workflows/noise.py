@@ -1,0 +1,237 @@
+"""From users' pre-explosion photometry to the noise settings of a simulation."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from eexsim.campaign.config import Config, ConfigLike, load_config
+from eexsim.campaign.provenance import issue_warnings
+from eexsim.core.errors import EexsimError
+from eexsim.infer import noise as estimators
+from eexsim.infer.noise import FEWEST_EPOCHS, Tails
+from eexsim.photometry.lightcurves import LightCurves
+from eexsim.simulate.sky_term import SourceTerm, measure_source_term
+from eexsim.surveys.load import load_survey
+from eexsim.workflows import own_sample
+
+DAYS_BEFORE_PEAK = 30.0
+
+_AS_LOGGED = {"correct_depths": False, "depth_offsets": {}, "depth_shift": 0.0}
+_FEW_SUPERNOVAE = 5
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MeasuredNoise:
+    """The result of `measure_noise`. `load_config(preset, result.changes)` simulates with it.
+
+    Attributes:
+        epochs: Every pre-explosion row, with its pull, its depth and the log's.
+        depths: By band, the offset from the log and the scatter about it, in magnitudes.
+        tails: None without enough forced photometry.
+    """
+
+    epochs: pd.DataFrame
+    depths: pd.DataFrame
+    tails: Tails | None
+    source_term: SourceTerm
+    config: Config
+    warnings: tuple[str, ...]
+    record: dict[str, Any]
+
+    @property
+    def pulls(self) -> pd.Series:
+        """Flux over its error; the index is the supernova."""
+        return self.epochs["pull"].dropna()
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        """The settings that were measured, by their dotted keys."""
+        changes: dict[str, Any] = {}
+        if len(self.depths):
+            offsets = self.depths.set_index("band")["offset"].round(3).to_dict()
+            changes["survey.depth_offsets"] = self.config.survey.depth_offsets | offsets
+            if self.config.survey.depth_shift:
+                changes["survey.depth_shift"] = 0.0
+            variance = np.average(self.depths["scatter"] ** 2, weights=self.depths["n_epochs"])
+            changes["noise.depth_scatter"] = round(float(np.sqrt(variance)), 3)
+        if self.tails is not None:
+            changes["noise.outlier_fraction"] = round(self.tails.fraction, 4)
+            changes["noise.outlier_scale"] = round(self.tails.scale, 2)
+        assumed = self.config.noise.source_term
+        if (measured := self.source_term.or_else(assumed)) != assumed:
+            changes["noise.source_term"] = round(measured, 3)
+        return changes
+
+    @property
+    def toml(self) -> str:
+        """The configuration with the measured values: a file for `eexsim run`."""
+        measured = self.config.replace(self.changes)
+        values = _differences(measured.model_dump(mode="json"), Config().model_dump(mode="json"))
+        lines = (f"{key} = {_as_toml(value)}\n" for key, value in (values | self.changes).items())
+        return "# Measured by `eexsim noise`. Keys not listed keep their defaults.\n" + "".join(
+            lines
+        )
+
+    def __repr__(self) -> str:
+        parts = [f"{len(self.epochs):,} pre-explosion epochs of {_count(self.epochs)} supernovae"]
+        if len(self.depths):
+            table = self.depths.to_string(index=False, float_format="{:.3f}".format)
+            parts.append(f"Real depth minus the log's, mag:\n{table}")
+        if self.tails is not None:
+            table = estimators.tail_table(self.pulls, self.tails).to_string(
+                index=False, float_format="{:.3%}".format
+            )
+            parts.append(f"Pulls on each side beyond:\n{table}")
+        return "\n\n".join([*parts, self.toml.rstrip()])
+
+    _repr_html_ = own_sample.as_html
+
+    def summary(self) -> dict[str, Any]:
+        """What summary.json holds."""
+        pulls = None
+        if self.tails is not None:
+            pulls = self.tails._asdict() | {
+                "median": self.pulls.median(),
+                "core_width": estimators.robust_width(self.pulls),
+                "night_to_night_correlation": estimators.night_to_night_correlation(self.epochs),
+                "tails": estimators.tail_table(self.pulls, self.tails).to_dict("records"),
+            }
+        return {
+            "changes": self.changes,
+            "n_epochs": len(self.epochs),
+            "n_supernovae": _count(self.epochs),
+            "depths": self.depths.to_dict("records"),
+            "pulls": pulls,
+            "source_term": self.source_term._asdict(),
+            "warnings": self.warnings,
+            **self.record,
+        }
+
+    def write(self, folder: Path) -> None:
+        """Write noise.toml, the tables, summary.json and report.html into an existing folder."""
+        from eexsim.report.noise import noise_page
+
+        (folder / "noise.toml").write_text(self.toml, encoding="utf-8")
+        page = noise_page(self.epochs, self.depths, self.tails, self.toml, self.warnings)
+        tables = {"epochs": self.epochs, "depths": self.depths}
+        own_sample.write_results(folder, tables, self.summary(), page)
+
+
+def measure_noise(
+    sources: Any,
+    out: str | Path | None = None,
+    *,
+    catalog: Any = None,
+    z: float | None = None,
+    config: ConfigLike = "ztf",
+    days_before_peak: float = DAYS_BEFORE_PEAK,
+    overwrite: bool = False,
+) -> MeasuredNoise:
+    """Measure the noise of photometry as `detect` reads it: after its cuts and error scaling.
+
+    Args:
+        sources, catalog, z: The sample, as for `detect`. Depths need positions.
+        config: `survey.log` is the log to compare with, and `input` says how files are read.
+        days_before_peak: Epochs earlier than this are pre-explosion; rest-frame days if z is known.
+    """
+    if not 0 < days_before_peak < np.inf:
+        raise EexsimError(f"--days-before-peak {days_before_peak}: give a positive number of days")
+    config = load_config(config)
+    survey = load_survey(config.survey.replace(_AS_LOGGED))
+    lightcurves, inputs = own_sample.read_sample(sources, catalog, z, config)
+    stretch = 1 + lightcurves.meta["z"].to_numpy(dtype=float, na_value=0.0)
+    until = estimators.peak_times(lightcurves) - days_before_peak * stretch
+    epochs = estimators.quiet_epochs(lightcurves, until)
+    epochs["logged_depth"] = estimators.logged_depths(epochs, lightcurves.meta, survey)
+    depths, pulls = estimators.depth_offsets(epochs, config.seed), epochs["pull"].dropna()
+    tails = estimators.fit_tails(pulls, config.seed) if len(pulls) >= FEWEST_EPOCHS else None
+    if tails is None and depths.empty:
+        raise EexsimError(
+            f"only {len(epochs)} epochs lie more than {days_before_peak:g} d before a peak: too "
+            "few to measure the noise. It needs forced photometry from before the explosions."
+        )
+    folder = own_sample.claim_folder(out, overwrite, "noise.toml")
+    doubts = [
+        *lightcurves.warnings,
+        *_doubts_about_epochs(lightcurves, epochs, depths, survey.name),
+        *_doubts_about_pulls(epochs, tails),
+    ]
+    record = own_sample.make_record(config, {"survey": survey.checksum, "inputs": inputs})
+    record["days_before_peak"] = days_before_peak
+    source_term = measure_source_term(lightcurves, config.seed)
+    result = MeasuredNoise(epochs, depths, tails, source_term, config, tuple(doubts), record)
+    issue_warnings(doubts)
+    if folder is not None:
+        result.write(folder)
+    return result
+
+
+def _count(epochs: pd.DataFrame) -> int:
+    return int(epochs.index.nunique())
+
+
+def _differences(values: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
+    """The keys of `values`, one table deep, that are not at their defaults."""
+    changed: dict[str, Any] = {}
+    for key, value in values.items():
+        if isinstance(value, dict) and defaults[key]:
+            changed |= {f"{key}.{k}": v for k, v in value.items() if v != defaults[key][k]}
+        elif value != defaults[key]:
+            changed[key] = value
+    return changed
+
+
+def _as_toml(value: Any) -> str:
+    if not isinstance(value, dict):
+        return json.dumps(value, ensure_ascii=False)
+    pairs = (f"{_as_toml(k)} = {_as_toml(v)}" for k, v in value.items() if v is not None)
+    return "{" + ", ".join(pairs) + "}"
+
+
+def _doubts_about_epochs(
+    lightcurves: LightCurves, epochs: pd.DataFrame, depths: pd.DataFrame, log: str
+) -> list[str]:
+    doubts, n, used = [], len(lightcurves), _count(epochs)
+    if used < n:
+        doubts.append(
+            f"{n - used} of {n} supernovae have no clear peak or no epoch well before it."
+        )
+    if used < _FEW_SUPERNOVAE:
+        doubts.append(f"{used} supernovae say more about their own hosts than about the survey.")
+    if unmatched := int(epochs["logged_depth"].isna().sum()):
+        doubts.append(
+            f"{unmatched:,} of {len(epochs):,} epochs match no exposure of the log {log}, and give "
+            "no depth offset: they lie outside its span or its chips, or lack ra and dec."
+        )
+    if missing := sorted(set(epochs["band"]) - set(depths["band"])):
+        doubts.append(
+            f"fewer than {FEWEST_EPOCHS} epochs match the log in {', '.join(missing)}, so no depth "
+            "offset is measured there."
+        )
+    return doubts
+
+
+def _doubts_about_pulls(epochs: pd.DataFrame, tails: Tails | None) -> list[str]:
+    if tails is None:
+        return ["upper limits have no pulls, so the tails are not measured: use forced photometry."]
+    doubts, pulls = [], epochs["pull"].dropna()
+    noise = 4 / np.sqrt(len(pulls))
+    if abs(median := pulls.median()) > 0.1 + noise:
+        doubts.append(f"the median pull is {median:+.2f}: see input.baseline for removing it.")
+    if (width := estimators.robust_width(pulls)) < 0.9 - noise:
+        doubts.append(
+            f"the pulls are only {width:.2f} wide. The errors are too large, which the simulator "
+            "cannot copy."
+        )
+    if (correlation := estimators.night_to_night_correlation(epochs)) > 0.1 + noise:
+        doubts.append(
+            f"pulls on successive nights have a correlation of {correlation:.2f}. The simulator's "
+            "are independent, so it will give fewer false excesses than these data."
+        )
+    return doubts
