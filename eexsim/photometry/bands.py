@@ -115,6 +115,12 @@ def registered_bands() -> tuple[Band, ...]:
     return tuple(_registered.values())
 
 
+def restore_bands(bands: tuple[Band, ...]) -> None:
+    """Make `bands` the only added ones, as `registered_bands` gave them in another process."""
+    _registered.clear()
+    _registered.update({band.name: band for band in bands})
+
+
 def get_band(name: str) -> Band:
     """The band called `name`; a registered one takes precedence over a bundled one."""
     band = _registered.get(name) or _builtin().get(name)
