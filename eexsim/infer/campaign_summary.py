@@ -20,6 +20,7 @@ from eexsim.infer.trials import Trials, numbers
 
 _EXPECTED_AT = (0.05, 0.2, 0.5)
 _INJECTIONS_PER_BIN = 1000
+_QUICK = RateSettings.parse({"effort": 0.3})
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,7 @@ class CampaignSummary:
         """From a campaign's table and its redshift range."""
         trials, expected = Trials.of(table), {}
         with contextlib.suppress(TooLittleData):
-            found = expected_posteriors(
-                trials, cls.sample_size, _EXPECTED_AT, RateSettings.parse({})
-            )
+            found = expected_posteriors(trials, cls.sample_size, _EXPECTED_AT, _QUICK)
             expected = dict(zip(_EXPECTED_AT, found, strict=True))
         # Closer together at high redshift, where a volume has most of its supernovae.
         steps = np.linspace(0, 1, 1 + np.clip(len(table) // _INJECTIONS_PER_BIN, 1, 6))

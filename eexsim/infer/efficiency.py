@@ -9,7 +9,7 @@ import pandas as pd
 
 from eexsim.infer.outcomes import Flags, methods_in
 from eexsim.infer.response import Response
-from eexsim.infer.trials import Trials, numbers, ratio
+from eexsim.infer.trials import Trials, class_shares, numbers, ratio
 
 CUTS = {
     "unreadable": "readable",
@@ -40,16 +40,6 @@ def _with_interval(name: str, value: np.ndarray, replicates: np.ndarray) -> dict
     return {name: value, f"{name}_lo68": low, f"{name}_hi68": high}
 
 
-def _probabilities(response: Response, applicable: np.ndarray) -> pd.DataFrame:
-    selected, replicates = response.central.sum(axis=1), response.replicates.sum(axis=2)
-    flagged = ratio(response.central[:, 1], selected)
-    return response.groups[["family", "has_excess", "injected"]].assign(
-        **_with_interval("selected", selected, replicates),
-        **_with_interval("flagged", flagged, response.replicates[..., 1] / replicates),
-        applicable=ratio(applicable, selected),
-    )
-
-
 def probabilities(trials: Trials, methods: Sequence[str] | None = None) -> pd.DataFrame:
     """One row per method and group, and per method and class (family `all`).
 
@@ -58,18 +48,33 @@ def probabilities(trials: Trials, methods: Sequence[str] | None = None) -> pd.Da
     supernova; `applicable` is the share of them that the method could judge. The 68% intervals
     allow for the finite numbers of injections and of models.
     """
-    parts = []
-    for method in methods_in(trials.table) if methods is None else methods:
-        response = Response.measure(trials, Flags((method,)))
-        judged = trials.by_group(trials.weight * trials.table[f"flag_{method}"].notna().to_numpy())
-        applicable = ratio(judged, trials.by_group(trials.weight), 0) * response.central.sum(axis=1)
-        shares = response.class_shares()
-        classes = _probabilities(response.by_class(), shares[shares.any(axis=1)] @ applicable)
-        parts += [p.assign(method=method) for p in (classes, _probabilities(response, applicable))]
-    if not parts:
+    methods = methods_in(trials.table) if methods is None else methods
+    if not methods:
         return pd.DataFrame(columns=["method", "family", "has_excess", "selected", "flagged"])
-    table = pd.concat(parts, ignore_index=True)
-    return table[["method", *table.columns[:-1]]]
+    shares = class_shares(trials.groups)
+    present = shares.any(axis=1)
+    blends = np.vstack([shares[present], np.eye(len(trials.groups))])
+    rows = {
+        "family": ["all"] * present.sum() + list(trials.groups["family"]),
+        "has_excess": np.append(np.flatnonzero(present) > 0, trials.has_excess),
+        "injected": (blends > 0) @ trials.groups["injected"].to_numpy(),
+    }
+    parts = ({"method": method, **rows, **_rates(trials, method, blends)} for method in methods)
+    return pd.concat(map(pd.DataFrame, parts), ignore_index=True)
+
+
+def _rates(trials: Trials, method: str, blends: np.ndarray) -> dict[str, np.ndarray]:
+    response = Response.measure(trials, Flags((method,)))
+    central, replicates = blends @ response.central, np.tensordot(blends, response.replicates, 1)
+    selected, selected_again = central.sum(axis=1), replicates.sum(axis=2)
+    flagged, flagged_again = ratio(central[:, 1], selected), replicates[..., 1] / selected_again
+    judged = trials.by_group(trials.weight * trials.table[f"flag_{method}"].notna().to_numpy())
+    judged = ratio(judged, trials.by_group(trials.weight), 0) * response.central.sum(axis=1)
+    return {
+        **_with_interval("selected", selected, selected_again),
+        **_with_interval("flagged", flagged, flagged_again),
+        "applicable": ratio(blends @ judged, selected),
+    }
 
 
 def of_class(table: pd.DataFrame, method: str | None, has_excess: bool) -> dict[str, float]:

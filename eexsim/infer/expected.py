@@ -12,7 +12,7 @@ from eexsim.infer.analysis import choose_outcome, require_both_classes
 from eexsim.infer.posterior import Evidence, Posterior
 from eexsim.infer.response import Response
 from eexsim.infer.settings import RateSettings
-from eexsim.infer.trials import Trials
+from eexsim.infer.trials import Trials, class_shares
 
 
 def expected_posteriors(
@@ -25,7 +25,7 @@ def expected_posteriors(
     for r_true in r_values:
         if not (0 <= r_true <= 1 and n >= 0):
             raise EexsimError(f"expected 0 <= R_x <= 1 and n >= 0, not {r_true} and {n}")
-        rates = np.array([1 - r_true, r_true]) @ response.by_class().central
+        rates = np.array([1 - r_true, r_true]) @ class_shares(trials.groups) @ response.central
         posteriors.append(Evidence.pooled(response, n * rates / rates.sum()).fit(settings))
     return posteriors
 

@@ -109,7 +109,7 @@ def is_blend_of_grids(trials: Trials, sample: np.ndarray) -> bool:
     models = np.bincount(27 * trials.model + cell(values), trials.weight, 27 * len(trials.lost))
     models = models.reshape(-1, 27)
     totals = np.eye(len(trials.groups))[trials.model_group].T @ models
-    totals += trials.unit()[:, None] / 27
+    totals += trials.unit[:, None] / 27
     shapes = totals / totals.sum(axis=1, keepdims=True)
     seen, blend = np.bincount(cell(sample), minlength=27), np.full(len(shapes), 1 / len(shapes))
     for _ in range(200):  # expectation-maximisation

@@ -18,6 +18,7 @@ import numpy as np
 from eexsim.infer.response import Response
 from eexsim.infer.sampler import sample_mixture
 from eexsim.infer.settings import RateSettings
+from eexsim.infer.trials import class_shares
 
 _QUANTILES = {"median": 0.5, "lo68": 0.1587, "hi68": 0.8413, "lo95": 0.025, "hi95": 0.975}
 _PREDICTIVE_DRAWS = 1000
@@ -106,7 +107,7 @@ class Evidence:
         """
         has_excess = self.response.has_excess
         only = np.ones(len(has_excess), dtype=bool) if only is None else only
-        mixes = self.response.class_shares() * only
+        mixes = class_shares(self.response.groups) * only
         mixes /= mixes.sum(axis=1, keepdims=True)
         terms, powers = self._terms()
         # A large sample pins the chains to a narrow ridge, along which they move slowly.

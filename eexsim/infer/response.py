@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,12 @@ _PRIOR = 0.5
 
 def _normalised(values: np.ndarray) -> np.ndarray:
     return values / values.sum(axis=-1, keepdims=True)
+
+
+@functools.lru_cache(maxsize=1)
+def _model_weights(seed: int, models: int) -> np.ndarray:
+    """The same for every outcome of one campaign, so that their replicates belong together."""
+    return np.random.default_rng(seed).standard_exponential((models, REPLICATES))
 
 
 @dataclass(frozen=True)
@@ -40,19 +47,17 @@ class Response:
         rare outcome that one group happens to lack is neither impossible nor inflated.
         """
         totals = tally(outcome, trials.table, trials.model, len(trials.lost), trials.weight)
-        totals = np.column_stack([totals, trials.lost]) / trials.unit()[trials.model_group, None]
-        rng = np.random.default_rng(seed)
-        # Drawn first, so that every outcome of one campaign sees the same weights of the models.
-        luck = rng.standard_exponential((REPLICATES, len(totals)))
+        totals = np.column_stack([totals, trials.lost]) / trials.unit[trials.model_group, None]
+        rng, luck = np.random.default_rng([seed, 1]), _model_weights(seed, len(totals))
         classes = np.stack([~trials.has_excess, trials.has_excess])[:, trials.model_group] @ totals
         usual = _normalised(rng.standard_gamma(classes + _PRIOR, (REPLICATES, *classes.shape)))
         central = np.empty((len(trials.groups), outcome.size + 1))
         replicates = np.empty((len(trials.groups), REPLICATES, outcome.size + 1))
         for group, excess in enumerate(trials.has_excess.astype(int)):
             mine = trials.model_group == group
-            counts = _normalised(luck[:, mine]) @ totals[mine] * mine.sum()
-            exposure = counts.sum(axis=1, keepdims=True) + _PRIOR / usual[:, excess]
-            replicates[group] = _normalised(rng.standard_gamma(counts + _PRIOR) / exposure)
+            counts = totals[mine].T @ luck[mine] / luck[mine].mean(axis=0)
+            exposure = counts.sum(axis=0)[:, None] + _PRIOR / usual[:, excess]
+            replicates[group] = _normalised(rng.standard_gamma(counts.T + _PRIOR) / exposure)
             central[group] = _normalised(totals[mine].sum(axis=0))
         return cls(trials.groups, central[..., :-1], replicates[..., :-1])
 
@@ -60,19 +65,3 @@ class Response:
     def has_excess(self) -> np.ndarray:
         """Per group."""
         return self.groups["has_excess"].to_numpy(dtype=bool)
-
-    def class_shares(self) -> np.ndarray:
-        """The family weights of the smooth and of the excess class, shape (2, groups)."""
-        return np.stack([~self.has_excess, self.has_excess]) * self.groups["share"].to_numpy()
-
-    def by_class(self) -> Response:
-        """The two classes, each at the campaign's family weights."""
-        shares = self.class_shares()
-        present = shares.any(axis=1)
-        injected = (shares > 0) @ self.groups["injected"].to_numpy()
-        classes = {"family": "all", "has_excess": [False, True], "injected": injected, "share": 1.0}
-        return Response(
-            pd.DataFrame(classes)[present].reset_index(drop=True),
-            shares[present] @ self.central,
-            np.tensordot(shares[present], self.replicates, 1),
-        )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,12 @@ def group_labels(groups: pd.DataFrame) -> list[str]:
     return [f"{family} ({'excess' if excess else 'smooth'})" for family, excess in pairs]
 
 
+def class_shares(groups: pd.DataFrame) -> np.ndarray:
+    """The family weights of the smooth and of the excess class, of shape (2, groups)."""
+    has_excess = groups["has_excess"].to_numpy(dtype=bool)
+    return np.stack([~has_excess, has_excess]) * groups["share"].to_numpy()
+
+
 @dataclass(frozen=True)
 class Trials:
     """The analysed injections, and the weight of those that the cuts removed.
@@ -72,12 +79,12 @@ class Trials:
         owner = keys // max(len(known), 1)
         return cls(groups, table[kept], weight[kept], model[kept], owner, lost, unit)
 
-    @property
+    @cached_property
     def group(self) -> np.ndarray:
         """The group of each row of `table`."""
         return self.model_group[self.model]
 
-    @property
+    @cached_property
     def has_excess(self) -> np.ndarray:
         """Per group."""
         return self.groups["has_excess"].to_numpy(dtype=bool)
@@ -90,6 +97,7 @@ class Trials:
         """Sums of `values`, one per row of `table`, over each model."""
         return np.bincount(self.model, values, len(self.lost)).astype(float)
 
+    @cached_property
     def unit(self) -> np.ndarray:
         """Per group, the weight that counts as one trial: sum(w^2) / sum(w)."""
         unit = ratio(self.by_group(self.weight**2), self.by_group(self.weight))
@@ -97,7 +105,7 @@ class Trials:
 
     def effective_injections(self) -> np.ndarray:
         """Per group, (sum w)^2 / sum w^2 over the analysed injections."""
-        return self.by_group(self.weight) / self.unit()
+        return self.by_group(self.weight) / self.unit
 
     def models(self) -> np.ndarray:
         """Per group, the number of distinct models. A continuous population counts as one."""
@@ -120,7 +128,7 @@ class Trials:
         mean factor of their model's analysed ones, so that a faint model that is weighted away
         no longer lowers its group's selection probability. One trial of factor 1 steadies the mean.
         """
-        unit = self.unit()[self.model_group]
+        unit = self.unit[self.model_group]
         mean = (self.by_model(self.weight * factor) + unit) / (self.by_model(self.weight) + unit)
         return replace(self, weight=self.weight * factor, lost=self.lost * mean)
 

@@ -18,7 +18,7 @@ from eexsim.infer.outcomes import Flags
 from eexsim.infer.response import Response
 from eexsim.infer.result import RateResult
 from eexsim.infer.settings import RateSettings
-from eexsim.infer.trials import Trials, ratio
+from eexsim.infer.trials import Trials, class_shares, ratio
 from eexsim.infer.twin_factors import count_twins, object_factors
 
 
@@ -51,8 +51,8 @@ def object_efficiencies(twins: pd.DataFrame, method: str = "best") -> pd.DataFra
     injected = count_twins(twins, trials.groups, names)
     response = Response.measure(trials, outcome)
     joint = response.central * object_factors(trials, injected, outcome, names)
-    classes = response.class_shares() @ joint
-    selected = np.where(response.class_shares().any(axis=1), classes.sum(axis=2), np.nan)
+    classes = class_shares(trials.groups) @ joint
+    selected = np.where(class_shares(trials.groups).any(axis=1), classes.sum(axis=2), np.nan)
     rates = ratio(classes[..., 1], selected)
     return pd.DataFrame(
         {

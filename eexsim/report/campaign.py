@@ -12,6 +12,8 @@ from eexsim.report.lightcurve import lightcurve_figure
 from eexsim.report.page import Page
 from eexsim.report.rate import add_facts, posterior_figure
 
+_FEWEST_TO_DRAW = 20
+
 
 def add_headline(page: Page, summary: CampaignSummary) -> None:
     """The counts, and the rates of `flag_best` for the classes that have any."""
@@ -35,8 +37,8 @@ def add_campaign(page: Page, summary: CampaignSummary, context: Mapping[str, str
     page.table(summary.cut_flow, "Each cut in turn, and the share that it keeps.", {"kept": ".1%"})
 
     page.section("Efficiencies")
-    if summary.probabilities.empty:
-        page.text("No injection was analysed, so there are no efficiencies. Raise --n.")
+    if summary.n_analysed < _FEWEST_TO_DRAW:
+        page.text(f"Figures need {_FEWEST_TO_DRAW} analysed injections. Raise --n.")
     else:
         page.figure(
             efficiency.families_figure(summary.probabilities),
@@ -49,8 +51,8 @@ def add_campaign(page: Page, summary: CampaignSummary, context: Mapping[str, str
             "efficiency_by_redshift",
             "Selection and flags against redshift. summary.json has them for every method.",
         )
-        efficiency.add_probabilities(page, summary.probabilities)
-        efficiency.add_efficiency_maps(page, summary.efficiency_maps, "best")
+    efficiency.add_probabilities(page, summary.probabilities)
+    efficiency.add_efficiency_maps(page, summary.efficiency_maps, "best")
 
     page.section("Expected posterior")
     if not summary.expected:

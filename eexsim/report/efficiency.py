@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, PercentFormatter, ScalarFormatter
+from matplotlib.ticker import PercentFormatter
 
 from eexsim.infer.trials import group_labels
 from eexsim.report.page import Page
@@ -136,7 +136,8 @@ def add_efficiency_maps(page: Page, maps: pd.DataFrame, method: str) -> None:
         mesh = panel.pcolormesh(100 * x, y, values, vmin=0, vmax=top, cmap="viridis")
         panel.set(xscale="log", xlabel="Height of the excess (% of peak g flux)")
         panel.set_ylabel(_MAP_LABELS[str(against)])
-        panel.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
+        panel.set_xticks(100 * x, [f"{100 * edge:.2g}" for edge in x])
+        panel.minorticks_off()
     label = plain_text(f"Efficiency of flag_{method}")
     figure.colorbar(mesh, ax=panels, label=label, format=PercentFormatter(1))
     caption = "Efficiency against the true shape of the parametric excess, among the analysed."
