@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -56,7 +57,7 @@ class FittedSample:
         return FittedSample(self.lightcurves.keep_rows(mask), self.fits, self.detector)
 
     @property
-    def parameters(self) -> dict[str, np.ndarray]:
+    def parameters(self) -> dict[str, Any]:
         """The arguments of `SaltModel.flux` that belong to each supernova."""
         values = {name: numbers(self.fits, name) for name in ("t0", "x0", "x1", "c", "z")}
         return values | {name: np.nan_to_num(numbers(self.fits, name)) for name in ("x2", "mwebv")}

@@ -158,7 +158,9 @@ def fractions_page(result: Fractions) -> Page:
     axes.plot(100 * table["uncorrected"], place, "x", label="uncorrected")
     axes.errorbar(paper[:, 0], place + 0.2, xerr=paper[:, 1], fmt="s", label="Dimitriadis et al.")
     axes.set_yticks(place, map(plain_text, table["subtype"]))
-    axes.set(xscale="log", xlabel="share of all SNe Ia (%)", ylim=(len(table) - 0.5, -0.5))
+    axes.set(xscale="log", xlim=(min(0.1, fraction.min() / 2), 110))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.set(xlabel="share of all SNe Ia (%)", ylim=(len(table) - 0.5, -0.5))
     shared_legend(figure)
     page.figure(figure, "fractions", "Spectroscopic completeness is taken to be the same for all.")
 
@@ -167,7 +169,7 @@ def fractions_page(result: Fractions) -> Page:
         for rows, style in by_subtype(result.supernovae.dropna(subset="weight")):
             axes.plot(rows[axis], rows["efficiency"], linestyle="", **style)
         axes.set(xlabel=LABELS[axis])
-    panels[0].set(ylabel="efficiency", ylim=(0, None))
+    panels[0].set(ylabel="efficiency", ylim=(0, 1.1 * result.supernovae["efficiency"].max()))
     shared_legend(figure)
     page.figure(figure, "efficiencies", "The efficiency of each supernova that is counted.")
     page.table(result.cut_flow)

@@ -103,9 +103,10 @@ def draw_transients(
     """`name, z, ra, dec, mwebv, t0, x0, x1, c, abs_mag` from the grid's priors."""
     population = config.population
     z = draw_redshifts(rng, n, population.z_min, population.z_max, config.cosmology)
-    x1, c, abs_mag = rng.uniform(*settings.ranges.T, (n, 3)).T
+    x1, c, abs_mag = (rng.uniform(low, high, n) for low, high in settings.ranges)
     ra, t0 = rng.uniform(0, 360, n), rng.uniform(*settings.t0, n)
-    dec = np.degrees(np.arcsin(rng.uniform(*np.sin(np.radians(settings.dec)), n)))
+    south, north = np.sin(np.radians(settings.dec))
+    dec = np.degrees(np.arcsin(rng.uniform(south, north, n)))
     mwebv = milky_way_ebv(ra, dec) if population.milky_way_dust else 0.0
     unit = load_salt(population.salt.model).peak_magnitude(1.0, x1, c)
     x0 = 10 ** (-0.4 * (abs_mag + config.cosmology.distance_modulus(z) - unit))
@@ -192,7 +193,9 @@ def simulate_efficiency(
     config, settings = load_config(config), settings or EfficiencySettings()
     simulator = _simulator(config.model_dump_json())
     caveats, survey = _caveats(simulator, settings), simulator.survey
-    edges = [np.linspace(*r, n + 1) for r, n in zip(settings.ranges, settings.shape, strict=True)]
+    edges = [
+        np.linspace(a, b, n + 1) for (a, b), n in zip(settings.ranges, settings.shape, strict=True)
+    ]
     centres = tuple(np.round((edge[1:] + edge[:-1]) / 2, 10) for edge in edges)
     bright = centres[2] < max(PLATEAU_BRIGHTER_THAN, edges[2][1])
 

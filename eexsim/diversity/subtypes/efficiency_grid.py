@@ -53,7 +53,7 @@ class EfficiencyGrid:
         """Whether each of `points` (n, 3) lies in a cell."""
         low = [1.5 * axis[0] - 0.5 * axis[1] for axis in self.centres]
         high = [1.5 * axis[-1] - 0.5 * axis[-2] for axis in self.centres]
-        return ((points >= low) & (points <= high)).all(axis=1)
+        return np.all((points >= low) & (points <= high), axis=1)
 
     def at(self, points: np.ndarray, smoothing: float = 0.0) -> np.ndarray:
         """The efficiency at `points` (n, 3), linear between centres and held beyond them.

@@ -88,7 +88,7 @@ def _weigh(table: pd.DataFrame, grid: EfficiencyGrid, redshifts: Range, smoothin
             "efficiency above zero": efficiency > 0,
         }
     )
-    supernovae = table.filter(["name", "z", *AXES, "g_r_15"]).assign(
+    supernovae = table.filter(["name", "z", "status", *AXES, "g_r_15"]).assign(
         subtype=subtypes_of(table),
         in_grid=grid.contains(points),
         efficiency=efficiency,
@@ -99,14 +99,15 @@ def _weigh(table: pd.DataFrame, grid: EfficiencyGrid, redshifts: Range, smoothin
 
 
 def _caveats(supernovae: pd.DataFrame) -> tuple[str, ...]:
-    used = supernovae["failed_cut"] == ""
+    failed, status = supernovae["failed_cut"], supernovae.reindex(columns=["status"])["status"]
+    used = failed == ""
     untyped = used & (supernovae["subtype"] == UNTYPED)
     groups = {
-        "passed the coverage cut without a fit and are left out": (
-            supernovae["failed_cut"] == "fitted"
-        ),
+        "have no redshift and are left out": np.isnan(numbers(supernovae, "z")),
+        "have no light curve or no fit and are left out": (failed == "fitted")
+        | ((failed == "coverage") & status.isin(["unreadable", "no_fit"])),
         "are left out because nothing like them was selected in the grid, so their subtypes' "
-        "fractions are lower limits": supernovae["failed_cut"] == "efficiency above zero",
+        "fractions are lower limits": failed == "efficiency above zero",
         "lie outside the grid and take its edge's efficiency": used & ~supernovae["in_grid"],
         f"each stand for over {_DOMINANT:.0%} of the corrected total": (
             supernovae["weight"] > _DOMINANT * supernovae["weight"].sum()
@@ -159,7 +160,7 @@ def subtype_fractions(
         "grid_error": (1 - np.array(redrawn) * weight) @ influence / np.sqrt(_N_GRID_DRAWS),
         "untyped_error": (share @ cases[0] - fraction)[None],
     }
-    covariance = sum(shift.T @ shift for shift in shifts.values())
+    covariance = np.sum([shift.T @ shift for shift in shifts.values()], axis=0)
     columns = {
         "subtype": names,
         "n": [int((sample["subtype"] == name).sum()) for name in names],

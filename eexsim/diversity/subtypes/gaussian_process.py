@@ -1,7 +1,8 @@
 """One supernova's light curves as a Gaussian process in time and wavelength.
 
 As in Dimitriadis et al. (2025, section 4.2): fluxes, zero mean, a squared-exponential kernel with
-a fixed scale in wavelength, plus white noise.
+a fixed scale in wavelength, plus white noise. A Matern-5/2 kernel is offered too: it follows the
+shoulder in r without displacing the maxima as much, and its errors cover what is left.
 """
 
 from __future__ import annotations
@@ -39,6 +40,7 @@ def fit_process(
     fluxerr: np.ndarray,
     band_waves: np.ndarray,
     wave_scale: float,
+    kernel_name: str = "rbf",
     seed: int = 0,
 ) -> Process:
     """Maximise the marginal likelihood over the amplitude, time scale and white noise."""
@@ -46,7 +48,10 @@ def fit_process(
     from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
     unit = np.max(flux * (flux > 3 * fluxerr)) or np.max(fluxerr)
-    scales = kernels.RBF([12.0, wave_scale], [_TIME_SCALES, (wave_scale, wave_scale)])
+    start, bounds = [12.0, wave_scale], [_TIME_SCALES, (wave_scale, wave_scale)]
+    scales = (
+        kernels.RBF(start, bounds) if kernel_name == "rbf" else kernels.Matern(start, bounds, 2.5)
+    )
     kernel = kernels.ConstantKernel(0.25, (1e-3, 1e2)) * scales
     kernel += kernels.WhiteKernel(1e-4, (1e-8, 1e-1))
     regressor = GaussianProcessRegressor(kernel, alpha=(fluxerr / unit) ** 2)

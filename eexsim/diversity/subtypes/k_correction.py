@@ -31,7 +31,11 @@ def read_sed_template(path: str | Path) -> SedCube:
 
     Phases are counted anew from the template's B maximum, and its faint ends are cut off.
     """
+    from scipy.interpolate import CubicSpline
+
     phase, wave, f_lambda = read_surface(Path(path))
+    if len(wave) < 2:
+        raise EexsimError(f"{path}: a template needs two or more wavelengths")
     spectra = rebin_spectra(wave, f_lambda / (np.abs(f_lambda).max() or 1.0))[None]
     cube = SedCube(phase, spectra.astype(np.float32), wave[None, [0, -1]])
     blue = get_band("bessellb")
@@ -43,7 +47,9 @@ def read_sed_template(path: str | Path) -> SedCube:
             "Give rows of phase in days, wavelength in angstroms and f_lambda."
         )
     span = slice(bright[0], bright[-1] + 1)
-    return SedCube(phase[span] - phase[curve.argmax()], cube.flux[:, span], cube.wave_range)
+    fine = np.linspace(phase[span][0], phase[span][-1], 2001)
+    peak = fine[CubicSpline(phase, curve)(fine).argmax()]
+    return SedCube(phase[span] - peak, cube.flux[:, span], cube.wave_range)
 
 
 def _salt_flux(sample: FittedSample, z: np.ndarray) -> np.ndarray:

@@ -24,7 +24,7 @@ _QUALITY = {
 def _covered(table: pd.DataFrame, bands: str, *bins: str) -> np.ndarray:
     """Each of `bins` has a night in one or other of `bands`."""
     nights = [[numbers(table, f"n_{band}_{name}") for band in bands] for name in bins]
-    return (np.array(nights) > 0).any(axis=1).all(axis=0)
+    return np.sum(nights, axis=1).min(axis=0) > 0
 
 
 def _well_fitted(table: pd.DataFrame, sample: str, among: np.ndarray) -> np.ndarray:

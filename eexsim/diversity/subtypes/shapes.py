@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -47,6 +48,9 @@ class ShapeSettings(Settings):
         ("ztfg", "ztfr", "ztfi"), description="The bands that serve as g, r and i."
     )
     phases: PhaseRange = Field((-20.0, 50.0), description="Fitted rest-frame days from peak.")
+    kernel: Literal["rbf", "matern"] = Field(
+        "rbf", description="The paper's squared exponential, or the less biased Matern-5/2."
+    )
     wave_scale: float = Field(6000.0, ge=100, le=1e5, description="The kernel's scale, angstroms.")
     k_correction: str = Field(
         "salt", description="salt (each supernova's own fit), none, or an SED template's file."
@@ -115,7 +119,14 @@ def _fit_one(nights: np.ndarray, waves: np.ndarray, settings: ShapeSettings) -> 
     slot = slot.astype(int)
     with threadpool_limits(1):  # faster on matrices this small, and the same for any `jobs`
         process = gp.fit_process(
-            phase, waves[slot], flux, fluxerr, waves, settings.wave_scale, settings.seed
+            phase,
+            waves[slot],
+            flux,
+            fluxerr,
+            waves,
+            settings.wave_scale,
+            settings.kernel,
+            settings.seed,
         )
         observed = [phase[slot == band] for band in range(len(LETTERS))]
         row = gp.measure_process(process, LETTERS, observed) | {"time_scale": process.time_scale}
@@ -157,6 +168,25 @@ def _table(
     return table.assign(**added)
 
 
+def _caveats(table: pd.DataFrame, loci: dict, settings: ShapeSettings) -> list[str]:
+    caveats = []
+    if len(failed := table["name"][table["problem"] != ""]):
+        caveats.append(f"{len(failed)} supernova(e) could not be fitted: {some_names(failed)}.")
+    if loci["gr"] is None:
+        caveats.append(f"None is judged peculiar: that takes {MIN_LOCUS} in the gr sample.")
+    if distant := np.sum(table["z"] > _MAX_SAME_BAND_Z):
+        caveats.append(
+            f"{distant} supernova(e) lie beyond z = {_MAX_SAME_BAND_Z}, where K-corrections within "
+            "one band lean heavily on the template."
+        )
+    if settings.kernel == "rbf":
+        caveats.append(
+            "The paper's kernel smooths the bands' maxima together by a day or more, which the "
+            "errors leave out. Compare within one kernel, or use kernel = matern."
+        )
+    return caveats
+
+
 def measure_shapes(
     sample: FittedSample,
     settings: ShapeSettings | None = None,
@@ -183,15 +213,7 @@ def measure_shapes(
     peculiar = (distance > settings.peculiar_distance).astype("boolean")
     table["flag_peculiar"] = peculiar.mask(distance.isna())
 
-    if len(failed := table["name"][table["problem"] != ""]):
-        caveats.append(f"{len(failed)} supernova(e) could not be fitted: {some_names(failed)}.")
-    if loci["gr"] is None:
-        caveats.append(f"None is judged peculiar: that takes {MIN_LOCUS} in the gr sample.")
-    if distant := np.sum(table["z"] > _MAX_SAME_BAND_Z):
-        caveats.append(
-            f"{distant} supernova(e) lie beyond z = {_MAX_SAME_BAND_Z}, where K-corrections within "
-            "one band lean heavily on the template."
-        )
+    caveats += _caveats(table, loci, settings)
     return Shapes(
         table=table,
         cut_flow=flow,

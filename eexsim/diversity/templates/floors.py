@@ -74,7 +74,8 @@ def fit_band(points: pd.DataFrame, time_scale: float) -> tuple[Maximum, np.ndarr
 
 def _calibrate_band(points: pd.DataFrame, settings: FloorSettings) -> tuple[dict, pd.Series]:
     """A row of the result, and the pulls of the points that were not clipped."""
-    kept, row = points, {}
+    kept = points
+    row: dict[str, float] = {}
     for passes_left in reversed(range(_MAX_PASSES)):
         best, pull = fit_band(kept, settings.time_scale)
         row.setdefault("white_unclipped", best.values["white"])

@@ -80,7 +80,7 @@ def _covariance(table: pd.DataFrame, names: tuple[str, ...]) -> np.ndarray:
         column = next((c for c in (f"cov_{a}_{b}", f"cov_{b}_{a}") if c in table), None)
         return numbers(table, column) if column else np.zeros(len(table))
 
-    covariance = np.moveaxis([[entry(a, b) for b in names] for a in names], -1, 0)
+    covariance = np.array([[entry(a, b) for b in names] for a in names]).T
     scale = np.ones((len(table), len(names)))
     scale[:, 0] = -2.5 / np.log(10) / np.where(numbers(table, "x0") > 0, table["x0"], np.nan)
     return covariance * scale[:, :, None] * scale[:, None, :]
@@ -136,7 +136,7 @@ def _caveats(table: pd.DataFrame, sample: TrippSample, fit: Maximum, z_complete:
         caveats.append(f"No mass step: it needs host_logmass for {_MIN_HOSTS} hosts on each side.")
     if "cov_x0_c" not in table:
         caveats.append("The table has no covariances (cov_x0_c, ...), so they are taken as zero.")
-    if (share := np.mean(numbers(table, "z") > z_complete)) > 0:
+    if (share := np.mean(numbers(table, "z") > z_complete)) > 0.05:
         caveats.append(
             f"{share:.0%} of the supernovae lie beyond z = {z_complete}, and the fit does not "
             "correct for their selection. Set z_max to leave them out."

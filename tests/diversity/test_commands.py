@@ -1,0 +1,71 @@
+import json
+
+import pandas as pd
+import pytest
+from diversity_samples import salt_config
+
+from eexsim.campaign.runner import inject_and_detect
+from eexsim.campaign.template import to_toml
+
+
+def test_classes_feed_the_host_comparison(cli, tmp_path):
+    classes = {f"00{i}": "snia-91bg" if i < 4 else "snia-norm" for i in range(10)}
+    rows = [(name, user, vote) for name, vote in classes.items() for user in "abc"]
+    pd.DataFrame(rows, columns=["name", "user", "classification"]).to_csv(
+        tmp_path / "votes.csv", index=False
+    )
+    assert cli("subtypes", "classify", tmp_path / "votes.csv", "--out", tmp_path / "a").code == 0
+    table = pd.read_csv(tmp_path / "a" / "classifications.csv", dtype=str)
+    assert table["name"].tolist() == list(classes)
+    table.assign(host_logmass=12 - table.index / 3).to_csv(tmp_path / "hosts.csv", index=False)
+    hosts = "subtypes", "hosts", tmp_path / "hosts.csv", "--out"
+    assert cli(*hosts, tmp_path / "b").code == 0
+    (test,) = json.loads((tmp_path / "b" / "summary.json").read_text())["tests"]
+    assert test["p_value"] == pytest.approx(2 / 210)  # two of the ways to choose 4 of 10
+    assert "another command's" in cli(*hosts, tmp_path / "a", "--overwrite").err
+
+
+def test_compare_gives_the_rates_of_separate_campaigns(cli, tmp_path):
+    config = salt_config(n=600, detector__methods=["salt"], detector__min_pull=1.5)
+    (tmp_path / "c.toml").write_text(to_toml(config))
+    outcome = cli(
+        "template",
+        "compare",
+        "salt2-t23",
+        "salt3",
+        "--config",
+        tmp_path / "c.toml",
+        "--out",
+        tmp_path / "o",
+    )
+    assert outcome.code == 0
+    rates = json.loads((tmp_path / "o" / "summary.json").read_text())["false_positive_rate"]
+    table = inject_and_detect(config.replace({"detector.salt_fit.model": "salt3"}))
+    flags = table["flag_salt"][table["status"] == "analysed"].fillna(False)
+    assert rates["salt3"]["salt"] == pytest.approx(flags.mean())
+    assert rates["salt3"]["salt"] != rates["salt2-t23"]["salt"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("subtypes efficiency ztf-builtin --set x2=1", "unknown key x2"),
+        ("subtypes efficiency ztf-builtin --set c=[1,0]", "lower bound first"),
+        ("subtypes efficiency ztf-builtin --n 5 --set n=6", "disagree"),
+        (
+            "subtypes fractions x.csv --grid .",
+            "not the --out folder of `eexsim subtypes efficiency`",
+        ),
+        ("subtypes hosts x.csv", "x.csv does not exist"),
+        ("subtypes classify x.csv", "x.csv"),
+        ("template floors x.csv --set population.z_max=1", "unknown key population"),
+        ("template compare salt3", "two or more different"),
+        ("template compare salt3 salt4", "'salt4' is not a folder"),
+        ("template standardise .", "holds no detections.csv or fits.csv"),
+    ],
+)
+def test_mistakes_exit_with_2_and_write_nothing(cli, tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    outcome = cli(*arguments.split(), "--out", "out")
+    assert outcome.code == 2 and message in outcome.err
+    assert not (tmp_path / "out").exists()
