@@ -96,7 +96,7 @@ class Pipeline:
         selection = self.select(lightcurves)
         analysed = selection.analysed
         sample = selection.everything.take(analysed)
-        verdicts = {
+        verdicts: dict[str, Verdict] = {
             m: run(sample, settings) for m, run in DETECTORS.items() if m in settings.methods
         }
 
@@ -163,7 +163,7 @@ def _results(
 
 
 def _quick_methods(settings: DetectorSettings) -> tuple[list[str], DetectorSettings]:
-    methods = [method for method in RESIDUAL_METHODS if method in settings.methods]
+    methods: list[str] = [method for method in RESIDUAL_METHODS if method in settings.methods]
     return methods, settings.replace({"posterior.estimator": "fast"})
 
 

@@ -151,7 +151,16 @@ class ScoreSettings(Settings):
     """The score: ln of the Bayes factor for an early excess over a smooth rise."""
 
     threshold: float = Field(
-        2.0, ge=-10, le=1000, description="Score that sets flag_score; 1% of smooth ZTF ones pass."
+        1.0,
+        ge=-10,
+        le=1000,
+        description="Score that sets flag_score; about 1% of smooth ZTF injections reach it.",
+    )
+    trigger_snr: float = Field(
+        5.0, gt=0, description="Nightly signal-to-noise ratio at which `trigger` starts scoring."
+    )
+    trigger_days: float = Field(
+        8.0, gt=0, le=15, description="Rest-frame days for which `trigger` goes on scoring."
     )
 
 

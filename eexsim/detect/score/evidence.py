@@ -7,17 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from eexsim.detect.nightly import Nightly
-from eexsim.detect.score.kernel import N_SHAPE, weigh
-from eexsim.detect.score.prior import PIVOT, Prior, peak_colour
+from eexsim.detect.score.kernel import weigh
+from eexsim.detect.score.prior import PIVOT, SPAN, Prior, peak_colour
+from eexsim.detect.score.rise_kernel import N_SHAPE
 from eexsim.photometry.lightcurves import magnitude_to_flux
 
 WAVELENGTHS = (3000.0, 8500.0)  # rest-frame angstroms of the bands that are used
-SPAN = 36.0  # rest-frame days of data that are fitted
-_BASELINE = (-90.0, -30.0)  # days, too early for the supernova, on which the errors are checked
+MEMORY = 90.0  # rest-frame days beyond which no data are used
+_BASELINE = (-MEMORY, -30.0)  # days, too early for the supernova, on which the errors are checked
 _TRUSTED_NIGHTS = 10  # the quoted errors count as much as this many baseline nights
 _LARGEST_PULL = 3.0
 _LIMIT_WIDTH = 3.0  # a flux below a 5-sigma limit scatters about zero by about 5 / sqrt(3) sigma
 _UNKNOWN_SCALE = 1.5  # sigma of ln(peak flux) about the brightest night, without an absolute scale
+_ROUNDING = 1e-6  # days by which the mean time of a night may pass its last exposure
 _HALF_RISE = 8.0  # days from first light to half the peak
 
 
@@ -48,7 +50,7 @@ def weigh_evidence(
     days = nightly.days_since(until)
     usable = nightly.bands_within(WAVELENGTHS)[nightly.owner, nightly.band]
     scale = _error_scale(nightly, usable & (_BASELINE[0] < days) & (days < _BASELINE[1]))
-    data = nightly.keep_rows(usable & (days > -SPAN) & (days <= 0))
+    data = nightly.keep_rows(usable & (days > -SPAN) & (days <= _ROUNDING))
     owner, days = data.owner, data.days_since(until)
     error = data.fluxerr * scale[owner] * np.where(data.is_limit, _LIMIT_WIDTH, 1.0)
 

@@ -21,7 +21,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eexsim.models.excess import DEFAULT_THRESHOLD
+
 PIVOT = 4800.0  # angstroms
+SPAN = 36.0  # rest-frame days of data that are fitted
 NODE_STEP = 0.5  # days between the times of first light that are tried
 PULSE_STEP = 0.05  # days between the tabulated values of a pulse
 
@@ -42,6 +45,8 @@ class Tables(NamedTuple):
     slopes: np.ndarray
     least_height: float
     height_sigma: float
+    faint_share: float
+    pulse_scatter: float
     core: float
 
 
@@ -52,19 +57,21 @@ class Prior:
     peak_mag: tuple[float, float] = (-19.1, 0.6)
     colour_sigma: float = 0.25  # of each band's own ln A
     log_rise_time: tuple[float, float] = (2.9, 0.13)
-    log_alpha: tuple[float, float] = (1.0, 0.3)
+    log_alpha: tuple[float, float] = (1.0, 0.25)
     log_beta: tuple[float, float] = (0.0, 0.5)
     alpha_beta_correlation: float = -0.7
     rise_time_slope: tuple[float, float] = (0.2, 0.25)
     alpha_slope: tuple[float, float] = (-0.3, 0.25)
     leads: tuple[float, ...] = (-0.5, 1.0, 2.5)
-    durations: tuple[float, ...] = (3.0, 4.5, 6.5)
+    durations: tuple[float, ...] = (2.5, 4.0, 6.0)
     skew: float = 0.7
-    slopes: tuple[float, ...] = (-1.5, 0.5)
-    least_height: float = 0.02  # the height's prior is a half-Gaussian, cut off below this
+    slopes: tuple[float, ...] = (-2.0, 0.5)
+    least_height: float = DEFAULT_THRESHOLD  # an excess's height is half-Gaussian, cut off here
     height_sigma: float = 0.1
-    peak_scatter: float = 0.004  # the closed form's own error, as shares of the peak and the flux
-    flux_scatter: float = 0.02
+    faint_share: float = 0.35  # of supernovae without an excess: those with a lower pulse
+    peak_scatter: float = 0.004  # the closed forms' own errors: shares of the peak, flux and pulse
+    flux_scatter: float = 0.03
+    pulse_scatter: float = 0.15
     core: float = 2.0  # pulls are Gaussian up to here, and fall as pull^(-core^2) beyond
 
     def tables(self) -> Tables:
@@ -95,6 +102,8 @@ class Prior:
             slopes=np.array(self.slopes, dtype=float),
             least_height=self.least_height,
             height_sigma=self.height_sigma,
+            faint_share=self.faint_share,
+            pulse_scatter=self.pulse_scatter,
             core=self.core,
         )
 

@@ -1,0 +1,148 @@
+"""The smooth rise fitted at one time of first light, and its evidence by Laplace's method."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from eexsim.detect.score.prior import Tables
+
+N_SHAPE = 6  # parameters before the bands' ln A
+
+# An early night that lies above the rise counts like any other, hardly counts, or awaits a pulse.
+# As numpy integers, they do not make numba compile each function once for each value.
+STRICT, LENIENT, PULSED = np.arange(3)
+_MAX_STEPS, _TOLERANCE, _LONGEST_STEP = 12, 0.1, 0.4
+
+
+class Rise(NamedTuple):
+    """One supernova's rows, and for each of its bands u and the prior of ln A."""
+
+    time: np.ndarray
+    flux: np.ndarray
+    error: np.ndarray
+    band: np.ndarray
+    u: np.ndarray
+    mean: np.ndarray
+    precision: np.ndarray
+
+
+@njit(cache=True, inline="always")
+def loss(pull: float, core: float) -> float:
+    """Minus the log density of a pull."""
+    if abs(pull) <= core:
+        return 0.5 * pull * pull
+    return core * core * (0.5 + math.log(abs(pull) / core))
+
+
+@njit(cache=True, error_model="numpy")
+def linearise(
+    rise: Rise,
+    tables: Tables,
+    node: float,
+    theta: np.ndarray,
+    mode: int,
+    jacobian: np.ndarray,
+    matrix: np.ndarray,
+) -> float:
+    """The log evidence of the rise, linearised at `theta`, up to a constant.
+
+    Leaves each row's weighted derivatives, pull and weight in `jacobian`. `matrix` gets the
+    Cholesky factor L of the curvature, and in its last row the gradient solved by L.
+    """
+    size, cost = len(theta), 0.0
+    for a in range(size):
+        pull = 0.0
+        for b in range(size):
+            matrix[a, b] = rise.precision[a, b]
+            pull += rise.precision[a, b] * (rise.mean[b] - theta[b])
+        matrix[size, a] = pull
+        cost += 0.5 * pull * (rise.mean[a] - theta[a])
+    beta = math.exp(theta[3])
+    for i in range(len(rise.time)):
+        row, band, days = jacobian[i], rise.band[i], rise.time[i] - node
+        age, u, model = days - theta[0], rise.u[band], 0.0
+        for a in range(size):
+            row[a] = 0.0
+        if age > 0:
+            alpha = math.exp(theta[2] + theta[5] * u)
+            log_x = math.log(age) - theta[1] - theta[4] * u
+            power = math.exp(beta * log_x)
+            exponent = alpha * (log_x - (power - 1) / beta)
+            model = math.exp(theta[N_SHAPE + band] + exponent)
+            row[1], row[2] = alpha * (power - 1), exponent
+            row[0], row[3] = row[1] / age, alpha * ((power - 1) / beta - power * log_x)
+            row[4], row[5], row[N_SHAPE + band] = row[1] * u, exponent * u, 1.0
+        residual, error = rise.flux[i] - model, rise.error[i]
+        above = residual > 0 and tables.earliest < days < tables.latest
+        if above and mode == LENIENT:
+            error += tables.height_sigma * math.exp(theta[N_SHAPE + band])
+        elif above and mode == PULSED:  # no pulse of the bank has exactly the right shape
+            widening = 1 + (tables.pulse_scatter * residual / error) ** 2
+            error, cost = error * math.sqrt(widening), cost + 0.5 * math.log(widening)
+        pull, weight = residual / error, 1 / error
+        if abs(pull) <= tables.core or (above and mode == PULSED):
+            cost += 0.5 * pull * pull
+        else:
+            cost += loss(pull, tables.core)
+            weight *= tables.core / abs(pull)
+        row[size], row[size + 1] = residual * weight, weight
+        if age > 0:
+            for a in range(size):
+                row[a] *= model * weight
+                matrix[size, a] += row[a] * row[size]
+                for b in range(a + 1):
+                    matrix[a, b] += row[a] * row[b]
+    return _factorise(matrix) - cost
+
+
+@njit(cache=True, error_model="numpy")
+def _factorise(matrix: np.ndarray) -> float:
+    """Cholesky's method in place; returns the log of the Gaussian's integral, up to a constant.
+
+    The last cell gets the gain in log likelihood that a step to the mode promises.
+    """
+    size, determinant, gain = len(matrix) - 1, 1.0, 0.0
+    for b in range(size):
+        for a in range(b, size + 1):
+            value = matrix[a, b]
+            for k in range(b):
+                value -= matrix[a, k] * matrix[b, k]
+            matrix[a, b] = math.sqrt(value) if a == b else value / matrix[b, b]
+        determinant *= matrix[b, b]
+        gain += 0.5 * matrix[size, b] ** 2
+    matrix[size, size] = gain
+    return gain - math.log(determinant)
+
+
+@njit(cache=True, error_model="numpy")
+def fit(
+    rise: Rise,
+    tables: Tables,
+    node: float,
+    theta: np.ndarray,
+    mode: int,
+    jacobian: np.ndarray,
+    matrix: np.ndarray,
+) -> float:
+    """Move `theta` to the mode by Gauss-Newton steps; returns the log evidence."""
+    size, evidence, damping, previous = len(theta), 0.0, 1.0, np.inf
+    step = matrix[size]
+    for _ in range(_MAX_STEPS):
+        evidence = linearise(rise, tables, node, theta, mode, jacobian, matrix)
+        gain, longest = step[size], _LONGEST_STEP
+        damping = damping / 2 if gain > previous else damping  # against steps to and fro
+        previous = gain
+        for a in range(size - 1, -1, -1):
+            for b in range(a + 1, size):
+                step[a] -= matrix[b, a] * step[b]
+            step[a] /= matrix[a, a]
+            longest = max(longest, abs(step[a]))
+        for a in range(size):
+            theta[a] += step[a] * damping * _LONGEST_STEP / longest
+        if gain < _TOLERANCE:
+            break
+    return evidence - gain  # a gain that the steps did not realise does not count

@@ -1,0 +1,107 @@
+"""The night-by-night score: one supernova's history, and a survey's efficiency."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from eexsim.detect.nightly import Nightly
+from eexsim.models.excess import EARLY_DAYS
+from eexsim.report.page import Page
+from eexsim.report.style import band_style, new_figure, plain_text, series_style
+
+_AGE_LABEL = "Rest-frame days since first detection"
+_BEFORE = 6.0  # days drawn before the first detection
+_SAMPLES = {"all": "all detected", "young": f"detected within {EARLY_DAYS:g} d of explosion"}
+_SHARES = ("efficiency", "efficiency_err", "false_alarms", "false_alarms_err", "in_time")
+
+
+def history_figure(nightly: Nightly, nights: pd.DataFrame, threshold: float) -> Figure:
+    """One supernova's nightly fluxes up to its last scored night, over its scores."""
+    figure, (fluxes, scores) = new_figure(2, 1, (6.5, 5), sharex=True, height_ratios=(3, 2))
+    last = nights.iloc[-1]
+    age = nightly.days_since(np.array([last["t_first"]]))
+    ages = (nights["mjd"] - last["t_first"]) / (1 + nightly.z[0])
+    shown = (age >= min(ages.min(), 0) - _BEFORE) & (nightly.night_start <= last["mjd"])
+    for band in np.unique(nightly.band[shown]):
+        rows, name = shown & (nightly.band == band), nightly.bands[band]
+        style = {"linestyle": "none", "markersize": 4, "elinewidth": 0.8, **band_style(name)}
+        fluxes.errorbar(
+            age[rows], nightly.flux[rows], nightly.fluxerr[rows], label=plain_text(name), **style
+        )
+    fluxes.axhline(0, color="k", lw=0.5)
+    fluxes.set(ylabel="Flux (µJy)", title=plain_text(str(last["name"])))
+    fluxes.legend(frameon=False, loc="upper left")
+    scores.plot(ages, nights["score"], **series_style(0))
+    scores.axhline(threshold, color="k", lw=0.8, linestyle=":", label="threshold")
+    scores.set(xlabel=_AGE_LABEL, ylabel="Score that night")
+    scores.legend(frameon=False, loc="best")
+    return figure
+
+
+def efficiency_figure(rates: pd.DataFrame) -> Figure:
+    """Efficiency and false alarms against days since first detection, from `alert_rates`."""
+    figure, panels = new_figure(1, 2)
+    titles = {"efficiency": "With an excess", "false_alarms": "Without (false alarms)"}
+    for panel, (column, title) in zip(panels, titles.items(), strict=True):
+        for number, (sample, label) in enumerate(_SAMPLES.items()):
+            rows = rates[rates["sample"] == sample]
+            errors = rows[f"{column}_err"]
+            panel.errorbar(rows["days"], rows[column], errors, label=label, **series_style(number))
+        panel.set(xlabel=_AGE_LABEL, ylabel="Share that has raised an alert", title=title)
+        panel.set_ylim(bottom=0)
+        panel.yaxis.set_major_formatter(PercentFormatter(1))
+    figure.legend(
+        *panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=2, frameon=False
+    )
+    return figure
+
+
+def history_page(
+    latest: pd.DataFrame, figures: Iterable[tuple[str, Figure]], warnings: Iterable[str]
+) -> Page:
+    """The table of supernovae, then each of the named `figures`."""
+    page = Page("Night-by-night scores", "Each score uses only the exposures taken by that night")
+    page.warnings(warnings)
+    page.section("Supernovae")
+    page.table(
+        latest,
+        "Each supernova's last scored night, its highest score and the MJD of its first alert.",
+        formats=dict.fromkeys(["age", "score", "highest_score"], ".1f")
+        | {"score_peak_share": ".1%"},
+    )
+    page.section("Histories")
+    for name, figure in figures:
+        caption = f"{name}: nightly means, corrected for Milky Way dust, and the score."
+        page.figure(figure, f"trigger_{name}", caption, for_paper=len(latest) == 1)
+    return page
+
+
+def efficiency_page(
+    rates: pd.DataFrame, thresholds: pd.DataFrame, definition: str, warnings: Iterable[str]
+) -> Page:
+    """The figure and tables of `trigger_efficiency`."""
+    page = Page("Trigger efficiency", f"Excess: {definition}")
+    page.warnings(warnings)
+    formats = dict.fromkeys(_SHARES, ".1%") | {"threshold": ".2f"}
+    page.section("Against time")
+    caption = f"Injections whose score has reached {thresholds['threshold'].iloc[0]:g} by each day."
+    page.figure(efficiency_figure(rates), "trigger_efficiency", caption)
+    page.table(rates, formats=formats)
+    page.section("Against the threshold")
+    caption = (
+        "Shares of all detected supernovae that ever alert; in_time counts the excesses that do so "
+        f"within {EARLY_DAYS:g} d of explosion. The first row is detector.score.threshold."
+    )
+    page.table(thresholds, caption, formats)
+    return page
+
+
+def plain_shares(table: pd.DataFrame) -> str:
+    """A table of shares for a terminal."""
+    formats = dict.fromkeys(_SHARES, "{:.1%}".format) | {"threshold": "{:.2f}".format}
+    return table.filter(regex="^(?!.*_err$)").to_string(index=False, formatters=formats)

@@ -1,0 +1,198 @@
+"""Score young supernovae night by night, and measure how well that would trigger spectroscopy."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from eexsim.campaign.config import Config, ConfigLike, load_config
+from eexsim.campaign.engine import make_simulator
+from eexsim.campaign.provenance import issue_warnings, simulation_record
+from eexsim.core.errors import EexsimError, EexsimWarning
+from eexsim.core.outputs import claim_output_folder, file_checksum, versions, write_json
+from eexsim.core.progress import progress_bar
+from eexsim.core.text_tables import write_csv
+from eexsim.detect.prepare import prepare
+from eexsim.detect.score.by_night import score_by_night
+from eexsim.detect.selection import MAX_REDSHIFT
+from eexsim.infer.alerts import alert_rates, thresholds
+from eexsim.photometry.lightcurves import LightCurves
+from eexsim.report import trigger as report
+from eexsim.simulate.simulator import COVERAGE_COLUMNS, coverage_warnings
+from eexsim.workflows.detect import _read
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MAX_FIGURES = 50
+_NOT_SCORED = {
+    "unreadable": "are unreadable; see the column `problem`",
+    "no_redshift": "have no usable redshift; give --z or a catalogue",
+    "not_detected": "have no night that reaches detector.score.trigger_snr",
+    "band_not_covered": "have no band between 3000 and 8500 A in the rest frame",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Triggers:
+    """The result of `trigger`.
+
+    Attributes:
+        nights: One row per supernova and night; see `score_by_night`.
+        latest: One row per input supernova, by falling `highest_score`: its `status`, its last
+            scored night, and `t_alert`, the MJD of the first night that reached the threshold.
+    """
+
+    nights: pd.DataFrame
+    latest: pd.DataFrame
+    lightcurves: LightCurves
+    config: Config
+    warnings: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        scored, alerts = self.latest[["highest_score", "t_alert"]].count()
+        return f"{len(self.latest)} read, {scored} scored, {alerts} with an alert"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{self!r}</p>{self.latest.to_html(index=False, max_rows=20)}"
+
+    def figure(self, name: str) -> Figure:
+        """One supernova's early light curve over its score on each night."""
+        nights, settings = self.nights[self.nights["name"] == name], self.config.detector
+        if nights.empty:
+            raise EexsimError(f"no supernova named {name!r} was scored")
+        nightly = prepare(self.lightcurves.take(nights.index[:1]), settings)
+        return report.history_figure(nightly, nights, settings.score.threshold)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TriggerEfficiency:
+    """The result of `trigger_efficiency`; `eexsim.infer.alerts` describes the tables."""
+
+    rates: pd.DataFrame
+    thresholds: pd.DataFrame
+    warnings: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return f"{report.plain_shares(self.rates)}\n\n{report.plain_shares(self.thresholds)}"
+
+    def _repr_html_(self) -> str:
+        return "".join(table.to_html(index=False) for table in (self.rates, self.thresholds))
+
+    def figure(self) -> Figure:
+        """Efficiency and false alarms against days since first detection."""
+        return report.efficiency_figure(self.rates)
+
+
+def trigger(
+    sources: Any,
+    out: str | Path | None = None,
+    *,
+    catalog: Any = None,
+    z: float | None = None,
+    config: ConfigLike = "ztf",
+    overwrite: bool = False,
+    max_figures: int = MAX_FIGURES,
+) -> Triggers:
+    """Score each night of real light curves from the data up to that night.
+
+    The arguments are those of `detect`. With `out`, it writes nights.csv, latest.csv, summary.json
+    and report.html.
+    """
+    config = load_config(config)
+    lightcurves, files = _read(sources, catalog, z, config)
+    folder = None if out is None else claim_output_folder(out, overwrite)
+    nights = score_by_night(lightcurves, config.detector, config.cosmology)
+    latest = _latest(lightcurves.meta, nights)
+    counts = latest["status"].value_counts()
+    caveats = [
+        f"Not scored: {counts[status]} of {len(latest)} supernovae {text}."
+        for status, text in _NOT_SCORED.items()
+        if status in counts
+    ]
+    result = Triggers(nights, latest, lightcurves, config, (*lightcurves.warnings, *caveats))
+    for text in result.warnings:
+        warnings.warn(text, EexsimWarning, stacklevel=2)
+    if folder is not None:
+        write_csv(nights, folder / "nights.csv")
+        write_csv(latest, folder / "latest.csv")
+        summary = {
+            "status": counts.to_dict(),
+            "n_alerts": latest["t_alert"].count(),
+            "warnings": result.warnings,
+            "config": config.model_dump(mode="json"),
+            "versions": versions(),
+            "checksums": {"inputs": {str(file): file_checksum(file) for file in files}},
+        }
+        write_json(summary, folder / "summary.json")
+        drawn = latest["name"][latest["status"] == "scored"].head(max_figures)
+        figures = ((name, result.figure(name)) for name in drawn)
+        report.history_page(latest, figures, result.warnings).write(folder / "report.html")
+    return result
+
+
+def _latest(meta: pd.DataFrame, nights: pd.DataFrame) -> pd.DataFrame:
+    table = meta[["name", "z"]].assign(
+        status="",
+        t_alert=nights["mjd"].where(nights["flag_score"].fillna(False)).groupby(level=0).min(),
+        highest_score=nights["score"].groupby(level=0).max(),
+    )
+    table = table.join(nights.groupby(level=0).tail(1).drop(columns="name"))
+    obstacles = [
+        meta["problem"].fillna("").ne(""),
+        ~table["z"].astype(float).between(0, MAX_REDSHIFT, inclusive="right"),
+        table["mjd"].isna(),
+        table["highest_score"].isna(),
+    ]
+    table["status"] = np.select([o.to_numpy(bool) for o in obstacles], list(_NOT_SCORED), "scored")
+    table["problem"] = meta["problem"]
+    return table.sort_values("highest_score", ascending=False, kind="stable", ignore_index=True)
+
+
+def trigger_efficiency(
+    config: ConfigLike = "ztf",
+    out: str | Path | None = None,
+    *,
+    overwrite: bool = False,
+    progress: bool = True,
+) -> TriggerEfficiency:
+    """Inject a campaign's supernovae, and count the alerts that `trigger` raises on them.
+
+    With `out`, it writes rates.csv, thresholds.csv, summary.json and report.html.
+    """
+    config = load_config(config)
+    simulator, settings = make_simulator(config), config.detector.score
+    folder = None if out is None else claim_output_folder(out, overwrite)
+    scored, truths = [], []
+    with progress_bar("Supernovae", config.n, progress) as advance:
+        for number, (lightcurves, truth) in enumerate(simulator.blocks(config.seed, config.n)):
+            nights = score_by_night(lightcurves, config.detector, config.cosmology)
+            scored.append(nights.set_index(nights.index + number * config.block_size))
+            truths.append(truth[["z", "t_exp", "has_excess", "weight", *COVERAGE_COLUMNS]])
+            advance(len(truth))
+    nights, truth = pd.concat(scored), pd.concat(truths, ignore_index=True)
+    record = simulation_record(config, simulator)
+    record["warnings"] += coverage_warnings(truth)
+    if nights.empty:
+        record["warnings"] += ["No injected supernova was detected; raise --n, or lower z_max."]
+    result = TriggerEfficiency(
+        alert_rates(nights, truth, settings.threshold, settings.trigger_days),
+        thresholds(nights, truth, settings.threshold),
+        tuple(record["warnings"]),
+    )
+    issue_warnings(result.warnings)
+    if folder is not None:
+        write_csv(result.rates, folder / "rates.csv")
+        write_csv(result.thresholds, folder / "thresholds.csv")
+        counts = {"n": config.n, "thresholds": result.thresholds.to_dict("records")}
+        write_json(counts | record, folder / "summary.json")
+        page = report.efficiency_page(
+            result.rates, result.thresholds, config.excess.describe(), result.warnings
+        )
+        page.write(folder / "report.html")
+    return result
