@@ -93,7 +93,7 @@ def kernels(out: Path) -> None:
         offsets=size * np.arange(n + 1),
         mjd=np.tile(PHASES, 3 * n),
         band=np.tile(np.repeat([0, 1, 2], len(PHASES)), n),
-        bands=ShapeSettings().bands,
+        bands=ShapeSettings().gri,
     )
     true = curve_features(at_rest.reshape(n, 3, -1), "gri", np.tile(PHASES[[0, -1]], (3, 1)))
     true["t_peak_g"] = truth["true_t_peak"] + true["t_peak_g"] * (1 + truth["z"])

@@ -34,7 +34,22 @@ Supernovae = Annotated[
     ),
 ]
 
-FIT_TABLES = ("detector", "input", "cosmology", "bands")
+# The parts of the configuration that a job reads; --set refuses the rest, which would do nothing.
+_CUT_KEYS = (
+    "cosmology",
+    "bands",
+    *(
+        f"detector.{key}"
+        for key in ("coverage", "error_floors", "default_error_floor", "night_start")
+    ),
+)
+FIT_KEYS = (*_CUT_KEYS, "input", "detector.salt_fit", "detector.correct_milky_way")
+EFFICIENCY_KEYS = (
+    *_CUT_KEYS,
+    "survey",
+    "noise",
+    *(f"population.{key}" for key in ("z_min", "z_max", "milky_way_dust", "salt.model")),
+)
 
 
 def group(app: typer.Typer, name: str, summary: str) -> typer.Typer:
@@ -42,18 +57,6 @@ def group(app: typer.Typer, name: str, summary: str) -> typer.Typer:
     commands = typer.Typer(help=summary, no_args_is_help=True, rich_markup_mode=None)
     app.add_typer(commands, name=name)
     return commands
-
-
-def split_changes(
-    assignments: list[str] | None, tables: tuple[str, ...] = (), **options: Any
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """`--set` and the given `options`: the job's own, and those under any of `tables`."""
-    changes = parse_assignments(assignments)
-    for key, value in options.items():
-        if value is not None and changes.setdefault(key, value) != value:
-            raise EexsimError(f"--{key} and --set {key} disagree: give only one")
-    own = {key: value for key, value in changes.items() if key.partition(".")[0] not in tables}
-    return own, {key: value for key, value in changes.items() if key not in own}
 
 
 def settings_of(kind: type[AnySettings], assignments: list[str] | None) -> AnySettings:
@@ -65,13 +68,27 @@ def configure(
     kind: type[AnySettings],
     source: str,
     assignments: list[str] | None,
-    tables: tuple[str, ...] = FIT_TABLES,
+    keys: tuple[str, ...] = FIT_KEYS,
     **options: Any,
 ) -> tuple[AnySettings, Config]:
-    """A job's settings and the configuration, each with its share of `--set`."""
-    from eexsim.campaign.config import load_config
+    """A job's settings and the configuration, each with its share of `--set` and of `options`."""
+    from eexsim.campaign.config import Config, load_config
 
-    own, of_config = split_changes(assignments, tables, **options)
+    changes = parse_assignments(assignments)
+    for key, value in options.items():
+        if value is not None and changes.setdefault(key, value) != value:
+            raise EexsimError(f"an option and --set {key} disagree: give only one")
+    own, of_config = {}, {}
+    for key, value in changes.items():
+        table = key.partition(".")[0]
+        if key in kind.model_fields or table not in Config.model_fields:
+            own[key] = value
+        elif any(f"{key}.".startswith(f"{known}.") for known in keys):
+            of_config[key] = value
+        else:
+            raise EexsimError(
+                f"--set {key} has no effect here. Use {', '.join([*kind.model_fields, *keys])}."
+            )
     return kind().replace(own, "--set"), load_config(source, of_config)
 
 

@@ -73,7 +73,7 @@ class FittedSample:
         t0, z = (numbers(self.fits, name)[self.lightcurves.owner] for name in ("t0", "z"))
         return (self.lightcurves.mjd - t0) / (1 + z)
 
-    def flux(self, **changes: np.ndarray) -> np.ndarray:
+    def flux(self, **changes: Any) -> np.ndarray:
         """The fitted model at each exposure, as observed; NaN where it does not span the band."""
         return self.model.flux(**(self.parameters | changes), **self.sampling)
 

@@ -117,6 +117,6 @@ def shapes_page(result: Shapes, settings: ShapeSettings) -> Page:
         page.section("Fits")
         order = table.loc[list(result.curves)].assign(peculiar=peculiar)
         order = order.sort_values(["peculiar", "in_gri", "in_gr"], ascending=False, kind="stable")
-        figure = curves_figure(result, list(order.index[:_N_EXAMPLES]), settings.bands)
+        figure = curves_figure(result, list(order.index[:_N_EXAMPLES]), settings.gri)
         page.figure(figure, "fits", "The peculiar first. Bands show one sigma.")
     return page

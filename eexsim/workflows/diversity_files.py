@@ -141,6 +141,8 @@ class Job:
 
 def with_peak_magnitudes(table: pd.DataFrame, model: str) -> pd.DataFrame:
     """A catalogue of x0, x1 and c with the `peak_mag` that the pipeline would give them."""
+    if {"peak_mag", "abs_mag"} <= set(table):  # uncalibrated photometry has no absolute magnitude
+        return table.assign(peak_mag=table["peak_mag"].where(table["abs_mag"].notna()))
     if "peak_mag" in table or not {"x0", "x1", "c"} <= set(table):
         return table
     values = (numbers(table, name) for name in ("x0", "x1", "c"))

@@ -86,7 +86,7 @@ def shapes(
     """Gaussian-process peaks, declines and colours of light curves, given as to `detect`."""
     job, config = Job("subtypes shapes", out, overwrite), load_config(config)
     settings = settings or ShapeSettings()
-    result = measure_shapes(job.fit(sources, catalog, z, config), settings, config.cosmology, jobs)
+    result = measure_shapes(job.fit(sources, catalog, z, config), settings, jobs)
     templates = {settings.k_correction, *settings.k_correction_by_subtype.values()}
     job.note(*map(Path, sorted(templates - {"salt", "none"})))
     table = result.table

@@ -6,6 +6,10 @@ from diversity_samples import salt_config
 
 from eexsim.campaign.runner import inject_and_detect
 from eexsim.campaign.template import to_toml
+from eexsim.core.text_tables import write_csv
+from eexsim.workflows.rate import rate
+from eexsim.workflows.run import run
+from eexsim.workflows.subtypes import EfficiencySettings, efficiency
 
 
 def test_classes_feed_the_host_comparison(cli, tmp_path):
@@ -58,7 +62,7 @@ def test_compare_gives_the_rates_of_separate_campaigns(cli, tmp_path):
         ),
         ("subtypes hosts x.csv", "x.csv does not exist"),
         ("subtypes classify x.csv", "x.csv"),
-        ("template floors x.csv --set population.z_max=1", "unknown key population"),
+        ("template floors x.csv --set population.z_max=1", "has no effect here"),
         ("template compare salt3", "two or more different"),
         ("template compare salt3 salt4", "'salt4' is not a folder"),
         ("template standardise .", "holds no detections.csv or fits.csv"),
@@ -69,3 +73,30 @@ def test_mistakes_exit_with_2_and_write_nothing(cli, tmp_path, monkeypatch, argu
     outcome = cli(*arguments.split(), "--out", "out")
     assert outcome.code == 2 and message in outcome.err
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
+def test_overall_rate_from_the_folders_of_other_commands(cli, tmp_path):
+    config = salt_config(
+        n=1500,
+        population={"smooth_weights": {"salt": 1}, "excess_weights": {"parametric": 1}},
+        detector={"methods": ["salt"], "min_methods": 1, "min_pull": 2},
+    )
+    table = run(config, tmp_path / "run", jobs=1).table()
+    sample = table[~table["has_excess"]].filter(regex="^(name|z|status|x1|c|abs_mag|flag_best)$")
+    write_csv(sample.assign(subtype="norm"), tmp_path / "sample.csv")
+    efficiency(config, tmp_path / "grid", settings=EfficiencySettings(n=5000, steps=(5, 1, 2)))
+    inputs = tmp_path / "sample.csv", "--grid", tmp_path / "grid"
+    assert cli("subtypes", "fractions", *inputs, "--out", tmp_path / "f").code == 0
+    inputs = (
+        tmp_path / "run",
+        "--detections",
+        tmp_path / "sample.csv",
+        "--fractions",
+        tmp_path / "f",
+    )
+    outcome = cli("subtypes", "excess-rate", *inputs, "--out", tmp_path / "r")
+    assert outcome.code == 0 and "definition:" in outcome.out
+    overall = json.loads((tmp_path / "r" / "summary.json").read_text())["r_x"]
+    alone = rate(tmp_path / "run", tmp_path / "sample.csv").r_x
+    assert overall["hi68"] == pytest.approx(alone["hi68"], abs=0.02) and overall["hi68"] < 0.4

@@ -60,11 +60,11 @@ def test_command_recovers_floors_that_load_as_the_pipelines(lightcurves, cli, tm
     write_lightcurves(some, tmp_path / "in")
     some.meta[["name", "z", "mwebv"]].to_csv(tmp_path / "catalog.csv", index=False)
     arguments = tmp_path / "in", "--catalog", tmp_path / "catalog.csv", "--out", tmp_path / "out"
-    outcome = cli("template", "floors", *arguments, "--set", "detector.min_pull=4")
+    outcome = cli("template", "floors", *arguments, "--set", "detector.coverage.snr=4")
     assert outcome.code == 0
     detector = load_config(tmp_path / "out" / "config.toml").detector
     assert detector.error_floors == pytest.approx(FLOORS, rel=0.15)
-    assert detector.min_pull == 4
+    assert detector.coverage.snr == 4
     pasted = next(line for line in outcome.out.splitlines() if line.startswith("error_floors"))
     (tmp_path / "own.toml").write_text(f"[detector]\n{pasted}\n")
     assert load_config(tmp_path / "own.toml").detector.error_floors == detector.error_floors

@@ -44,18 +44,23 @@ def test_k_corrections_match_sncosmo(injected, tmp_path):
     one = one.keep_rows((one.phase > -10) & (one.phase < 40))
     phase, wave, flux = salt_spectra()
     source, curves = sncosmo.TimeSeriesSource(phase, wave, flux), one.lightcurves
-    expected = [
-        sncosmo_magnitudes(source, curves.bands[b], p, 0.1)
-        - sncosmo_magnitudes(source, curves.bands[b], p)
-        for b, p in zip(curves.band[::9], one.phase[::9], strict=True)
-    ]
-    assert k_correction(one)[::9] == pytest.approx(expected, abs=0.004)
+
+    def expected(shift):
+        pairs = zip(np.take(curves.bands, curves.band[::9]), one.phase[::9] + shift, strict=True)
+        return [
+            sncosmo_magnitudes(source, *pair, z=0.1) - sncosmo_magnitudes(source, *pair)
+            for pair in pairs
+        ]
+
+    assert k_correction(one)[::9] == pytest.approx(expected(0), abs=0.004)
 
     # The same spectra as a user's file, with phases counted from explosion.
     sncosmo.write_griddata_ascii(phase + 20, wave[::2], flux[:, ::2], str(tmp_path / "sed.dat"))
     typed = replace(one, fits=one.fits.assign(subtype="91bg"))
     from_file = k_corrections(typed, "none", {"91bg-like": str(tmp_path / "sed.dat")})
-    assert from_file[::9] == pytest.approx(expected, abs=0.015)
+    days = np.arange(-2, 2, 0.02)
+    b_maximum = days[sncosmo_magnitudes(source, "bessellb", days).argmin()]
+    assert from_file[::9] == pytest.approx(expected(b_maximum), abs=0.004)
     assert not k_corrections(one, "none", {"91bg-like": str(tmp_path / "sed.dat")}).any()
     with pytest.raises(EexsimError, match="no subtype '91gb'"):
         k_corrections(one, "salt", {"91gb": "none"})
@@ -131,7 +136,7 @@ def test_every_supernova_keeps_its_row_and_its_name(injected, tmp_path):
     assert table["problem"].tolist() == ["", "no_redshift", "no_fit"]
     assert "<b>$x" not in (tmp_path / "report.html").read_text()
     with pytest.raises(EexsimError, match="Name your g, r and i"):
-        shapes(curves, settings=ShapeSettings(bands=("lsstg", "lsstr", "lssti")))
+        shapes(curves, settings=ShapeSettings(gri=("lsstg", "lsstr", "lssti")))
 
 
 def test_declines_agree_with_yao_et_al(real_data):

@@ -83,9 +83,8 @@ def efficiency(
     """
     from eexsim.workflows.subtypes import EfficiencySettings, efficiency
 
-    tables = ("survey", "population", "noise", "detector", "cosmology", "bands")
     settings, resolved = shared.configure(
-        EfficiencySettings, config, assignments, tables, n=n, seed=seed
+        EfficiencySettings, config, assignments, shared.EFFICIENCY_KEYS, n=n, seed=seed
     )
     result = efficiency(resolved, out, settings=settings, jobs=jobs, overwrite=overwrite)
     print(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -26,9 +26,11 @@ def fit(
     overwrite: Overwrite = False,
 ) -> None:
     """Fit SALT2, SALT3 or SALT3+ to light curves."""
+    from eexsim.core.settings import Settings
     from eexsim.workflows.template import fit
 
-    resolved = campaigns.configure(config, assignments, **{_MODEL_KEY: model})
+    options: dict[str, Any] = {_MODEL_KEY: model}
+    _, resolved = shared.configure(Settings, config, assignments, **options)
     table = fit(paths, out, catalog=catalog, z=z, config=resolved, overwrite=overwrite).table
     name = resolved.detector.salt_fit.model
     print(f"Fitted {name} to {table['t0'].count():,} of {len(table):,} supernovae.")

@@ -26,7 +26,7 @@ from eexsim.detect.prepare import prepare
 from eexsim.diversity.subtypes.efficiency_grid import AXES, EfficiencyGrid
 from eexsim.diversity.tables import Range, Result
 from eexsim.models.salt import load_salt
-from eexsim.photometry.bands import Band, register_band, registered_bands
+from eexsim.photometry.bands import Band, registered_bands, restore_bands
 from eexsim.photometry.dust import milky_way_ebv
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.noise import add_noise, sky_noise
@@ -145,8 +145,7 @@ def _block(
     from threadpoolctl import threadpool_limits
 
     started = time.process_time()
-    for band in set(bands) - set(registered_bands()):
-        register_band(band.name, band.wave, band.response, band.longitude)
+    restore_bands(bands)
     rng = np.random.default_rng(np.random.SeedSequence(settings.seed, spawn_key=(index,)))
     with threadpool_limits(1):
         truth = draw_transients(config, settings, rng, min(_BLOCK, settings.n - index * _BLOCK))

@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from eexsim.core.cosmology import Cosmology
 from eexsim.core.errors import EexsimError
 from eexsim.core.progress import progress_bar
 from eexsim.core.settings import Settings
@@ -44,7 +43,7 @@ _MAX_SAME_BAND_Z = 0.2
 class ShapeSettings(Settings):
     """The Gaussian-process fits and the samples made from them."""
 
-    bands: tuple[str, str, str] = Field(
+    gri: tuple[str, str, str] = Field(
         ("ztfg", "ztfr", "ztfi"), description="The bands that serve as g, r and i."
     )
     phases: PhaseRange = Field((-20.0, 50.0), description="Fitted rest-frame days from peak.")
@@ -89,12 +88,12 @@ def _corrected_nights(sample: FittedSample, settings: ShapeSettings) -> tuple[pd
     """Rest-frame nightly fluxes (`owner, slot, phase, flux, fluxerr`), and caveats about them."""
     sample = sample.nightly(corrected=True)
     curves = sample.lightcurves
-    if not set(settings.bands[:2]) <= set(curves.bands):
+    if not set(settings.gri[:2]) <= set(curves.bands):
         raise EexsimError(
-            f"shapes need {' and '.join(settings.bands[:2])}, but the data are in "
-            f"{', '.join(curves.bands)}. Name your g, r and i with --set 'bands=[\"...\", ...]'."
+            f"shapes need {' and '.join(settings.gri[:2])}, but the data are in "
+            f"{', '.join(curves.bands)}. Name your g, r and i with --set 'gri=[\"...\", ...]'."
         )
-    slots = np.array([(*settings.bands, name).index(name) for name in curves.bands])
+    slots = np.array([(*settings.gri, name).index(name) for name in curves.bands])
     within = (sample.phase >= settings.phases[0]) & (sample.phase <= settings.phases[1])
     # An upper limit is a flux near zero only before the supernova shines.
     measured = ~curves.is_limit | (sample.phase < -18)
@@ -105,7 +104,7 @@ def _corrected_nights(sample: FittedSample, settings: ShapeSettings) -> tuple[pd
         {"owner": rows.owner, "slot": slots[rows.band], "phase": sample.phase, "k_correction": k}
     ).assign(flux=rows.flux * factor, fluxerr=rows.fluxerr * factor)
     caveats = []
-    if others := sorted(set(curves.bands) - set(settings.bands)):
+    if others := sorted(set(curves.bands) - set(settings.gri)):
         caveats.append(f"The Gaussian processes leave out {', '.join(others)}.")
     if lost := np.isnan(k).sum():
         caveats.append(f"{lost} night(s) are left out: the K-correction does not span their band.")
@@ -136,7 +135,7 @@ def _fit_one(nights: np.ndarray, waves: np.ndarray, settings: ShapeSettings) -> 
 def _fit_all(groups: list[np.ndarray], settings: ShapeSettings, jobs: int | None) -> Iterator:
     from joblib import Parallel, cpu_count, delayed
 
-    waves = np.array([get_band(name).wave_eff for name in settings.bands])
+    waves = np.array([get_band(name).wave_eff for name in settings.gri])
     workers = jobs or min(cpu_count(), 1 + len(groups) // _FITS_PER_WORKER)
     tasks = (delayed(_fit_one)(nights, waves, settings) for nights in groups)
     with progress_bar("Gaussian processes", len(groups)) as advance:
@@ -145,9 +144,7 @@ def _fit_all(groups: list[np.ndarray], settings: ShapeSettings, jobs: int | None
             yield outcome
 
 
-def _table(
-    fits: pd.DataFrame, rows: dict[int, dict], nights: pd.DataFrame, cosmology: Cosmology
-) -> pd.DataFrame:
+def _table(fits: pd.DataFrame, rows: dict[int, dict], nights: pd.DataFrame) -> pd.DataFrame:
     """The features with their times as MJD, absolute magnitudes and nights per phase bin."""
     columns = [f"{name}{end}" for name in FEATURES for end in ("", "_err")]
     features = pd.DataFrame(list(rows.values()), list(rows), [*columns, "time_scale"], float)
@@ -157,10 +154,10 @@ def _table(
         subtype=subtypes_of(fits), problem=np.where(fits.index.isin(rows), "", problem)
     )
     table, added = table.join(features), {}
+    modulus = numbers(fits, "peak_mag") - numbers(fits, "abs_mag")
     for slot, band in enumerate(LETTERS):
         table[f"t_peak_{band}"] = t0 + table[f"t_peak_{band}"] * (1 + z)
         table[f"t_peak_{band}_err"] *= 1 + z
-        modulus = cosmology.distance_modulus(np.where(z > 0, z, np.nan))
         added[f"abs_mag_{band}"] = table[f"peak_{band}"] - modulus
         for name, days in PHASE_BINS.items():
             inside = (nights["slot"] == slot) & nights["phase"].between(*days)
@@ -190,7 +187,6 @@ def _caveats(table: pd.DataFrame, loci: dict, settings: ShapeSettings) -> list[s
 def measure_shapes(
     sample: FittedSample,
     settings: ShapeSettings | None = None,
-    cosmology: Cosmology | None = None,
     jobs: int | None = None,
 ) -> Shapes:
     """Fit every supernova that has a SALT fit, form the samples and flag the peculiar."""
@@ -203,7 +199,7 @@ def measure_shapes(
     }
     fitted = dict(zip(groups, _fit_all(list(groups.values()), settings, jobs), strict=True))
     rows = {owner: row for owner, (row, _) in fitted.items()}
-    table = _table(sample.fits, rows, nights, cosmology or Cosmology())
+    table = _table(sample.fits, rows, nights)
     table, flow = select_samples(table, settings.max_colour)
 
     loci = {name: normal_locus(table, name) for name in PLANES}
