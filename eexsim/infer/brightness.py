@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eexsim.infer.analysis import Analysis
+from eexsim.infer.analysis import Analysis, TooLittleData
 from eexsim.infer.outcomes import Outcome, flagged
 from eexsim.infer.trials import Trials, numbers, ratio
 from eexsim.infer.variants import variant
@@ -69,15 +70,13 @@ def by_brightness(
         return
     pulse, amplitude = _is_parametric(campaign), numbers(campaign, SHAPE_COLUMNS[0])
     smooth = ~campaign["has_excess"].to_numpy(dtype=bool) & ~pulse
-    if not smooth.any():
-        return
     edges = _edges(found, min(5, len(found) // _FEWEST_PER_BIN))
-    settings = analysis.settings
-    if analysis.mismatch is None:
-        settings = settings.replace({"match": "never"})
+    match = "never" if analysis.mismatch is None else "always"
+    settings = analysis.settings.replace({"match": match})
     for low, high in itertools.pairwise(edges):
         rows = smooth | (pulse & (amplitude >= low) & (amplitude <= high))
         part = campaign[rows].assign(has_excess=pulse[rows])
-        other = Analysis.prepare(part, analysis.sample, settings)
-        row = variant(BY_BRIGHTNESS, f"{low:.1%} to {high:.1%}", other, other.evidence(outcome))
-        yield row | {"amplitude_min": low, "amplitude_max": high}
+        with contextlib.suppress(TooLittleData):
+            other = Analysis.prepare(part, analysis.sample, settings)
+            row = variant(BY_BRIGHTNESS, f"{low:.1%} to {high:.1%}", other, other.evidence(outcome))
+            yield row | {"amplitude_min": low, "amplitude_max": high}

@@ -86,7 +86,9 @@ def match(trials: Trials, sample: np.ndarray) -> tuple[Trials, np.ndarray]:
         rows = np.flatnonzero(group_of_row == group)
         mine, weight = offsets[rows], trials.weight[rows]
         some = slice(None, None, 1 + len(rows) // _FITTED_ROWS)
-        share = softmax(mine @ _tilt(mine[some], weight[some]) + np.log(weight))
+        tilt = mine @ _tilt(mine[some], weight[some])
+        # An outlier that the fit did not see must not take all the weight.
+        share = softmax(tilt.clip(max=tilt[some].max()) + np.log(weight))
         factor[rows] = share * weight.sum() / weight
         remaining[group] = np.abs(share @ mine[:, :3]).max()
     return trials.reweighted(factor), remaining

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import pandas as pd
 
 from eexsim.infer import checks
 from eexsim.infer.analysis import Analysis, Counts, TooLittleData
-from eexsim.infer.outcomes import Flags, Outcome
+from eexsim.infer.outcomes import Outcome
 from eexsim.infer.posterior import Evidence
 from eexsim.infer.trials import numbers
 
@@ -80,10 +81,11 @@ def other_analyses(
 ) -> Iterator[dict[str, Any]]:
     """R_x with one setting changed, by subtype and by redshift. Each part is matched afresh."""
     for kind, label, changes in _changes(analysis):
+        other = replace(analysis, settings=analysis.settings.replace(changes))
         with contextlib.suppress(TooLittleData):
-            other = Analysis.prepare(campaign, analysis.sample, analysis.settings.replace(changes))
-            used = outcome if isinstance(outcome, Flags) else other.outcome()
-            yield variant(kind, label, other, other.evidence(used))
+            if not changes.keys() <= {"prior", "mix"}:
+                other = Analysis.prepare(campaign, other.sample, other.settings)
+            yield variant(kind, label, other, other.evidence(outcome))
 
 
 def doubts_about_families(variants: pd.DataFrame, width68: float) -> list[str]:

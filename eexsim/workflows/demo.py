@@ -47,11 +47,12 @@ def demo(
 ) -> Demo:
     """Run a campaign into `out`, by default a new folder, and put a mock sample into `out/mock`.
 
-    The models are TURTLS if that data set is on disk, else the built-in grids.
+    The models are TURTLS if that data set is on disk, else the built-in grids. With `overwrite`
+    and no `out`, `eexsim-demo` is used again.
     """
     preset = "ztf" if is_available("turtls") else "ztf-builtin"
     config = load_config(preset, {"n": n, "seed": seed})
-    folder = claim_output_folder(unused_folder() if out is None else out, overwrite)
+    folder = claim_output_folder(out or (_FOLDER if overwrite else unused_folder()), overwrite)
     campaign = run(config, folder, jobs, overwrite=overwrite, progress=progress)
 
     table, context = read_injections(campaign).table, describe_campaign(campaign.provenance)

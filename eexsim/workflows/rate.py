@@ -46,6 +46,8 @@ def rate(
     """
     if (detections is None) == (counts is None):
         raise EexsimError("give either --detections DIR_OR_CSV or --counts K/N")
+    if overwrite and out is None:
+        raise EexsimError("--overwrite needs --out")
     settings = RateSettings.parse(options, "rate")
     if counts is not None:
         sample = Counts.parse(counts if isinstance(counts, str) else "/".join(map(str, counts)))

@@ -153,7 +153,7 @@ def check_same_detectors(injected: Mapping[str, Any], sample: Input) -> list[str
         listed = "; ".join(f"{key} is {theirs.get(key)!r}, not {ours.get(key)!r}" for key in keys)
         raise EexsimError(
             f"{where} was made with other detector settings than the campaign: {listed}. "
-            "Run `eexsim detect` again with the campaign's configuration as --config."
+            "Run `eexsim detect` again with the configuration that the campaign was run with."
         )
     ours, theirs = (
         {key.rpartition(".")[2]: value for key, value in _flatten(record.get("checksums", {}))}
