@@ -78,6 +78,11 @@ def plans_of(settings: SurveySettings) -> dict[str, Plan]:
     return {name: read_plan(path, settings.plan) for name, path in parts if path and _is_plan(path)}
 
 
+def uses_files(settings: SurveySettings) -> bool:
+    """Whether any part of a survey is a log file."""
+    return any(path and not _is_plan(path) for path in _parts(settings.log).values())
+
+
 def _logs(settings: SurveySettings) -> list[ExposureLog]:
     parts, plans = _parts(settings.log), plans_of(settings)
     logs = {

@@ -125,6 +125,11 @@ class Plan(Settings):
         return sequence
 
     @property
+    def days(self) -> int:
+        """The plan's length."""
+        return round(self.duration or 3 * 365.25)
+
+    @property
     def visits(self) -> list[list[str]]:
         """The filter of each exposure of each visit in `sequence`."""
         return [

@@ -1,0 +1,36 @@
+"""What a forecast assumes, beyond a campaign's configuration."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import Field
+
+from eexsim.core.settings import Settings
+
+
+class ForecastSettings(Settings):
+    """The sky that a forecast supposes, and the candidates that it counts."""
+
+    r_x: float = Field(0.2, ge=0, le=1, description="The true share of supernovae with an excess.")
+    years: float = Field(
+        1.0, gt=0, le=100, description="Years of data behind the expected posterior of R_x."
+    )
+    rate: float = Field(
+        2.43e-5, gt=0, le=1e-2, description="Supernovae per Mpc3 and rest-frame year at z = 0."
+    )
+    rate_evolution: float = Field(
+        1.5, ge=-5, le=5, description="The rate grows as (1 + z) to this power."
+    )
+    method: Literal["best", "salt", "pl", "mpl", "nd", "dd", "ci", "score"] = Field(
+        "best", description="The flag that makes a supernova a candidate."
+    )
+    reach_magnitude: float = Field(
+        -17.5,
+        ge=-21,
+        le=-10,
+        description="Without a population.z_max, stop where a night reaches this absolute mag.",
+    )
+    shells: int = Field(
+        6, ge=1, le=50, description="Equal steps in redshift, which share the injections equally."
+    )

@@ -1,0 +1,179 @@
+"""The forecast for one survey."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from eexsim.campaign.config import Config
+from eexsim.campaign.engine import Engine
+from eexsim.campaign.plan import Shard
+from eexsim.campaign.provenance import campaign_record
+from eexsim.core.errors import EexsimError
+from eexsim.forecast.injections import FEWEST_PER_SHELL, inject_shells, shell_edges
+from eexsim.forecast.precision import posterior_widths
+from eexsim.forecast.settings import ForecastSettings
+from eexsim.forecast.yields import yields
+from eexsim.infer.trials import is_analysed
+from eexsim.photometry.bands import get_band
+from eexsim.simulate.simulator import Simulator
+from eexsim.surveys.load import load_survey
+from eexsim.surveys.plans.schedule import telescope_hours
+from eexsim.surveys.survey import Survey
+
+YEAR = 365.25
+_FEW_FLAGGED = 30
+_MOSTLY_CUT = 4  # supernovae that fail the cut on early nights, for each that passes
+_SHORT_SPAN = 300  # days
+
+
+@dataclass(frozen=True, eq=False)
+class SurveyForecast:
+    """`totals` and `by_redshift` are per year; `coverage` has a row per band."""
+
+    totals: dict[str, Any]
+    by_redshift: pd.DataFrame
+    coverage: pd.DataFrame
+    record: dict[str, Any]
+    warnings: tuple[str, ...]
+
+
+def check_forecast(config: Config, settings: ForecastSettings) -> None:
+    """Refuse, before any work, what cannot give a forecast."""
+    if config.n < FEWEST_PER_SHELL * settings.shells:
+        raise EexsimError(
+            f"n = {config.n} is too few for {settings.shells} redshift shells: "
+            f"give --n {FEWEST_PER_SHELL * settings.shells} or more, and thousands for a result"
+        )
+    if settings.method not in ("best", *config.detector.methods):
+        raise EexsimError(f"forecast.method = {settings.method}: add it to detector.methods")
+    if config.population.z_min >= config.population.z_max:
+        raise EexsimError("a forecast needs population.z_max above population.z_min")
+    if config.population.excess_fraction in (0, 1) or config.population.remove_excess:
+        raise EexsimError(
+            "a forecast injects supernovae with and without an excess: leave "
+            "population.excess_fraction and remove_excess alone, and give the true share as --rx"
+        )
+    if config.store_lightcurves:
+        raise EexsimError(
+            "a forecast keeps no light curves: use `eexsim run` for store_lightcurves"
+        )
+    if np.isnan(load_survey(config.survey).area):
+        raise EexsimError(f"{config.survey.log} gives no area: add --set survey.area=DEG2")
+
+
+def forecast_survey(
+    config: Config,
+    settings: ForecastSettings,
+    jobs: int | None = None,
+    advance: Callable[[float], None] = lambda amount: None,
+) -> SurveyForecast:
+    """Inject into `config.survey`, detect, and scale to a year over the population's redshifts."""
+    engine = Engine(config)
+    record, survey = campaign_record(engine, Shard.parse(None)), engine.simulator.survey
+    table = inject_shells(config, settings, jobs, advance)
+    found = yields(table, settings.method)
+    totals = {
+        "survey": survey.name,
+        "kind": "+".join(dict.fromkeys("plan" if log.plan else "log" for log in survey.logs)),
+        "area_deg2": survey.area,
+        "hours_per_year": hours_per_year(survey),
+        "z_max": config.population.z_max,
+        **found,
+        **posterior_widths(table, found["early_coverage"], settings, config.seed),
+    }
+    edges = shell_edges(config, settings)
+    shells = [
+        {"survey": survey.name, "z_min": edges[i], "z_max": edges[i + 1]}
+        | yields(rows, settings.method)
+        | _sampling(rows)
+        for i, (_, rows) in enumerate(table.groupby("shell"))
+    ]
+    coverage = _model_coverage(table, engine.simulator)
+    warnings = (*record["warnings"], *_caveats(table, survey, coverage, totals, config))
+    return SurveyForecast(totals, pd.DataFrame(shells), coverage, record, warnings)
+
+
+def hours_per_year(survey: Survey) -> float:
+    """The telescope time of a survey made of plans; a log does not say."""
+    rates = [
+        telescope_hours(log.plan, len(log)) * YEAR / log.plan.days if log.plan else np.nan
+        for log in survey.logs
+    ]
+    return float(np.sum(rates))
+
+
+def _sampling(rows: pd.DataFrame) -> dict[str, Any]:
+    """The usual search band, and the shares of epochs beyond the injected models."""
+    bands = rows.loc[is_analysed(rows), "search_band"].astype(object).mode()
+    epochs = max(rows["n_points"].sum() + rows["n_uncovered"].sum(), 1)
+    return {
+        "search_band": bands.iloc[0] if len(bands) else "",
+        "epochs_extrapolated": rows["n_extrapolated"].sum() / epochs,
+        "epochs_uncovered": rows["n_uncovered"].sum() / epochs,
+    }
+
+
+def _model_coverage(table: pd.DataFrame, simulator: Simulator) -> pd.DataFrame:
+    """For each band, the redshifts at which it is centred beyond what some model tabulates."""
+    bands = sorted(simulator.survey.bands, key=lambda band: get_band(band).wave_eff)
+    z, rows = table["z"].clip(lower=0), []
+    for band, beyond in zip(bands, simulator.population.extrapolated(table, bands).T, strict=True):
+        rows.append(
+            {
+                "survey": simulator.survey.name,
+                "band": band,
+                "bluest_rest_wavelength": get_band(band).wave_eff / (1 + z.max()),
+                "extrapolated_share": np.average(beyond, weights=table["per_year"]),
+                "extrapolated_from_z": z[beyond].min(),
+                "extrapolated_to_z": z[beyond].max(),
+                "stand_in": get_band(band).stand_in,
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def _caveats(
+    table: pd.DataFrame,
+    survey: Survey,
+    coverage: pd.DataFrame,
+    totals: dict[str, Any],
+    config: Config,
+) -> list[str]:
+    caveats = []
+    if (span := survey.mjd_max - survey.mjd_min) < _SHORT_SPAN:
+        caveats.append(
+            f"it spans only {span:.0f} days, so many light curves are cut short and the counts "
+            "per year are too low."
+        )
+    if not totals["early_coverage"]:
+        caveats.append("no injection has early coverage, so it would leave R_x at its prior.")
+    elif totals["n_flagged"] < _FEW_FLAGGED:
+        caveats.append(
+            f"its candidates rest on {totals['n_flagged']} flagged injections; raise --n to "
+            "measure the purity and the widths."
+        )
+    analysed, sparse = ((table["status"] == s).sum() for s in ("analysed", "no_early_data"))
+    if sparse > _MOSTLY_CUT * analysed:
+        blue, red = config.detector.search_wavelengths
+        caveats.append(
+            f"{sparse / (sparse + analysed):.0%} of its well-covered injections lack early nights "
+            f"in any one band at {blue:.0f}-{red:.0f} A in the rest frame. To search redder bands "
+            "too, try --set 'detector.search_wavelengths=[3700,7600]'."
+        )
+    if beyond := ", ".join(coverage.loc[coverage["extrapolated_share"] > 0.01, "band"]):
+        cure = " The built-in grids (--grid builtin) reach into the UV."
+        caveats.append(
+            f"at some redshifts {beyond} fall outside the wavelengths that the injected models "
+            "tabulate, and their spectra are extended by a rule."
+            + cure
+            * (config.population.grid != "builtin")
+        )
+    if lost := int(table["n_uncovered"].sum()):
+        share = lost / (lost + table["n_points"].sum())
+        caveats.append(f"{lost:,} epochs ({share:.1%}) are left out: no model spans their band.")
+    return [f"{survey.name}: {text}" for text in caveats]

@@ -1,0 +1,150 @@
+"""Forecasts side by side, and a sweep in one figure."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
+
+from eexsim.core.outputs import to_json
+from eexsim.forecast.result import LABELS, Forecast, readable
+from eexsim.report.page import Page
+from eexsim.report.style import new_figure, plain_text, series_style
+
+_COUNTS = ("supernovae", "early_coverage", "true_candidates", "false_candidates")
+_TRADE_LABELS = {"depth": "paid in depth", "area": "paid in area", "none": "time not held fixed"}
+_TERMS = (
+    "Supernovae are all that explode over the footprint within the redshift range. Detected ones "
+    "have two 5-sigma nights. Those with early coverage pass every cut and are searched. Purity is "
+    "the share of candidates that have an excess. Efficiency and the false-positive rate are the "
+    "shares flagged among the searched supernovae with and without one. The R_x width allows for "
+    "the unknown mix of families and for this campaign's size; with counting only, the "
+    "efficiencies are taken as known. Types and redshifts are assumed known for all."
+)
+
+
+def _legend(figure: Figure, panel: Any) -> None:
+    handles, labels = panel.get_legend_handles_labels()
+    figure.legend(
+        handles, labels, loc="outside lower center", ncols=min(len(labels), 3), frameon=False
+    )
+
+
+def counts_figure(table: pd.DataFrame) -> Figure:
+    """Counts per year and the width of the posterior, by survey."""
+    size = (10, 1.8 + 0.55 * len(table))
+    figure, (counts, widths) = new_figure(1, 2, size, sharey=True, width_ratios=[2, 1])
+    y = np.arange(len(table))
+    for i, name in enumerate(_COUNTS):
+        style = series_style(i) | {"linestyle": "", "label": LABELS[name]}
+        values = table[name].where(table[name] > 0)
+        counts.errorbar(values, y + 0.14 * (i - 1.5), xerr=table.get(f"{name}_err"), **style)
+    counts.set(xscale="log", xlabel="per year", ylim=(len(table) - 0.5, -0.5))
+    counts.set_yticks(y, list(map(plain_text, table["survey"])))
+    counts.grid(axis="x", alpha=0.3)
+    widths.barh(y, table["r_x_width"], 0.6, color="lightgrey", label=LABELS["r_x_width"])
+    name = "r_x_width_counting"
+    widths.errorbar(table[name], y, xerr=table[f"{name}_err"], fmt="ko", label=LABELS[name])
+    widths.set(xlabel="width of the 68% interval", xlim=(0, 0.75))
+    figure.legend(loc="outside lower center", ncols=3, frameon=False)
+    return figure
+
+
+def redshift_figure(by_redshift: pd.DataFrame) -> Figure:
+    """Early coverage, efficiency and false positives against redshift."""
+    figure, panels = new_figure(1, 3, (11, 4), sharex=True)
+    for i, (survey, rows) in enumerate(by_redshift.groupby("survey", sort=False)):
+        z = (rows["z_min"] + rows["z_max"]) / 2
+        curves = [
+            (
+                rows["early_coverage"] / rows["supernovae"],
+                rows["early_coverage_err"] / rows["supernovae"],
+            )
+        ]
+        curves += [(rows[k], rows[f"{k}_err"]) for k in ("efficiency", "false_positive_rate")]
+        for panel, (value, error) in zip(panels, curves, strict=True):
+            panel.errorbar(
+                z, value, error, label=plain_text(str(survey)), markersize=4, **series_style(i)
+            )
+    labels = ("share with early coverage", "efficiency", "false-positive rate")
+    for panel, label in zip(panels, labels, strict=True):
+        panel.set(xscale="log", xlabel="redshift", ylabel=label, ylim=(0, None))
+        panel.xaxis.set(
+            major_locator=LogLocator(subs=(1, 3)),
+            major_formatter=FormatStrFormatter("%g"),
+            minor_formatter=NullFormatter(),
+        )
+    _legend(figure, panels[0])
+    return figure
+
+
+def sweep_figure(table: pd.DataFrame, key: str) -> Figure:
+    """Yield, purity and precision against the swept setting."""
+    figure, panels = new_figure(2, 2, (9, 6.5), sharex=True)
+    names = ("early_coverage", "true_candidates", "purity", "r_x_width_counting")
+    numeric = table["value"].dtype.kind in "if"
+    table = table.sort_values("value", kind="stable") if numeric else table.astype({"value": str})
+    for i, ((survey, trade), rows) in enumerate(table.groupby(["survey", "trade"], sort=False)):
+        label = plain_text(f"{survey}, {_TRADE_LABELS[str(trade)]}")
+        x = rows["value"] if numeric else list(map(plain_text, rows["value"]))
+        for panel, name in zip(panels.flat, names, strict=True):
+            panel.errorbar(x, rows[name], rows[f"{name}_err"], label=label, **series_style(i))
+    for panel, name in zip(panels.flat, names, strict=True):
+        panel.set(ylabel=LABELS[name] + " per year" * (name in _COUNTS), ylim=(0, None))
+    unit = {"revisit": " (nights)", "area": " (deg2)", "exposure_time": " (s)"}.get(key, "")
+    for panel in panels[1]:
+        panel.set_xlabel(plain_text(key) + unit)
+    _legend(figure, panels[0, 0])
+    return figure
+
+
+def _redshift_table(by_redshift: pd.DataFrame) -> pd.DataFrame:
+    shown = ("early_coverage", "true_candidates", "false_candidates", "efficiency")
+    where = by_redshift[["survey", "z_min", "z_max", "search_band"]]
+    beyond = by_redshift[["epochs_extrapolated", "epochs_uncovered"]].map("{:.0%}".format)
+    table = pd.concat([where, readable(by_redshift)[[LABELS[k] for k in shown]], beyond], axis=1)
+    return table.rename(
+        columns=lambda name: name if name in ("z_min", "z_max") else name.replace("_", " ")
+    )
+
+
+def forecast_page(result: Forecast) -> Page:
+    """The report of `eexsim forecast`."""
+    page = Page("Early-excess forecast", ", ".join(result.table["survey"].unique()))
+    page.table(result.overview(), " ".join(result.assumptions))
+    page.text(_TERMS)
+    page.warnings(result.warnings)
+    if result.sweep:
+        page.section("Sweep")
+        caption = "A survey's points share one redshift range. Bars are Monte Carlo errors."
+        page.figure(sweep_figure(result.table, result.sweep.key), "sweep", caption)
+    else:
+        page.section("Yield and precision")
+        page.figure(counts_figure(result.table), "counts", "Bars on points are Monte Carlo errors.")
+        page.section("Redshift")
+        caption = "Efficiency and false positives are among the supernovae with early coverage."
+        page.figure(redshift_figure(result.by_redshift), "redshift", caption)
+        page.table(
+            _redshift_table(result.by_redshift), "Per year.", {"z_min": ".3f", "z_max": ".3f"}
+        )
+    page.section("Model coverage")
+    columns = [
+        "survey",
+        "band",
+        "bluest rest wavelength (A)",
+        "extrapolated",
+        "from z",
+        "to z",
+        "stand-in",
+    ]
+    page.table(
+        result.model_coverage.set_axis(columns, axis=1),
+        "The share of supernovae for which a band is centred beyond the wavelengths that their "
+        "model tabulates, and the redshifts at which that happens.",
+        {columns[2]: ".0f", "extrapolated": ".0%", "from z": ".2f", "to z": ".2f"},
+    )
+    page.details("Settings, versions and checksums", to_json(result.records))
+    return page

@@ -1,0 +1,195 @@
+"""Forecast surveys side by side, or sweep one setting."""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from eexsim.campaign.config import Config, ConfigLike, load_config
+from eexsim.campaign.engine import Engine
+from eexsim.campaign.provenance import GRIDS_NOTE, issue_warnings
+from eexsim.campaign.runner import check_workers
+from eexsim.core.errors import EexsimError
+from eexsim.core.outputs import claim_output_folder, write_json
+from eexsim.core.progress import progress_bar
+from eexsim.core.text_tables import write_csv
+from eexsim.data.sets import require
+from eexsim.forecast.redshift import redshift_reach
+from eexsim.forecast.result import Forecast
+from eexsim.forecast.settings import ForecastSettings
+from eexsim.forecast.survey import SurveyForecast, check_forecast, forecast_survey
+from eexsim.forecast.sweep import Point, Sweep, sweep_points
+from eexsim.surveys.load import plans_of, uses_files
+from eexsim.surveys.settings import FILE_KEYS, SurveySettings
+
+_OWN = "forecast."
+_Z_MAX = "population.z_max"
+_FARTHEST = 2.0  # lets any z_min pass until the survey's own reach is known
+
+Run = tuple[Point, Config]
+
+
+def forecast(
+    surveys: Sequence[str | Path] | str | Path,
+    out: str | Path | None = None,
+    config: ConfigLike = "ztf",
+    changes: Mapping[str, Any] | None = None,
+    *,
+    sweep: Sweep | str | None = None,
+    jobs: int | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
+) -> Forecast:
+    """What each survey finds in a year. With `out`, write the tables and report.html there.
+
+    Args:
+        surveys: Names, log files, plan files or `a+b`.
+        config: The population, noise and detectors; `ztf-builtin` needs no download.
+        changes: Dotted keys of the configuration, and `forecast.KEY` for `ForecastSettings`.
+            Unless `population.z_max` is given, each survey gets its own redshift range.
+        sweep: A `Sweep`, or text such as `"revisit=1,2,3"`.
+    """
+    changes, sweep = dict(changes or {}), Sweep.parse(sweep) if isinstance(sweep, str) else sweep
+    own = {k.removeprefix(_OWN): changes.pop(k) for k in list(changes) if k.startswith(_OWN)}
+    settings = ForecastSettings.parse(own, "forecast")
+    if "survey.log" in {*changes, sweep and sweep.path}:
+        raise EexsimError("a forecast takes its surveys as arguments, not from survey.log")
+    check_workers(jobs, None)
+    find_reach = _finds_reach(config, changes, sweep)
+    base = load_config(config, {_Z_MAX: _FARTHEST} | changes if find_reach else changes)
+    _require_grids(base)
+    runs, notes = [], []
+    for each in _per_survey([surveys] if isinstance(surveys, str | Path) else surveys, base):
+        points = sweep_points(each, sweep) if sweep else [Point(None, "none", each)]
+        notes += [f"{Path(each.survey.log).name}: {point.note}" for point in points if point.note]
+        possible = [(point, point.config) for point in points if point.config]
+        runs += _within_reach(possible, settings) if find_reach and possible else possible
+    if not runs:
+        raise EexsimError(f"no point of the sweep can be run: {' '.join(notes)}")
+    for _, run in runs:
+        check_forecast(run, settings)
+
+    folder = None if out is None else claim_output_folder(out, overwrite)
+    distinct = {run.model_dump_json(): run for _, run in runs}
+    with progress_bar("Supernovae", sum(run.n for run in distinct.values()), progress) as advance:
+        done = {key: forecast_survey(run, settings, jobs, advance) for key, run in distinct.items()}
+    found = [done[run.model_dump_json()] for _, run in runs]
+    result = _collect(runs, found, settings, sweep, notes)
+    if folder is not None:
+        _write(result, folder)
+    issue_warnings(result.warnings)
+    return result
+
+
+def _finds_reach(config: ConfigLike, changes: Mapping[str, Any], sweep: Sweep | None) -> bool:
+    """Whether the user left the highest redshift open."""
+    if _Z_MAX in changes or (sweep and sweep.path == _Z_MAX):
+        return False
+    loaded = load_config(config)
+    if isinstance(config, Config) or not Path(config).is_file():
+        return loaded.population.z_max == Config().population.z_max
+    return "z_max" not in tomllib.loads(Path(config).read_text("utf-8-sig")).get("population", {})
+
+
+def _within_reach(runs: list[Run], settings: ForecastSettings) -> list[Run]:
+    """One redshift range for all the points of a survey, so that they can be compared."""
+    reach = max(redshift_reach(config, settings) for _, config in runs)
+    source = f"{runs[0][1].survey.log} reaches z = {reach:g} (--z-max overrides that)"
+    return [(point, config.replace({_Z_MAX: reach}, source)) for point, config in runs]
+
+
+def _require_grids(config: Config) -> None:
+    if "turtls" in (config.population.grid, config.detector.grid):
+        try:
+            require("turtls")
+        except EexsimError as error:
+            raise EexsimError(f"{error} Or forecast offline with --grid builtin.") from None
+
+
+def _per_survey(surveys: Sequence[str | Path], base: Config) -> list[Config]:
+    """Each survey with those [survey] settings that concern it; each must concern one."""
+    if not surveys or len({*map(str, surveys)}) < len(surveys):
+        raise EexsimError("give one or more surveys, each once; `eexsim logs list` names some")
+    unused, configs = {*base.survey.changed(("opsim", "plan", *FILE_KEYS))}, []
+    for name in surveys:
+        config = load_config(base, {"survey.log": str(name)})
+        plans = plans_of(config.survey).values()
+        replaced = [bool(config.survey.opsim and plan.opsim_visits) for plan in plans]
+        applies = {"opsim": any(replaced), "plan": not all(replaced)}
+        applies |= dict.fromkeys(FILE_KEYS, any(replaced) or uses_files(config.survey))
+        unused -= {key for key, used in applies.items() if used}
+        default = SurveySettings()
+        reset = {f"survey.{k}": getattr(default, k) for k, used in applies.items() if not used}
+        configs.append(config.replace(reset))
+    if unused:
+        raise EexsimError(f"survey.{min(unused)} applies to none of {', '.join(map(str, surveys))}")
+    return configs
+
+
+def _collect(
+    runs: list[Run],
+    found: list[SurveyForecast],
+    settings: ForecastSettings,
+    sweep: Sweep | None,
+    notes: list[str],
+) -> Forecast:
+    labels = [_label(point, run) if sweep else {} for point, run in runs]
+    pairs = list(zip(found, labels, strict=True))
+    warnings = dict.fromkeys([*notes, *(text for each in found for text in each.warnings)])
+    grids = [text for text in warnings if text.startswith(GRIDS_NOTE)]
+    return Forecast(
+        table=pd.DataFrame([each.totals | label for each, label in pairs]),
+        by_redshift=pd.concat(
+            [each.by_redshift.assign(**label) for each, label in pairs], ignore_index=True
+        ),
+        model_coverage=pd.concat([each.coverage for each in found]).drop_duplicates(
+            ["survey", "band"], ignore_index=True
+        ),
+        settings=settings,
+        sweep=sweep,
+        assumptions=(*_assumptions(settings, runs[0][1]), *grids),
+        records=tuple(each.record for each in found),
+        warnings=tuple(text for text in warnings if text not in grids),
+    )
+
+
+def _label(point: Point, config: Config) -> dict[str, Any]:
+    times = [plan.exposure_time for plan in plans_of(config.survey).values()]
+    value = point.value if isinstance(point.value, int | float | str) else str(point.value)
+    return {
+        "value": value,
+        "trade": point.trade,
+        "exposure_time": times[0] if len(times) == 1 else np.nan,
+    }
+
+
+def _assumptions(settings: ForecastSettings, config: Config) -> list[str]:
+    shares = pd.Series(Engine(config).simulator.population.shares)
+
+    def mix(has_excess: bool) -> str:
+        weights = shares.xs(has_excess, level=1)
+        return ", ".join(f"{name} {weight / weights.sum():.0%}" for name, weight in weights.items())
+
+    rate = f"{settings.rate:.3g} (1 + z)^{settings.rate_evolution:g}"
+    return [
+        f"Assumed: R_x = {settings.r_x:.0%}, and {rate} supernovae per Mpc3 and year.",
+        f"Candidates have flag_{settings.method}. Errors are Monte Carlo.",
+        f"Widths are of the 68% interval from {settings.years:g} yr of data; the prior's is 68%.",
+        f"Excess: {config.excess.describe()}.",
+        f"Families with an excess: {mix(True)}. Smooth: {mix(False)}.",
+    ]
+
+
+def _write(result: Forecast, folder: Path) -> None:
+    from eexsim.report.forecast import forecast_page
+
+    write_csv(result.table, folder / "forecast.csv")
+    write_csv(result.by_redshift, folder / "by_redshift.csv")
+    write_csv(result.model_coverage, folder / "model_coverage.csv")
+    write_json(result.summary(), folder / "summary.json")
+    forecast_page(result).write(folder / "report.html")

@@ -1,0 +1,35 @@
+"""Look at a survey log or a cadence plan."""
+
+from __future__ import annotations
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+from eexsim.core.errors import EexsimWarning
+from eexsim.core.outputs import claim_output_folder, versions, write_json
+from eexsim.surveys.load import load_survey
+from eexsim.surveys.settings import SurveySettings
+from eexsim.surveys.summary import sample_survey, summarise
+
+_MAP_POSITIONS = 15_000
+
+
+def inspect_log(
+    log: SurveySettings | str | Path, out: str | Path | None = None, overwrite: bool = False
+) -> dict[str, Any]:
+    """A survey's summary. With `out`, also write summary.json and report.html with its figures."""
+    survey = load_survey(log)
+    folder = None if out is None else claim_output_folder(out, overwrite)
+    summary = summarise(survey, sample_survey(survey))
+    summary |= {"settings": survey.settings.model_dump(mode="json"), "versions": versions()}
+    if folder is not None:
+        from eexsim.report.survey import survey_page
+
+        write_json(summary, folder / "summary.json")
+        survey_page(survey, sample_survey(survey, _MAP_POSITIONS), summary).write(
+            folder / "report.html"
+        )
+    for text in survey.warnings:
+        warnings.warn(text, EexsimWarning, stacklevel=2)
+    return summary
