@@ -15,15 +15,33 @@ NAME_BYTES = 16
 Types = dict[str, Any]
 
 
+class CommonTypes:
+    """Column types that hold every piece seen, whatever their order and grouping."""
+
+    def __init__(self) -> None:
+        self._types: Types = {}
+        self._in_every_piece: set[str] | None = None
+
+    def see(self, piece: pd.DataFrame) -> None:
+        """Widen the types to hold `piece`."""
+        names = piece.columns.tolist()
+        self._in_every_piece = {*names} & (self._in_every_piece or {*names})
+        for name, dtype in zip(names, piece.dtypes, strict=True):
+            known = name in self._types
+            self._types[name] = _wider(self._types[name], dtype) if known else _plain(dtype)
+
+    def result(self) -> Types:
+        """By column. One that some piece lacks can hold missing values."""
+        complete = self._in_every_piece or ()
+        return {k: v if k in complete else _nullable(v) for k, v in self._types.items()}
+
+
 def common_types(pieces: Iterable[pd.DataFrame]) -> Types:
-    """Column types that hold every piece, whatever the order and grouping of the pieces."""
-    types: Types = {}
-    always: set[str] | None = None
+    """Column types that hold all of `pieces`."""
+    types = CommonTypes()
     for piece in pieces:
-        always = set(piece) if always is None else always & set(piece)
-        for name, dtype in zip(piece.columns, piece.dtypes, strict=True):
-            types[name] = _wider(types[name], dtype) if name in types else _plain(dtype)
-    return {k: v if k in (always or ()) else _nullable(v) for k, v in types.items()}
+        types.see(piece)
+    return types.result()
 
 
 def _plain(dtype: Any) -> Any:
@@ -59,7 +77,7 @@ def concatenate(pieces: Sequence[pd.DataFrame], types: Types | None = None) -> p
     types = types or common_types(pieces)
     conformed = []
     for piece in pieces:
-        if list(piece) != list(types):
+        if piece.columns.tolist() != list(types):
             piece = piece.reindex(columns=list(types))
         pairs = zip(types.items(), piece.dtypes, strict=True)
         changes = {k: _cast(piece[k], new) for (k, new), old in pairs if not _same(old, new)}

@@ -70,7 +70,10 @@ class Engine:
         lightcurves, truth = injections or self.inject(task)
         detections = self.pipeline.run(lightcurves).reset_index(drop=True)
         shared = [name for name in truth if name in detections]
-        table = pd.concat([detections.assign(**truth[shared]), truth.drop(columns=shared)], axis=1)
-        text = table.select_dtypes(include=["object", "string"]).columns.drop("name")
-        table = table.astype(dict.fromkeys(text, "category"))
+        table = pd.concat([detections, truth.drop(columns=shared)], axis=1)
+        for name in shared:
+            table[name] = truth[name]
+        for name, dtype in table.dtypes.items():
+            if name != "name" and pd.api.types.is_string_dtype(dtype):
+                table[name] = table[name].astype("category")
         return Block(task, table, lightcurves if self.config.store_lightcurves else None)

@@ -8,7 +8,6 @@ campaign.h5 by one more rename, and `unfinished/` goes last, once the report is 
 from __future__ import annotations
 
 import contextlib
-import itertools
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -22,7 +21,7 @@ import pyarrow as pa
 from filelock import FileLock, Timeout
 from pyarrow import feather
 
-from eexsim.campaign.columns import Types, common_types
+from eexsim.campaign.columns import CommonTypes, Types
 from eexsim.campaign.engine import Block, Task
 from eexsim.campaign.plan import differences, joint_warnings
 from eexsim.campaign.store import POINT_TYPES, STORE_NAME, UNFINISHED, Campaign, write_store
@@ -63,6 +62,7 @@ class Journal:
     def __init__(self, folder: Path, provenance: dict[str, Any], overwrite: bool) -> None:
         self.folder, self.provenance = folder, provenance
         self._scratch, self._store = folder / UNFINISHED, folder / STORE_NAME
+        self._types = CommonTypes()
         if overwrite:
             self._remove(STORE_NAME, *REPORTS)
             self._discard_scratch()
@@ -124,12 +124,17 @@ class Journal:
     def _path(self, task: Task, suffix: str = "arrow") -> Path:
         return self._scratch / f"block-{task.number:07d}-{task.size}.{suffix}"
 
-    def has(self, task: Task) -> bool:
-        """Whether the block is done. One that cannot be read back is not."""
-        try:
-            return task in self._in_store or len(self._read_block(task).table) == task.size
-        except (OSError, ValueError, KeyError, EOFError, pa.ArrowException, BadZipFile):
-            return False
+    def missing(self, tasks: Sequence[Task]) -> list[Task]:
+        """The tasks that are not done. A block that cannot be read back is not."""
+        if self._earlier is not None and self._in_store.intersection(tasks):
+            self._types.see(self._earlier.table(rows=slice(0)))
+        missing = []
+        for task in (task for task in tasks if task not in self._in_store):
+            try:
+                self._types.see(self._read_block(task).table)
+            except (OSError, ValueError, KeyError, EOFError, pa.ArrowException, BadZipFile):
+                missing.append(task)
+        return missing
 
     def add(self, block: Block) -> None:
         """Keep a block. Its table comes last, as the sign that it is complete."""
@@ -139,15 +144,13 @@ class Journal:
                 np.savez(file, **arrays)
         with self._atomically(self._path(block.task)) as file:
             file.write(_to_arrow(block.table))
-
-    def _read_table(self, task: Task) -> pd.DataFrame:
-        with pa.OSFile(str(self._path(task))) as file:
-            return feather.read_table(file, use_threads=False).to_pandas(use_threads=False)
+        self._types.see(block.table)
 
     def _read_block(self, task: Task) -> Block:
         if self._earlier is not None and task in self._in_store:
             return self._earlier.block(task)
-        table = self._read_table(task)
+        with pa.OSFile(str(self._path(task))) as file:
+            table = feather.read_table(file, use_threads=False).to_pandas(use_threads=False)
         if not self.provenance["config"]["store_lightcurves"]:
             return Block(task, table)
         with np.load(self._path(task, "npz"), allow_pickle=False) as arrays:
@@ -155,11 +158,8 @@ class Journal:
             return Block(task, table, LightCurves(observable(table), bands, **arrays))
 
     def consolidate(self, tasks: Sequence[Task]) -> Campaign:
-        """Put the blocks of `tasks`, all done, into campaign.h5."""
-        new = (self._read_table(task) for task in tasks if task not in self._in_store)
-        kept = self._earlier is not None and self._in_store.intersection(tasks)
-        old = [self._earlier.table(rows=slice(0))] if self._earlier is not None and kept else []
-        return self.store(tasks, common_types(itertools.chain(old, new)), self._read_block)
+        """Put `tasks` into campaign.h5, once those that were `missing` have been added."""
+        return self.store(tasks, self._types.result(), self._read_block)
 
     def store(self, tasks: Sequence[Task], types: Types, read: Callable[[Task], Block]) -> Campaign:
         """Put the blocks that `read` gives into campaign.h5, unless it is complete already."""

@@ -23,7 +23,7 @@ from eexsim.campaign.engine import Block, Engine, Task
 from eexsim.campaign.plan import plan_tasks
 from eexsim.core.errors import EexsimError, EexsimWarning
 from eexsim.core.progress import progress_bar
-from eexsim.photometry.bands import Band, register_band, registered_bands
+from eexsim.photometry.bands import Band, registered_bands, restore_bands
 from eexsim.simulate.simulator import Injections
 
 IN_PROCESS_BELOW = 8000  # supernovae: fewer are done before workers would have started
@@ -55,8 +55,7 @@ def _worker_engine(config: str, data: str) -> Engine:
 
 def _work(job: _Job, work: Work) -> Block:
     with _one_at_a_time, threadpool_limits(1):
-        for band in job.bands:
-            register_band(band.name, band.wave, band.response, band.longitude)
+        restore_bands(job.bands)
         engine = _worker_engine(job.config, repr(job.checksums))
         own = engine.checksums(simulating=work[1] is None)
         changed = [

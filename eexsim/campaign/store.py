@@ -64,7 +64,9 @@ def write_store(
             points = file.create_group("lightcurves")
             points.create_dataset("offsets", data=np.zeros(n + 1, np.int64))
             for name, dtype in POINT_TYPES.items():
-                points.create_dataset(name, (0,), dtype, maxshape=(None,), chunks=(8192,))
+                points.create_dataset(
+                    name, (0,), dtype, maxshape=(None,), chunks=(min(8192, 64 * n + 1),)
+                )
         start, remaining = 0, iter(tasks)
         while blocks := [read(task) for task in itertools.islice(remaining, per_write)]:
             table = stored_columns.concatenate([block.table for block in blocks], types)

@@ -18,12 +18,12 @@ from eexsim.simulate.sources import Sampling, choose
 
 def load_custom(name: str, model: CustomModel) -> ModelGrid:
     """A user's model as a grid of one."""
-    description = model.model_dump(exclude={"source", "weight"}) | {"name": name}
+    description = model.model_dump(exclude={"source", "weight"})
     if not model.source.startswith(SNCOSMO_PREFIX):
-        return grid_from_sed_file(model.source, **description)
+        return grid_from_sed_file(model.source, name=name, **description)
     source = model.source.removeprefix(SNCOSMO_PREFIX)
     _refuse_download(source)
-    return grid_from_source(source, **description)
+    return grid_from_source(source, name=name, **description)
 
 
 def _refuse_download(name: str) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ from eexsim.simulate.settings import (
 from eexsim.simulate.sources import Sampling, Source, choose
 
 Group = tuple[str, bool]
-Truth = pd.DataFrame | Mapping[str, Any]
+Truth: TypeAlias = pd.DataFrame | Mapping[str, Any]
 
 _MEASURES = (
     *("excess_share", "mag_g_1d", "mag_g_3d", "true_peak_mag_g", "true_t_peak", "t_end"),

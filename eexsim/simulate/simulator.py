@@ -90,8 +90,10 @@ class Simulator:
     def _scatter_in(self, band: str) -> float:
         if self.noise.depth_scatter is not None:
             return self.noise.depth_scatter
-        from_ztf_log = band.startswith("ztf") and "ztf" in self.survey.name.split("+")
-        return ZTF_DEPTH_SCATTER if from_ztf_log else 0.0
+        # A user's file may be called ztf too, so the setting must name the bundled log as well.
+        names = (self.survey.name, self.survey.settings.log)
+        bundled = all("ztf" in name.split("+") for name in names)
+        return ZTF_DEPTH_SCATTER if bundled and band.startswith("ztf") else 0.0
 
     @property
     def area(self) -> float:

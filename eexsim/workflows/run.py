@@ -61,7 +61,7 @@ def fill_folder(
     with open_journal(out, record, overwrite) as journal:
         if not journal.finished:
             journal.begin()
-            missing = [task for task in tasks if not journal.has(task)]
+            missing = journal.missing(tasks)
             total = sum(task.size for task in tasks)
             with progress_bar("Supernovae", total, progress and bool(missing)) as advance:
                 advance(total - sum(task.size for task in missing))

@@ -1,0 +1,188 @@
+"""However a run stops, the same command ends with the table of an unbroken one."""
+
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+from injecting import assert_same_points, assert_same_table, config, simulator
+
+from eexsim.campaign.journal import Journal
+from eexsim.campaign.store import open_campaign
+from eexsim.campaign.template import to_toml
+from eexsim.core.errors import EexsimError
+from eexsim.surveys.load import load_survey
+from eexsim.workflows.run import run
+
+pytestmark = [
+    pytest.mark.usefixtures("no_figures"),
+    pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning"),
+]
+
+
+def results(folder):
+    return {path.name for path in folder.iterdir()} - {".lock"}
+
+
+def is_running(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def interrupt_after(monkeypatch, blocks):
+    add = Journal.add
+
+    def add_then_interrupt(self, block):
+        add(self, block)
+        if block.task.number + 1 == blocks:
+            monkeypatch.setattr(Journal, "add", add)
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Journal, "add", add_then_interrupt)
+
+
+def test_ctrl_c_keeps_the_finished_blocks(tmp_path, serial, computed, monkeypatch, cli):
+    (tmp_path / "c.toml").write_text(to_toml(config()))
+    command = ("run", tmp_path / "c.toml", "--out", tmp_path / "out")
+    interrupt_after(monkeypatch, 3)
+    stopped = cli(*command)
+    assert stopped.code == 130 and "repeat the command" in stopped.err
+    with pytest.raises(EexsimError, match="not finished"):
+        open_campaign(tmp_path / "out")
+    assert cli(*command).code == 0
+    assert computed == list(range(7))
+    assert_same_table(open_campaign(tmp_path / "out").table(), serial)
+    assert results(tmp_path / "out") == {"campaign.h5", "summary.json", "report.html"}
+
+
+def test_every_state_that_a_kill_can_leave_is_resumed(tmp_path, serial, monkeypatch):
+    """Copies the folder before each rename and removal, in a first run and in an extension."""
+    out, states = tmp_path / "out", []
+
+    def copying(operation):
+        def copy_first(path, *arguments, **options):
+            if out in path.parents and path.exists():
+                states.append(shutil.copytree(out, tmp_path / str(len(states))))
+            return operation(path, *arguments, **options)
+
+        return copy_first
+
+    with monkeypatch.context() as patch:
+        for name in ("replace", "unlink", "rmdir"):
+            patch.setattr(Path, name, copying(getattr(Path, name)))
+        run(config(n=18), out)
+        run(config(n=20), out)
+    assert len(states) > 12
+    for state in states:
+        for part in state.glob("unfinished/*.part"):
+            os.truncate(part, part.stat().st_size // 2)
+        assert_same_table(run(config(n=20), state).table(), serial[:20])
+        assert results(state) == {"campaign.h5", "summary.json", "report.html"}
+        assert (state / "summary.json").read_text() == "20"
+
+
+def test_kill_9_of_a_real_run_with_a_second_writer_refused(tmp_path, serial):
+    (tmp_path / "c.toml").write_text(to_toml(config(n=240)))
+    out = tmp_path / "out"
+    command = [sys.executable, "-m", "eexsim", "run", tmp_path / "c.toml", "--out", out]
+    process = subprocess.Popen([*command, "--jobs", "2"], stderr=subprocess.DEVNULL)
+    try:
+        while len(list(out.glob("unfinished/*.arrow"))) < 3:
+            assert process.poll() is None
+            time.sleep(0.005)
+        process.send_signal(signal.SIGSTOP)
+        workers = psutil.Process(process.pid).children()
+        with pytest.raises(EexsimError, match="another process is writing"):
+            run(config(n=240), out, overwrite=True)
+    finally:
+        process.kill()
+        process.wait()
+    assert not (out / "campaign.h5").exists()
+    table = run(config(n=240), out, jobs=1).table()
+    assert len(table) == 240 and table["name"].is_unique
+    assert_same_table(table[:100], serial)
+    deadline = time.monotonic() + 60
+    while any(map(is_running, workers)):  # no orphan stays behind
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+@pytest.mark.parametrize(("room", "place"), [(20_000, "block-0"), (150_000, "campaign.h5")])
+def test_a_full_disk_loses_nothing(tmp_path, serial, computed, room, place):
+    wanted = config(store_lightcurves=True)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))  # writes beyond it fail
+    try:
+        with pytest.raises(EexsimError, match=f"cannot write .*{place}.*same command again"):
+            run(wanted, tmp_path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not list(tmp_path.rglob("*.part"))
+    campaign = run(wanted, tmp_path)
+    assert len(computed) == (7 if place == "campaign.h5" else 8)
+    assert_same_table(campaign.table(), serial)
+    expected = simulator(None, 16).block(5, 1).lightcurves
+    assert_same_points(campaign.lightcurves(range(16, 32)), expected)
+
+
+def test_a_damaged_block_is_done_again(tmp_path, serial, computed, monkeypatch):
+    interrupt_after(monkeypatch, 2)
+    with pytest.raises(KeyboardInterrupt):
+        run(config(n=40), tmp_path)
+    os.truncate(min(tmp_path.glob("unfinished/*.arrow")), 1000)
+    assert_same_table(run(config(n=40), tmp_path).table(), serial[:40])
+    assert computed == [0, 1, 0, 2]
+
+
+def test_a_larger_n_extends_and_the_same_n_touches_nothing(tmp_path, serial, computed):
+    run(config(n=1), tmp_path)
+    run(config(n=40), tmp_path)
+    assert_same_table(run(config(), tmp_path).table(), serial)
+    assert computed == [0, 0, 1, 2, 2, 3, 4, 5, 6]
+    stamps = {name: (tmp_path / name).stat().st_mtime_ns for name in results(tmp_path)}
+    assert len(run(config(), tmp_path)) == 100 and len(computed) == 9
+    assert stamps == {name: (tmp_path / name).stat().st_mtime_ns for name in results(tmp_path)}
+
+
+@pytest.mark.parametrize("finished", [True, False])
+def test_another_campaign_is_refused_until_overwritten(tmp_path, monkeypatch, finished):
+    if finished:
+        run(config(n=20), tmp_path)
+    else:
+        interrupt_after(monkeypatch, 1)
+        with pytest.raises(KeyboardInterrupt):
+            run(config(n=20), tmp_path)
+    for changes, message in [
+        ({"seed": 6}, "seed was 5, now 6"),
+        ({"detector.min_methods": 3}, "detector.min_methods was 2, now 3"),
+        ({"n": 10}, "--n 20"),
+    ]:
+        with pytest.raises(EexsimError, match=message):
+            run(config({"n": 20, **changes}), tmp_path)
+    with pytest.raises(EexsimError, match="shard was '1/1', now '1/2'"):
+        run(config(n=20), tmp_path, shard="1/2")
+    with monkeypatch.context() as patch:
+        patch.setattr(load_survey(config().survey), "checksum", "other")
+        with pytest.raises(EexsimError, match=r"data have changed \(checksum.simulation.survey"):
+            run(config(n=20), tmp_path)
+    fresh = run(config(n=16, seed=6), tmp_path, overwrite=True).table()
+    assert list(fresh["t_exp"]) == list(simulator(None, 16).block(6, 0).truth["t_exp"])
+
+
+def test_a_foreign_folder_is_left_alone(tmp_path):
+    (tmp_path / "unfinished").mkdir()
+    for name in ("thesis.tex", "unfinished/chapter.tex"):
+        (tmp_path / name).write_text("mine")
+    with pytest.raises(EexsimError, match="not empty"):
+        run(config(n=5), tmp_path)
+    assert {path.name for path in tmp_path.iterdir()} == {"thesis.tex", "unfinished"}
+    run(config(n=5), tmp_path, overwrite=True)
+    assert [path.read_text() for path in tmp_path.rglob("*.tex")] == ["mine", "mine"]

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+import sncosmo
+from injecting import at_ten_parsecs, dense_flux, simulator
+
+from eexsim.campaign.config import load_config
+from eexsim.campaign.engine import make_simulator
+from eexsim.core.errors import EexsimError
+from eexsim.photometry.lightcurves import magnitude_to_flux
+
+PHASE, WAVE = np.arange(-20.0, 51), np.arange(2500.0, 10_001, 100)
+CONFIG = """
+block_size = 400
+[population]
+host_ebv_mean = 0
+smooth_weights = { custom = 1 }
+excess_weights = { custom = 1 }
+[population.custom]
+bright = { source = "flat.dat", has_excess = true, explosion_phase = -20, peak_magnitude = -20 }
+[population.custom.faint]
+source = "flat.dat"
+has_excess = true
+explosion_phase = -20
+peak_magnitude = -19.25
+weight = 3
+[population.custom.registered]
+source = "sncosmo:eexsim-test"
+has_excess = false
+explosion_phase = -20
+peak_magnitude = -18
+"""
+
+
+def shape(phase):
+    return np.where(phase < 0, 1 + phase / 20, 1 - phase / 60)
+
+
+def test_files_and_sncosmo_sources_keep_their_own_luminosities(tmp_path):
+    flat = shape(PHASE)[:, None] / WAVE**2  # the same AB magnitude in every band
+    sncosmo.write_griddata_ascii(PHASE, WAVE, flat, str(tmp_path / "flat.dat"))
+    source = sncosmo.TimeSeriesSource(PHASE, WAVE, flat, time_spline_degree=1)
+    sncosmo.register(source, "eexsim-test", force=True)
+    (tmp_path / "c.toml").write_text(CONFIG)
+    sim = make_simulator(load_config(tmp_path / "c.toml"))
+    truth, days = at_ten_parsecs(sim.population, 2000), np.array([5.0, 20, 50])
+    shares = truth["model"].value_counts(normalize=True)[["bright", "faint", "registered"]]
+    np.testing.assert_allclose(shares, [0.125, 0.375, 0.5], atol=0.03)
+    assert list(truth["has_excess"]) == list(truth["model"] != "registered")
+    peak = truth["model"].map({"bright": -20, "faint": -19.25, "registered": -18}).to_numpy(float)
+    expected = np.outer(magnitude_to_flux(peak), shape(days - 20))
+    np.testing.assert_allclose(
+        dense_flux(sim.population, truth, days, "ztfr"), expected, rtol=0.005
+    )
+    batch, truth = sim.block(0, 0)
+    assert set(truth["family"]) == {"custom"} and (batch.flux > 20 * batch.fluxerr).any()
+
+
+def test_a_source_is_never_downloaded(tmp_path, monkeypatch):
+    monkeypatch.setattr(sncosmo.builtins.DATADIR, "rootdir", lambda: str(tmp_path))
+    monkeypatch.setattr(sncosmo, "get_source", None)
+    model = {"source": "sncosmo:nugent-sn91t", "has_excess": False}
+    with pytest.raises(EexsimError, match="has not downloaded nugent-sn91t"):
+        simulator({"population.custom.mine": model})
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({}, "absent.dat"),
+        ({"population.remove_excess": True}, "mine has none"),
+        ({"population.excess_weights": {"clump": 1}}, "would never be drawn"),
+    ],
+)
+def test_unusable_models_are_refused(changes, message):
+    with pytest.raises(EexsimError, match=message):
+        simulator(
+            {"population.custom.mine": {"source": "absent.dat", "has_excess": True}} | changes
+        )
