@@ -73,6 +73,14 @@ def apply_cuts(cuts: dict[str, np.ndarray]) -> tuple[np.ndarray, pd.DataFrame]:
     return failed, pd.DataFrame({"cut": ["all", *cuts], "left": left})
 
 
+def unfitted_caveats(names: pd.Series, reasons: pd.Series) -> list[str]:
+    """One caveat for each reason why supernovae have no fit."""
+    return [
+        f"{len(group)} supernova(e) could not be fitted ({reason}): {some_names(group)}."
+        for reason, group in names.groupby(reasons.astype(str))
+    ]
+
+
 def some_names(names: Iterable[object], limit: int = 5) -> str:
     """The first few of `names`, for a message."""
     listed = [str(name) for name in names]

@@ -181,6 +181,10 @@ def excess_rate_page(result: OverallRate) -> Page:
     page, r_x = new_page("Overall excess rate", "R_x by subtype, weighted", result), result.r_x
     interval = f"{r_x['lo68']:.1%} to {r_x['hi68']:.1%}"
     page.headline({"R_x of all subtypes": f"{r_x['median']:.1%}", "68% interval": interval})
+    page.text(
+        "If the subtypes' errors were fully correlated, as through the shared campaign, the 68% "
+        "interval would be {lo68:.1%} to {hi68:.1%}.".format(**result.correlated)
+    )
     for label, text in result.context.items():
         page.text(f"{label.capitalize()}: {text}")
     rows = pd.concat([result.table, pd.DataFrame([{"subtype": "all", "fraction": 1, **r_x}])])

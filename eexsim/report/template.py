@@ -138,7 +138,7 @@ def comparison_page(result: TemplateComparison) -> Page:
         panels[int(has_excess)].errorbar(place, rate, [rate - low, high - rate], **style)
     for axes, label in zip(panels, ("false-positive rate (%)", "efficiency (%)"), strict=True):
         axes.set_xticks(range(len(methods)), methods)
-        axes.set(xlabel="method", ylabel=label, ylim=(0, None))
+        axes.set(xlabel="method", ylabel=label, ylim=(0, None), visible=axes.has_data())
     shared_legend(figure)
     page.figure(figure, "templates", "68% intervals, which overstate the noise of a difference.")
     page.table(table, formats=dict.fromkeys(table.select_dtypes(float), ".2%"))

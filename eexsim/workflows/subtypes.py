@@ -217,5 +217,10 @@ def excess_rate(
     job.note(*filter(None, [real.path]))
     result = overall_excess_rate(shares, covariance, injections.table, real.table, settings)
     result = replace(result, context=rate_inputs.describe_campaign(record) | result.context)
-    findings = {"r_x": result.r_x, **result.context, "subtypes": records(result.table, "subtype")}
+    findings = {
+        "r_x": result.r_x,
+        "r_x_if_correlated": result.correlated,
+        **result.context,
+        "subtypes": records(result.table, "subtype"),
+    }
     return job.finish(result, settings, {"rates": result.table}, findings, report.excess_rate_page)

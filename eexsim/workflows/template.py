@@ -8,7 +8,7 @@ from typing import Any
 from eexsim.campaign.config import Config, ConfigLike, load_config
 from eexsim.campaign.template import to_toml
 from eexsim.core.errors import EexsimError
-from eexsim.diversity.tables import Result, passed_coverage
+from eexsim.diversity.tables import Result, passed_coverage, unfitted_caveats
 from eexsim.diversity.templates import standardise as tripp
 from eexsim.diversity.templates.false_positives import TemplateComparison, compare_templates
 from eexsim.diversity.templates.floors import Floors, FloorSettings, calibrate_floors
@@ -54,7 +54,8 @@ def fit(
         "n_fitted": int(table["t0"].count()),
         "n_covered": int(passed_coverage(table).sum()),
     }
-    result = Result(table=table)
+    failed = table[table["t0"].isna()]
+    result = Result(table=table, warnings=(*unfitted_caveats(failed["name"], failed["status"]),))
     return job.finish(result, None, {"fits": table}, findings, lambda r: report.fit_page(r, sample))
 
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from astropy.coordinates import SkyCoord
 from scipy import stats
 
 from eexsim.campaign.config import load_config
@@ -83,3 +84,13 @@ def test_too_few_supernovae_and_missing_columns_are_explained():
         standardise(table)
     with pytest.raises(EexsimError, match=r"add the column\(s\) c_err"):
         standardise(table.drop(columns="c_err"))
+
+
+def test_the_suns_motion_is_removed_on_request():
+    table, rng = catalogue(300, 0.01), np.random.default_rng(3)
+    sky = SkyCoord(rng.uniform(0, 360, 300), rng.uniform(-30, 90, 300), unit="deg")
+    apex = SkyCoord(264.02, 48.25, unit="deg", frame="galactic")
+    z = (1 + table["z"]) * (1 - 369.8 / 299_792 * np.cos(sky.separation(apex).rad)) - 1
+    moving = table.assign(z=z, ra=sky.ra.deg, dec=sky.dec.deg)
+    found = standardise(moving, STILL.replace({"to_cmb_frame": True})).fit.values
+    assert found == pytest.approx(standardise(table, STILL).fit.values, abs=1e-3)

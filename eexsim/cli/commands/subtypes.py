@@ -135,6 +135,9 @@ def excess_rate(
         "R_x of all subtypes: {median:.1%} (68%: {lo68:.1%} to {hi68:.1%}; "
         "95%: {lo95:.1%} to {hi95:.1%})".format(**result.r_x)
     )
+    print(
+        "  68% if the subtypes err together: {lo68:.1%} to {hi68:.1%}".format(**result.correlated)
+    )
     for label, text in result.context.items():
         print(f"  {label}: {text}")
     shared.show_report(out)

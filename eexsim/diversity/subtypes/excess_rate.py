@@ -23,9 +23,14 @@ _UNINFORMED = 0.7  # a posterior this wide, as a share of the prior's width, is 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class OverallRate(Result):
-    """`table` is by subtype; `samples` are draws of the overall rate."""
+    """`table` is by subtype; `samples` are draws of the overall rate.
+
+    They take the subtypes' errors as independent, which holds for counting errors. An error in
+    the shared campaign moves all subtypes one way; `correlated` is the extreme of that.
+    """
 
     samples: np.ndarray
+    correlated: dict[str, float]
     context: dict[str, str]  # what R_x means: the families' weights, the definition of excess
 
     @property
@@ -40,16 +45,16 @@ def _quantiles(draws: np.ndarray) -> dict[str, float]:
 
 def combine_rates(
     fractions: pd.Series, covariance: np.ndarray, rates: Mapping[str, np.ndarray], seed: int = 0
-) -> np.ndarray:
+) -> tuple[np.ndarray, np.ndarray]:
     """Draws of the overall rate, from `fractions` by subtype and draws of each subtype's rate.
 
-    Subtypes share a campaign, so an error in its false-positive rate moves them all one way, while
-    their counting errors are independent. The draws are taken as independent.
+    The subtypes' rates are independent in the first set of draws, and move together in the second.
     """
     rng = np.random.default_rng(seed)
     shares = rng.multivariate_normal(fractions, covariance, _N_DRAWS, method="eigh").clip(0)
     draws = np.column_stack([rng.choice(rates[name], _N_DRAWS) for name in fractions.index])
-    return np.average(draws, axis=1, weights=shares)
+    together = np.sort(draws, axis=0)
+    return np.average(draws, 1, shares), np.average(together, 1, shares)
 
 
 def overall_excess_rate(
@@ -87,7 +92,7 @@ def overall_excess_rate(
         raise TooLittleData(f"no subtype has a rate: {next(iter(doubts))}")
 
     shares = fractions.set_index("subtype")["fraction"]
-    samples = combine_rates(shares, covariance, draws, settings.seed)
+    samples, together = combine_rates(shares, covariance, draws, settings.seed)
     table["contribution"] = table["fraction"] * [draws[name].mean() for name in shares.index]
     caveats = [f"{', '.join(names)}: {text}" for text, names in doubts.items()]
     vague = np.array([draws[name].std() > _UNINFORMED * prior.std() for name in shares.index])
@@ -98,4 +103,10 @@ def overall_excess_rate(
             f"That supplies {table['contribution'][vague].sum():.1%} of the mean overall rate of "
             f"{samples.mean():.1%}.",
         )
-    return OverallRate(table=table, samples=samples, context=context, warnings=tuple(caveats))
+    return OverallRate(
+        table=table,
+        samples=samples,
+        correlated=_quantiles(together),
+        context=context,
+        warnings=tuple(caveats),
+    )

@@ -29,7 +29,7 @@ from eexsim.diversity.subtypes.peculiarity import (
     peculiarity,
 )
 from eexsim.diversity.subtypes.samples import PHASE_BINS, decline_relation, select_samples
-from eexsim.diversity.tables import PhaseRange, Result, numbers, some_names
+from eexsim.diversity.tables import PhaseRange, Result, numbers, unfitted_caveats
 from eexsim.photometry.bands import get_band
 
 LETTERS = "gri"
@@ -166,9 +166,8 @@ def _table(fits: pd.DataFrame, rows: dict[int, dict], nights: pd.DataFrame) -> p
 
 
 def _caveats(table: pd.DataFrame, loci: dict, settings: ShapeSettings) -> list[str]:
-    caveats = []
-    if len(failed := table["name"][table["problem"] != ""]):
-        caveats.append(f"{len(failed)} supernova(e) could not be fitted: {some_names(failed)}.")
+    failed = table[table["problem"] != ""]
+    caveats = unfitted_caveats(failed["name"], failed["problem"])
     if loci["gr"] is None:
         caveats.append(f"None is judged peculiar: that takes {MIN_LOCUS} in the gr sample.")
     if distant := np.sum(table["z"] > _MAX_SAME_BAND_Z):

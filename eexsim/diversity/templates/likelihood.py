@@ -60,4 +60,5 @@ def maximise(
         rises = [log_likelihood(named(best + m)) - log_likelihood(named(best - m)) for m in moves]
         sandwich = np.sum((covariance @ rises / (2 * _MOVE)) ** 2, axis=1)
         errors = step * np.sqrt(np.maximum(np.diag(covariance), sandwich))
-    return Maximum(named(best), dict(zip(start, errors.tolist(), strict=True)), -cost(best))
+    values = {name: round(value, 6) for name, value in named(best).items()}  # 1e-9 is zero
+    return Maximum(values, dict(zip(start, errors.tolist(), strict=True)), -cost(best))

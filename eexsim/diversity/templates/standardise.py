@@ -31,11 +31,12 @@ from eexsim.models.salt import DEFAULT_SALT
 MIN_SUPERNOVAE = 10
 
 _MIN_HOSTS = 3  # on each side of the mass step
+_SUN_SPEED, _APEX_RA, _APEX_DEC = 369.8, 167.94, np.radians(-6.94)  # the CMB dipole; km/s
 _LENSING = 0.055  # mag per unit redshift
 
 
 class StandardiseSettings(Settings):
-    """The cuts and the error model. All defaults but `z_min` are the paper's."""
+    """The cuts and the error model. The defaults are the paper's, but for the redshifts'."""
 
     estimator: Literal["paper", "deconvolved"] = Field(
         "paper", description="Which of the two Tripp fits gives the residuals and the population."
@@ -51,6 +52,9 @@ class StandardiseSettings(Settings):
     max_x1_err: float = Field(0.5, gt=0, description="Limit of the error of x1.")
     min_fit_probability: float = Field(1e-5, ge=0, lt=1, description="Lowest p-value of the fit.")
     max_correlation: float = Field(0.9, gt=0, le=1, description="Limit of |corr(x2, c)|.")
+    to_cmb_frame: bool = Field(
+        False, description="Turn heliocentric redshifts into the CMB frame's, by ra and dec."
+    )
     step_mass: float = Field(10.0, description="Place of the mass step, log10 solar masses.")
     peculiar_velocity: float = Field(250.0, ge=0, description="Its sigma, km/s.")
 
@@ -86,11 +90,19 @@ def _covariance(table: pd.DataFrame, names: tuple[str, ...]) -> np.ndarray:
     return covariance * scale[:, :, None] * scale[:, None, :]
 
 
+def _cmb_redshift(table: pd.DataFrame) -> np.ndarray:
+    """From the heliocentric `z`, to first order in the Sun's velocity."""
+    require_columns(table, ["ra", "dec"], "to_cmb_frame")
+    ra, dec = np.radians([numbers(table, "ra") - _APEX_RA, numbers(table, "dec")])
+    cosine = np.sin(dec) * np.sin(_APEX_DEC) + np.cos(dec) * np.cos(_APEX_DEC) * np.cos(ra)
+    return (1 + numbers(table, "z")) * (1 + _SUN_SPEED / SPEED_OF_LIGHT * cosine) - 1
+
+
 def _sample(
     table: pd.DataFrame, settings: StandardiseSettings, cosmology: Cosmology
 ) -> TrippSample:
     names = ("x1", "x2", "c") if (numbers(table, "x2_err") > 0).any() else ("x1", "c")
-    z = numbers(table, "z_cmb" if "z_cmb" in table else "z")
+    z = _cmb_redshift(table) if settings.to_cmb_frame else numbers(table, "z")
     z = np.where(z > 0, z, np.nan)
     modulus = cosmology.distance_modulus(z)
     per_z = (cosmology.distance_modulus(1.001 * z) - modulus) / (0.001 * z)
