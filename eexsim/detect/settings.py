@@ -156,6 +156,12 @@ class ScoreSettings(Settings):
         le=1000,
         description="Score that sets flag_score; about 1% of smooth ZTF injections reach it.",
     )
+    trigger_threshold: float = Field(
+        1.5,
+        ge=-10,
+        le=1000,
+        description="Score that raises an alert; about 1% of smooth ZTF injections ever reach it.",
+    )
     trigger_snr: float = Field(
         5.0, gt=0, description="Nightly signal-to-noise ratio at which `trigger` starts scoring."
     )

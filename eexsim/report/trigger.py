@@ -95,7 +95,7 @@ def efficiency_page(
     page.section("Against the threshold")
     caption = (
         "Shares of all detected supernovae that ever alert; in_time counts the excesses that do so "
-        f"within {EARLY_DAYS:g} d of explosion. The first row is detector.score.threshold."
+        f"within {EARLY_DAYS:g} d of explosion. The first row has the configured threshold."
     )
     page.table(thresholds, caption, formats)
     return page

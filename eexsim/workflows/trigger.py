@@ -14,9 +14,7 @@ from eexsim.campaign.config import Config, ConfigLike, load_config
 from eexsim.campaign.engine import make_simulator
 from eexsim.campaign.provenance import issue_warnings, simulation_record
 from eexsim.core.errors import EexsimError, EexsimWarning
-from eexsim.core.outputs import claim_output_folder, file_checksum, versions, write_json
 from eexsim.core.progress import progress_bar
-from eexsim.core.text_tables import write_csv
 from eexsim.detect.prepare import prepare
 from eexsim.detect.score.by_night import score_by_night
 from eexsim.detect.selection import MAX_REDSHIFT
@@ -24,7 +22,7 @@ from eexsim.infer.alerts import alert_rates, thresholds
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.report import trigger as report
 from eexsim.simulate.simulator import COVERAGE_COLUMNS, coverage_warnings
-from eexsim.workflows.detect import _read
+from eexsim.workflows.own_sample import claim_folder, make_record, read_sample, write_results
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -67,7 +65,7 @@ class Triggers:
         if nights.empty:
             raise EexsimError(f"no supernova named {name!r} was scored")
         nightly = prepare(self.lightcurves.take(nights.index[:1]), settings)
-        return report.history_figure(nightly, nights, settings.score.threshold)
+        return report.history_figure(nightly, nights, settings.score.trigger_threshold)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -105,8 +103,8 @@ def trigger(
     and report.html.
     """
     config = load_config(config)
-    lightcurves, files = _read(sources, catalog, z, config)
-    folder = None if out is None else claim_output_folder(out, overwrite)
+    lightcurves, checksums = read_sample(sources, catalog, z, config)
+    folder = claim_folder(out, overwrite, "nights.csv")
     nights = score_by_night(lightcurves, config.detector, config.cosmology)
     latest = _latest(lightcurves.meta, nights)
     counts = latest["status"].value_counts()
@@ -119,27 +117,23 @@ def trigger(
     for text in result.warnings:
         warnings.warn(text, EexsimWarning, stacklevel=2)
     if folder is not None:
-        write_csv(nights, folder / "nights.csv")
-        write_csv(latest, folder / "latest.csv")
+        drawn = latest["name"][latest["status"] == "scored"].head(max_figures)
+        figures = ((name, result.figure(name)) for name in drawn)
         summary = {
             "status": counts.to_dict(),
             "n_alerts": latest["t_alert"].count(),
             "warnings": result.warnings,
-            "config": config.model_dump(mode="json"),
-            "versions": versions(),
-            "checksums": {"inputs": {str(file): file_checksum(file) for file in files}},
+            **make_record(config, {"inputs": checksums}),
         }
-        write_json(summary, folder / "summary.json")
-        drawn = latest["name"][latest["status"] == "scored"].head(max_figures)
-        figures = ((name, result.figure(name)) for name in drawn)
-        report.history_page(latest, figures, result.warnings).write(folder / "report.html")
+        page = report.history_page(latest, figures, result.warnings)
+        write_results(folder, {"nights": nights, "latest": latest}, summary, page)
     return result
 
 
 def _latest(meta: pd.DataFrame, nights: pd.DataFrame) -> pd.DataFrame:
     table = meta[["name", "z"]].assign(
         status="",
-        t_alert=nights["mjd"].where(nights["flag_score"].fillna(False)).groupby(level=0).min(),
+        t_alert=nights["mjd"].where(nights["alert"]).groupby(level=0).min(),
         highest_score=nights["score"].groupby(level=0).max(),
     )
     table = table.join(nights.groupby(level=0).tail(1).drop(columns="name"))
@@ -167,7 +161,7 @@ def trigger_efficiency(
     """
     config = load_config(config)
     simulator, settings = make_simulator(config), config.detector.score
-    folder = None if out is None else claim_output_folder(out, overwrite)
+    folder = claim_folder(out, overwrite, "thresholds.csv")
     scored, truths = [], []
     with progress_bar("Supernovae", config.n, progress) as advance:
         for number, (lightcurves, truth) in enumerate(simulator.blocks(config.seed, config.n)):
@@ -181,18 +175,15 @@ def trigger_efficiency(
     if nights.empty:
         record["warnings"] += ["No injected supernova was detected; raise --n, or lower z_max."]
     result = TriggerEfficiency(
-        alert_rates(nights, truth, settings.threshold, settings.trigger_days),
-        thresholds(nights, truth, settings.threshold),
+        alert_rates(nights, truth, settings.trigger_threshold, settings.trigger_days),
+        thresholds(nights, truth, settings.trigger_threshold),
         tuple(record["warnings"]),
     )
     issue_warnings(result.warnings)
     if folder is not None:
-        write_csv(result.rates, folder / "rates.csv")
-        write_csv(result.thresholds, folder / "thresholds.csv")
-        counts = {"n": config.n, "thresholds": result.thresholds.to_dict("records")}
-        write_json(counts | record, folder / "summary.json")
-        page = report.efficiency_page(
-            result.rates, result.thresholds, config.excess.describe(), result.warnings
-        )
-        page.write(folder / "report.html")
+        tables = {"rates": result.rates, "thresholds": result.thresholds}
+        summary = {"n": config.n, "thresholds": result.thresholds.to_dict("records"), **record}
+        definition = config.excess.describe()
+        page = report.efficiency_page(result.rates, result.thresholds, definition, result.warnings)
+        write_results(folder, tables, summary, page)
     return result

@@ -13,7 +13,7 @@ from eexsim.detect.selection import MAX_REDSHIFT
 from eexsim.detect.settings import DetectorSettings
 from eexsim.photometry.lightcurves import LightCurves
 
-# So few detections are forgotten as spurious, after so many days and non-detections without another.
+# Up to this many detections are forgotten once so many days and rows pass without another.
 _STRAY_DETECTIONS, _QUIET_DAYS, _QUIET_ROWS = 3, 5.0, 3
 _MAX_ROWS = 2_000_000  # exposures copied at a time
 
@@ -29,7 +29,7 @@ def score_by_night(
     a redshift or a detection has no rows. The index is the supernova's place in `lightcurves`.
 
     Columns: `name`; `mjd` of the night's last exposure; `t_first` (MJD) and `age` (rest-frame days
-    since it); `score`, `flag_score` and `score_peak_share`.
+    since it); `score`, `alert` and `score_peak_share`.
     """
     settings, cosmology = settings or DetectorSettings(), cosmology or Cosmology()
     owner, night_end = _candidate_nights(prepare(lightcurves, settings), settings)
@@ -81,14 +81,13 @@ def _score_nights(
     calibrated = meta["calibrated"].ne(False).to_numpy(bool) if "calibrated" in meta else True
     distance_modulus = np.where(calibrated, cosmology.distance_modulus(z[young]), np.nan)
     evidence = weigh_evidence(nightly.take(young), now[young], distance_modulus)
-    flag = evidence.score >= settings.score.threshold
     columns = {
         "name": meta["name"].array,
         "mjd": now[young],
         "t_first": t_first[young],
         "age": age[young],
         "score": evidence.score,
-        "flag_score": pd.arrays.BooleanArray(flag, np.isnan(evidence.score)),
+        "alert": evidence.score >= settings.score.trigger_threshold,
         "score_peak_share": evidence.peak_share,
     }
     return pd.DataFrame(columns, index=owner[young])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +15,10 @@ from eexsim.photometry.lightcurves import magnitude_to_flux
 
 WAVELENGTHS = (3000.0, 8500.0)  # rest-frame angstroms of the bands that are used
 MEMORY = 90.0  # rest-frame days beyond which no data are used
-_BASELINE = (-MEMORY, -30.0)  # days, too early for the supernova, on which the errors are checked
+_BASELINE = (-MEMORY, -30.0)  # days, too early for the supernova, that show the zero and the noise
 _TRUSTED_NIGHTS = 10  # the quoted errors count as much as this many baseline nights
 _LARGEST_PULL = 3.0
+_OFFSET_NIGHTS, _OFFSET_SIGMA = 3, 1.5  # an offset needs so many nights, and this significance
 _LIMIT_WIDTH = 3.0  # a flux below a 5-sigma limit scatters about zero by about 5 / sqrt(3) sigma
 _UNKNOWN_SCALE = 1.5  # sigma of ln(peak flux) about the brightest night, without an absolute scale
 _ROUNDING = 1e-6  # days by which the mean time of a night may pass its last exposure
@@ -49,7 +51,9 @@ def weigh_evidence(
     prior = prior or Prior()
     days = nightly.days_since(until)
     usable = nightly.bands_within(WAVELENGTHS)[nightly.owner, nightly.band]
-    scale = _error_scale(nightly, usable & (_BASELINE[0] < days) & (days < _BASELINE[1]))
+    baseline = usable & ~nightly.is_limit & (_BASELINE[0] < days) & (days < _BASELINE[1])
+    nightly = _without_offsets(nightly, baseline)
+    scale = _error_scale(nightly, baseline)
     data = nightly.keep_rows(usable & (days > -SPAN) & (days <= _ROUNDING))
     owner, days = data.owner, data.days_since(until)
     error = data.fluxerr * scale[owner] * np.where(data.is_limit, _LIMIT_WIDTH, 1.0)
@@ -93,10 +97,22 @@ def weigh_evidence(
     return Evidence(score, peak_share, until + (start * dilation)[:, 0], np.stack(rise, axis=2))
 
 
+def _without_offsets(nightly: Nightly, baseline: np.ndarray) -> Nightly:
+    """Take off each band's baseline mean, shrunk by its significance: it would mimic a plateau."""
+    curve, size = nightly.owner * len(nightly.bands) + nightly.band, nightly.transmission.size
+    weight = 1 / nightly.fluxerr[baseline]
+    pulls = np.clip(nightly.snr[baseline], -_LARGEST_PULL, _LARGEST_PULL)
+    total, precision = (np.bincount(curve[baseline], v, size) for v in (pulls * weight, weight**2))
+    enough = nightly.count_by_band(baseline).ravel() >= _OFFSET_NIGHTS
+    found = enough & (total**2 > _OFFSET_SIGMA**2 * precision)
+    offset = np.zeros(size)
+    offset[found] = total[found] / precision[found] - _OFFSET_SIGMA**2 / total[found]
+    return replace(nightly, flux=nightly.flux - offset[curve] * ~nightly.is_limit)
+
+
 def _error_scale(nightly: Nightly, baseline: np.ndarray) -> np.ndarray:
     """The factor, at least 1, by which each supernova's baseline scatters more than it should."""
-    rows = baseline & ~nightly.is_limit
-    squares = np.minimum(np.abs(nightly.snr[rows]), _LARGEST_PULL) ** 2
-    total = np.bincount(nightly.owner[rows], squares, minlength=len(nightly))
-    variance = (total + _TRUSTED_NIGHTS) / (nightly.count(rows) + _TRUSTED_NIGHTS)
+    squares = np.minimum(np.abs(nightly.snr[baseline]), _LARGEST_PULL) ** 2
+    total = np.bincount(nightly.owner[baseline], squares, minlength=len(nightly))
+    variance = (total + _TRUSTED_NIGHTS) / (nightly.count(baseline) + _TRUSTED_NIGHTS)
     return np.asarray(np.sqrt(np.maximum(variance, 1.0)))
