@@ -96,7 +96,7 @@ def try_scenario(
         family = smooth[index // 2 % len(smooth)] if scenario.leave_out else None
         if family:
             campaign = campaign[campaign["has_excess"] | (campaign["family"] != family)]
-        settings = RateSettings.parse({"seed": index, "effort": 0.1, **scenario.options})
+        settings = RateSettings.parse({"seed": index, "effort": 0.06, **scenario.options})
         analysis = Analysis.prepare(campaign, draw_mock(rng, pool, r_true, family), settings)
         labels = {"scenario": scenario.name, "family": family, "truth": r_true}
         for statistic in STATISTICS if "score" in campaign else STATISTICS[:-1]:
@@ -186,7 +186,8 @@ def main() -> None:
     parser.add_argument("work", type=Path, help="folder for the campaigns")
     parser.add_argument("--config", default="ztf", help="preset or TOML file")
     parser.add_argument("--n", type=int, default=60_000, help="injections in each main campaign")
-    parser.add_argument("--mocks", type=int, default=300, help="mock samples per scenario")
+    parser.add_argument("--mocks", type=int, default=300, help="mock samples for the ranks")
+    parser.add_argument("--others", type=int, default=300, help="for each other scenario")
     parser.add_argument("--jobs", type=int, default=2, help="worker processes")
     parser.add_argument("--reuse", action="store_true", help="use the injections in WORK_DIR")
     parser.add_argument("--figure", type=Path, help="where to save the histograms of ranks")
@@ -197,7 +198,10 @@ def main() -> None:
         inject(options.work, options.config, options.n, options.jobs)
     tables = {name: read_injections(options.work / name).table for name in DEPTH_SHIFTS}
     attempt = joblib.delayed(try_scenario)
-    tasks = (attempt(s, tables, options.mocks, seed) for seed, s in enumerate(SCENARIOS))
+    tasks = (
+        attempt(scenario, tables, options.others if seed else options.mocks, seed)
+        for seed, scenario in enumerate(SCENARIOS)
+    )
     rows = pd.concat(joblib.Parallel(options.jobs)(tasks))
     rows.to_csv(options.work / "mocks.csv", index=False)
 

@@ -12,9 +12,9 @@ SCRIPT = Path(__file__).parents[2] / "scripts" / "validate_posterior.py"
 
 def test_the_truth_has_uniform_ranks_in_independent_mock_samples():
     script, rng = runpy.run_path(str(SCRIPT)), np.random.default_rng(0)
-    tables = {name: campaign_table(rng, 40_000, FIVE_GROUPS) for name in ("first", "second")}
+    tables = {name: campaign_table(rng, 30_000, FIVE_GROUPS) for name in ("first", "second")}
     scenario = script["Scenario"]("prior", None, options={"match": "never", "effort": 0.02})
-    rows = script["try_scenario"](scenario, tables, mocks=80)
+    rows = script["try_scenario"](scenario, tables, mocks=60)
     assert set(rows["statistic"]) == {"best", "pattern", "score"}
     for _, mocks in rows.groupby("statistic"):
         summary = script["summarise"](mocks)

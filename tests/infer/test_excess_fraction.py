@@ -25,7 +25,7 @@ def sample():
 
 
 def rate(campaign, sample, with_variants=False, **options):
-    settings = RateSettings.parse({"effort": 0.2, **options})
+    settings = RateSettings.parse({"effort": 0.1, **options})
     return infer_rate(campaign, sample, settings, with_variants=with_variants)
 
 

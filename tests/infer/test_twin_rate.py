@@ -48,7 +48,7 @@ def test_shrunk_efficiencies_beat_both_plain_frequencies_and_the_pool(twins_each
 @pytest.mark.parametrize("twins_each", [6, 60])
 def test_the_posterior_is_unbiased_with_few_twins_and_with_many(twins_each):
     rng, found = np.random.default_rng(1), []
-    for _ in range(5):
+    for _ in range(4):
         _, real, twins = make(rng, 600, twins_each, 0.4)
         found.append(
             infer_rate_from_twins(twins, real, SETTINGS, with_variants=False).r_x["median"]

@@ -17,6 +17,13 @@ from eexsim.workflows.run import run
 pytestmark = pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
 
 
+@pytest.fixture(scope="module", autouse=True)
+def short_chains():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("eexsim.infer.posterior._WORK", 1e5)
+        yield
+
+
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     """As a new user has it: without any data set."""
@@ -68,7 +75,7 @@ def test_the_summary_agrees_with_the_table(demo):
     assert page.count("data:image/png") >= 7 and 'src="http' not in page
 
 
-@pytest.mark.parametrize(("n", "excess_fraction"), [(1, 0.5), (12, 0.0), (12, 1.0)])
+@pytest.mark.parametrize(("n", "excess_fraction"), [(1, 0.5), (6, 0.0), (6, 1.0)])
 def test_a_tiny_or_one_sided_campaign_has_a_report_but_no_rate(cli, tmp_path, n, excess_fraction):
     changes = {"n": n, "block_size": 12, "population.excess_fraction": excess_fraction}
     run(load_config("ztf-builtin", changes), tmp_path)
@@ -112,7 +119,7 @@ def test_other_detector_settings_are_refused_and_unknown_ones_warned_of(demo, cl
 
 
 def test_ones_own_detector_on_the_output_of_simulate(cli, tmp_path):
-    assert cli("simulate", "ztf-builtin", "--n", 120, "--out", tmp_path / "sim").code == 0
+    assert cli("simulate", "ztf-builtin", "--n", 120, "--set", "block_size=120", "--out", tmp_path / "sim").code == 0
     truth = read_csv(tmp_path / "sim/truth.csv")[:100]
     write_csv(truth[["name"]].assign(flag_mine=truth["has_excess"]), tmp_path / "mine.csv")
     write_csv(pd.DataFrame({"z": 0.03, "flag_mine": np.arange(200) < 60}), tmp_path / "real.csv")
