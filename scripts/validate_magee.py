@@ -1,4 +1,4 @@
-"""The figures of docs/magee.md: python scripts/validate_magee.py [recovery] [rates] [mocks].
+"""The figures of docs/magee.md: validate_magee.py [recovery] [rates] [parts] [mocks].
 
 Needs turtls, yao2019 and logs/survey_180501.json in the data folder.
 """
@@ -16,7 +16,7 @@ import pandas as pd
 from eexsim.campaign import young
 from eexsim.campaign.config import Config, load_config
 from eexsim.core.errors import EexsimWarning
-from eexsim.data.locations import data_dir
+from eexsim.data.locations import SURVEY_LOGS, data_dir
 from eexsim.detect.pipeline import Pipeline
 from eexsim.infer import first_light_counts, recovery
 from eexsim.infer.age_counts import analyse_ages
@@ -39,6 +39,7 @@ PAPER = {
 LOGGED_DEPTHS = {"survey.correct_depths": False, "noise.depth_scatter": 0.0}
 NO_DUST = {"population.host_ebv_mean": 0.0, "population.salt.c_tau": 0.0}
 MOCKS = 20
+PARTS = ["recovery", "rates", "parts", "mocks"]
 
 
 def high_cadence_fields() -> list[int]:
@@ -108,6 +109,28 @@ def show_rates(main: MageeRates) -> None:
         print(f"\n== {label}\n{run()}", flush=True)
 
 
+def show_parts(main: MageeRates) -> None:
+    """The volumetric rate under stricter cuts, which a complete sample would not feel."""
+    log = pd.read_parquet(SURVEY_LOGS / "ztf_exposures.parquet")
+    visits = log.query("mjd < 58392 and band != 'ztfi'")["field"].value_counts()
+    middle = round((main.settings.t0_min + main.settings.t0_max) / 2)
+    cuts = {
+        "detected 12 d before maximum": {"days_before_peak": 12},
+        "detected 14 d before maximum": {"days_before_peak": 14},
+        "first half of the span": {"t0_max": middle},
+        "second half of the span": {"t0_min": middle},
+        "fields with 300 exposures": {
+            "fields": [f for f in main.settings.fields if visits[f] >= 300]
+        },
+    }
+    for label, cut in cuts.items():
+        options = main.settings.model_dump() | cut
+        rate = magee_rates(read_yao(), config=load_config("ztf", PAPER | {"n": 8000}), **options)
+        print(f"{label}: N = {len(rate.volumetric.weights)}, {rate.volumetric}", flush=True)
+    rate = run_yao({"n": 8000, "population.z_max": 0.085}).volumetric
+    print(f"z <= 0.085: N = {len(rate.weights)}, {rate}")
+
+
 def draw_mock(rng: np.random.Generator, pool: pd.DataFrame, r_x: float, n: int) -> pd.DataFrame:
     weight = pool["listed"] * np.where(pool["has_excess"], r_x, 1 - r_x)
     return pool.sample(n, replace=True, weights=weight, random_state=rng)
@@ -166,15 +189,17 @@ def show_volumetric_mocks(
 
 def main() -> None:
     warnings.simplefilter("ignore", EexsimWarning)
-    parts = sys.argv[1:] or ["recovery", "rates", "mocks"]
-    if unknown := set(parts) - {"recovery", "rates", "mocks"}:
+    parts = sys.argv[1:] or PARTS
+    if unknown := set(parts) - set(PARTS):
         sys.exit(f"unknown part {unknown.pop()}\n{__doc__}")
     if "recovery" in parts:
         show_recovery()
-    if {"rates", "mocks"} & set(parts):
+    if set(parts) - {"recovery"}:
         result = run_yao({})
         if "rates" in parts:
             show_rates(result)
+        if "parts" in parts:
+            show_parts(result)
         if "mocks" in parts:
             show_mocks(result)
 

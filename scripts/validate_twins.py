@@ -21,7 +21,8 @@ SAMPLE, MOCKS = 645, 15
 
 
 def flag_rates(table: pd.DataFrame) -> pd.Series:
-    """By class: the share that is analysed, and the share of those with `flag_best`."""
+    """By class: the share of the covered that is analysed, and of those with `flag_best`."""
+    table = table[can_be_twinned(table)]
     shares = table.assign(analysed=table["status"] == "analysed").groupby("has_excess")
     flags = shares["flag_best"]
     error = (flags.var() / flags.count()) ** 0.5
@@ -39,7 +40,7 @@ def main() -> None:
     twins = detect_twins(config.replace({"block_size": 2000}), simulator, jobs=1)
     of_excess = twins["twin_of"].isin(pool["name"][pool["has_excess"]])
     columns = {
-        "originals": flag_rates(pool[chosen]),
+        "originals": flag_rates(pool),
         "twins": flag_rates(twins),
         "twins of smooth": flag_rates(twins[~of_excess]),
         "twins of excess": flag_rates(twins[of_excess]),

@@ -91,8 +91,9 @@ class CutCheck(NamedTuple):
         ]
 
 
-def check_cuts(efficiencies: pd.DataFrame, r_x: float) -> CutCheck:
-    """From `object_efficiencies` with the real supernovae's `status`."""
-    chance = efficiencies[["selected_smooth", "selected_excess"]].to_numpy() @ [1 - r_x, r_x]
-    passed = int((efficiencies["status"] == "analysed").sum())
+def check_cuts(twins: pd.DataFrame, originals: pd.DataFrame) -> CutCheck:
+    """On the last two cuts. The originals have passed the others, so only such twins count."""
+    covered = twins[twins["status"].isin(TWINNED)]
+    chance = (covered["status"] == "analysed").groupby(covered["twin_of"], observed=True).mean()
+    passed = int((originals["status"][originals["name"].isin(chance.index)] == "analysed").sum())
     return CutCheck(passed, float(chance.sum()), float(np.sqrt(chance @ (1 - chance))))

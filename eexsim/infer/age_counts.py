@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 from eexsim.core.cosmology import Cosmology
+from eexsim.infer import checks
 from eexsim.infer import first_light_counts as route
 from eexsim.infer.posterior import Posterior
 from eexsim.infer.settings import RateSettings
 from eexsim.infer.young_sample import AGE_BINS, AGE_CHANCES, MageeSettings
 
 PAPER_WARNING = (
-    "the paper's way sets fitted ages against true ones, and is biased: the fit misplaces the "
-    "explosions of just those supernovae that have an excess. Quote the consistent R_x."
+    "the paper's way sets fitted ages against true ones, so any error of the fit biases it "
+    "(see age_errors.csv). The consistent way fits the injections too."
 )
 
 
@@ -35,6 +36,11 @@ class AgeCounts:
     counts: pd.DataFrame
     errors: pd.DataFrame
     warnings: tuple[str, ...]
+
+    def caveat(self, way: str) -> str:
+        """A few words to print beside that way's R_x; empty if there is no doubt."""
+        p_value = self.fit_p_value if way == "consistent" else 1.0
+        return checks.caveat(self.posteriors[way], p_value, RateSettings.parse({}))
 
     def to_dict(self) -> dict[str, Any]:
         """For JSON: `r_x` is the consistent posterior."""

@@ -1,9 +1,9 @@
 """R_x from how young supernovae are when first detected (Magee et al. 2022, section 6.2).
 
 An excess makes a supernova bright sooner, so more are found within 1, 2 or 3 d of explosion. The
-paper sets the real supernovae's fitted ages against the injections' true ones. But a smooth model
-can only explain an early excess by exploding earlier, so the fit makes just those supernovae
-older. `consistent_fraction` therefore puts the injections through the same fit.
+paper sets the real supernovae's fitted ages against the injections' true ones. But the fit makes
+young supernovae too old, with an excess or without (`age_errors`), which drags R_x down.
+`consistent_fraction` therefore puts the injections through the same fit.
 """
 
 from __future__ import annotations
@@ -75,7 +75,7 @@ def paper_fraction(
     log_likelihoods = []
     for mean in scaled:
         poisson = xlogy(n, mean[..., None]) - mean[..., None] - gammaln(n + 1)
-        log_likelihoods.append(logsumexp(poisson, axis=2, b=observed).sum(axis=1))
+        log_likelihoods.append(logsumexp(poisson + xlogy(1, observed), axis=2).sum(axis=1))
     return _as_posterior(softmax(logsumexp(log_likelihoods, axis=0)))
 
 

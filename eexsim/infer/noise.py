@@ -12,6 +12,7 @@ from eexsim.photometry.lightcurves import LightCurves, flux_to_magnitude
 from eexsim.photometry.readers.baseline import find_peak
 from eexsim.photometry.readers.curve import POINT
 from eexsim.simulate.noise import DEPTH_SIGMAS
+from eexsim.simulate.reporting import Reporting
 from eexsim.surveys.survey import Survey
 
 SAME_EXPOSURE = 0.003  # days: the ZTF log's times are rounded to 1/256 d
@@ -42,12 +43,15 @@ def peak_times(lightcurves: LightCurves) -> np.ndarray:
 def quiet_epochs(lightcurves: LightCurves, until: np.ndarray) -> pd.DataFrame:
     """`name, mjd, band, pull, depth` of the rows before each supernova's time `until`.
 
-    The index is the supernova's. An upper limit has a depth but no pull.
+    The index is the supernova's. Only forced photometry has pulls: among upper limits, the few
+    fluxes that are listed are the outliers.
     """
-    rows = lightcurves.to_frame().set_index(lightcurves.owner)
-    rows = rows[lightcurves.mjd < until[lightcurves.owner]]
+    owner = lightcurves.owner
+    censored = lightcurves.is_limit | np.isfinite(Reporting.of(lightcurves).threshold)[owner]
+    rows = lightcurves.to_frame().assign(censored=censored).set_index(owner)
+    rows = rows[lightcurves.mjd < until[owner]]
     return rows[["name", "mjd", "band"]].assign(
-        pull=(rows["flux"] / rows["fluxerr"]).mask(rows["is_limit"]),
+        pull=(rows["flux"] / rows["fluxerr"]).mask(rows["censored"]),
         depth=flux_to_magnitude(DEPTH_SIGMAS * rows["fluxerr"]),
     )
 

@@ -91,7 +91,9 @@ def magee_page(
     caption = "Each supernova stands for (1 + z) over the lower curve."
     page.figure(shells_figure(rate.shells), "shells", caption)
     page.section("Excess fraction")
-    page.figure(posterior_figure(ages.posteriors), "posterior", "68% intervals are shaded.")
+    posteriors = posterior_figure(ages.posteriors)
+    posteriors.axes[0].legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    page.figure(posteriors, "posterior", "68% intervals are shaded.")
     caption = "Expected counts are at the volumetric rate above and the configured family weights."
     page.figure(counts_figure(ages.counts), "counts", caption)
     page.table(ages.counts, formats=dict.fromkeys(ages.counts.select_dtypes(float), ".1f"))

@@ -50,7 +50,8 @@ class MageeRates:
 
     def __repr__(self) -> str:
         lines = [f"Volumetric rate = {self.volumetric}", "", "R_x from ages at first detection:"]
-        lines += [f"  {way:<19}{posterior}" for way, posterior in self.ages.posteriors.items()]
+        for way, posterior in self.ages.posteriors.items():
+            lines.append(f"  {way:<19}{posterior}  {self.ages.caveat(way)}".rstrip())
         lines += ["", *(f"  {label:<17}{text}" for label, text in self.facts.items())]
         counts = self.ages.counts.to_string(index=False, float_format="{:.1f}".format)
         return "\n".join([*lines, "", counts])

@@ -119,7 +119,7 @@ def twins(
     }
     rate = infer_rate_from_twins(table, real.table, settings, context)
     efficiencies = _efficiencies(table, real.table[chosen], rate.flag or "best")
-    cuts = check_cuts(efficiencies, rate.posterior.median)
+    cuts = check_cuts(table, real.table)
     context["early cuts"] = (
         f"{cuts.passed} supernovae pass; their twins predict {cuts.predicted:.0f}"
     )
