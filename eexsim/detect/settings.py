@@ -151,13 +151,13 @@ class ScoreSettings(Settings):
     """The score: ln of the Bayes factor for an early excess over a smooth rise."""
 
     threshold: float = Field(
-        1.0,
+        1.5,
         ge=-10,
         le=1000,
         description="Score that sets flag_score; about 1% of smooth ZTF injections reach it.",
     )
     trigger_threshold: float = Field(
-        1.5,
+        1.8,
         ge=-10,
         le=1000,
         description="Score that raises an alert; about 1% of smooth ZTF injections ever reach it.",
