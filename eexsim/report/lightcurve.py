@@ -82,8 +82,16 @@ def _draw_whole(panel: Any, sample: Sample) -> str:
             panel.plot(phases, model, color=style["color"], lw=0.8)
     if shown.any():
         panel.legend(frameon=False, fontsize=8, loc="upper right")
+        _fit_limits(panel, nightly.flux[shown], nightly.fluxerr[shown], headroom=1.1)
     panel.set_ylabel(_flux_label(sample))
     return _PHASE_LABEL if fitted else "MJD"
+
+
+def _fit_limits(panel: Any, flux: np.ndarray, error: np.ndarray, headroom: float) -> None:
+    """Limits that one clouded night cannot stretch."""
+    useful = (error <= 5 * np.median(error)) | (np.abs(flux) > 5 * error)
+    low, high = min(np.min((flux - error)[useful]), 0), max(np.max((flux + error)[useful]), 0)
+    panel.set_ylim(low - 0.05 * (high - low), headroom * high)
 
 
 def _flux_label(sample: Sample) -> str:
@@ -133,8 +141,7 @@ def _draw_early(panel: Any, pulls: Any, sample: Sample, analysis: Analysis, inde
             height = 0.97 - 0.035 * number
             panel.plot([-0.3, window], [height] * 2, transform=panel.get_xaxis_transform(), **style)
     if rows.any():
-        top = np.max(flux + error)
-        panel.set_ylim(min(np.min(flux - error), 0) - 0.05 * top, 1.25 * top)
+        _fit_limits(panel, flux, error, headroom=1.25)
     panel.set(xlim=(-_BEFORE, _AFTER), ylabel=_flux_label(sample))
     title = "* flagged; bars: windows"
     panel.legend(
