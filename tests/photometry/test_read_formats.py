@@ -93,6 +93,22 @@ def test_skysurvey_data_set_and_its_saved_table(tmp_path):
     assert batch.meta.z.tolist() == [0.04, 0.09] and batch.flux == pytest.approx([10, 20, 10, 20])
 
 
+def test_simulated_light_curves_have_only_the_dust_that_they_state(tmp_path):
+    """Else the dust map would correct them for a reddening that they never had."""
+    place = {"z": 0.02, "ra": 65.5, "dec": 51.3}
+    for number, more in enumerate([{"idx_orig": 4}, {"idx_orig": 9, "mwebv": 0.1}]):
+        Table(TWO_POINTS, meta=place | more).write(tmp_path / f"lc_{number:06d}.fits")
+    assert read(tmp_path).meta[["name", "mwebv"]].to_numpy().tolist() == [["4", 0], ["9", 0.1]]
+    collection = SimpleNamespace(lcs=[Table(TWO_POINTS).as_array()], meta=Table([place]).as_array())
+    assert read(collection).meta.mwebv.tolist() == [0]
+    data = pd.concat([pd.DataFrame(TWO_POINTS).assign(skynoise=0.1)], keys=[0])
+    for more, expected in ({}, 0), ({"mwebv": 0.1}, 0.1):
+        targets = pd.DataFrame([place | more])
+        dataset = SimpleNamespace(data=data, targets=SimpleNamespace(data=targets))
+        assert read(dataset).meta.mwebv.tolist() == [expected]
+        assert read_lightcurves(data, targets.assign(name=0)).meta.mwebv.tolist() == [expected]
+
+
 def test_ipac_files(real_data):
     folder = real_data("formats/zfps")
     raw, corrected = read(folder, baseline="keep", rescale_errors=False), read(folder)

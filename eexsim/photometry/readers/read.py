@@ -69,7 +69,7 @@ def read_lightcurves(
 def _read_source(item: Any, source: str, options: ReadOptions, used: set[str]) -> list[Curve]:
     try:
         table = _open_file(item) if isinstance(item, Path) else _open_object(item, source)
-        sheet = Sheet(simulators.name_skysurvey_rows(table), source, options)
+        sheet = Sheet(simulators.complete_saved_table(table), source, options)
         curves = read_sheet(sheet)
     except EexsimError as error:
         unreadable = curve_of_file(source)

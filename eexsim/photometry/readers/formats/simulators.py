@@ -1,6 +1,7 @@
 """Light curves made by simsurvey and skysurvey, as plain tables. Neither package is imported.
 
 Only the redshift, the position and the Milky Way reddening are taken from the simulated truth.
+Without `mwebv` they were made without that dust, so the map must not be used to correct them.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from eexsim.core.errors import EexsimError
+from eexsim.core.tabular import find_column, key_of
 from eexsim.core.tabular.files import index_to_columns
 from eexsim.photometry.readers import aliases
 
@@ -35,12 +37,12 @@ def simsurvey_table(collection: Any, source: str) -> pd.DataFrame:
     table["name"] = np.repeat(np.asarray(meta.get("idx_orig", meta.index)), counts)
     for fact in meta.columns.intersection(list(aliases.FACTS)):
         table[fact] = np.repeat(meta[fact].to_numpy(), counts)
-    return table
+    return _dust_free_by_default(table)
 
 
 def skysurvey_table(dataset: Any, source: str) -> pd.DataFrame:
     """One long table; supernovae are named by their index among the targets."""
-    table = name_skysurvey_rows(index_to_columns(dataset.data))
+    table = complete_saved_table(index_to_columns(dataset.data))
     targets = getattr(dataset.targets, "data", None)
     if targets is None:
         return table
@@ -50,13 +52,22 @@ def skysurvey_table(dataset: Any, source: str) -> pd.DataFrame:
     return table.drop(columns=facts.columns, errors="ignore").join(facts, on="name")
 
 
-def name_skysurvey_rows(table: pd.DataFrame) -> pd.DataFrame:
-    """A saved `DataSet.data` with its first index level as `name`; any other table as it is."""
+def complete_saved_table(table: pd.DataFrame) -> pd.DataFrame:
+    """A `DataSet.data` or a file of `save_tar`, named as in its object; any other as it is."""
     columns = table.columns.tolist()
-    if "skynoise" not in columns or "name" in columns:
+    if "name" in columns:
+        return table
+    header = {key_of(key): value for key, value in table.attrs.get("meta", {}).items()}
+    if key_of("idx_orig") in header:
+        return table.assign(name=header[key_of("idx_orig")], mwebv=header.get("mwebv", 0.0))
+    if "skynoise" not in columns:
         return table
     levels = (("index", "index_obs"), ("index", "level_1"), ("level_0", "level_1"))
     for target, observation in (*levels, ("index", "Unnamed: 1"), ("Unnamed: 0", "Unnamed: 1")):
         if target in columns and observation in columns:
-            return table.rename(columns={target: "name"})
+            return _dust_free_by_default(table.rename(columns={target: "name"}))
     return table
+
+
+def _dust_free_by_default(table: pd.DataFrame) -> pd.DataFrame:
+    return table if find_column(table, aliases.FACTS["mwebv"]) else table.assign(mwebv=0.0)
