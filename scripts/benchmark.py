@@ -1,0 +1,283 @@
+"""Time eexsim and its peers on the same work, and print Markdown tables.
+
+Usage: python scripts/benchmark.py [SECTION ...] [--skysurvey PYTHON] [--simsurvey PYTHON]
+
+Sections: simulate, detect, campaign, startup and dr2 (the default), and million. Rates on one core
+are in CPU time after a warm-up; commands are in wall time, so use a quiet machine. Needs the `test`
+extra and TURTLS; docs/ecosystem.md says how to make the peers' environments.
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import functools
+import json
+import os
+import platform
+import re
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import joblib
+import numpy as np
+import pandas as pd
+import psutil
+from peer_jobs import add_peer_options, hsiao_simulator, markdown, run_peer, write_job
+from slow_fits import sncosmo_fit
+from threadpoolctl import threadpool_limits
+
+from eexsim.detect.pipeline import DETECTORS, Pipeline
+from eexsim.detect.settings import METHOD_NAMES, DetectorSettings
+from eexsim.photometry.lightcurves import LightCurves
+from eexsim.photometry.writer import write_lightcurves
+from eexsim.simulate.simulator import Simulator
+from eexsim.surveys.settings import SurveySettings
+from eexsim.workflows.demo import INJECTIONS
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from dr2_mock import write_dr2
+
+Rows = list[dict[str, object]]
+
+PLAN = SurveySettings(log="ztf-ii-public", plan={"duration": 365})
+SUPERNOVAE = {"eexsim": 20_000, "skysurvey": 20_000, "lightcurvelynx": 1000, "simsurvey": 1000}
+SLOW_FITS = 10
+DR2_SUPERNOVAE, DR2_ROWS = 3628, 1500
+
+
+class Bench(NamedTuple):
+    """The command line, and a folder for files."""
+
+    options: argparse.Namespace
+    scratch: Path
+
+    def size(self, full: int, least: int = 20) -> int:
+        return max(round(full * self.options.scale), least)
+
+
+def cpu_time(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
+    """The median CPU seconds of `work` on one thread, and its result."""
+    seconds = []
+    with threadpool_limits(1):
+        for _ in range(repeats):
+            start = time.process_time()
+            result = work()
+            seconds.append(time.process_time() - start)
+    return float(np.median(seconds)), result
+
+
+def command(*arguments: object, env: dict[str, str] | None = None) -> tuple[float, float]:
+    """Wall seconds of `eexsim ARGUMENTS`, and the peak of its processes' summed RSS in bytes."""
+    words = [Path(sys.executable).with_name("eexsim"), *map(str, arguments)]
+    peak, start = 0, time.perf_counter()
+    with tempfile.TemporaryFile("w+") as output:
+        process = psutil.Popen(words, stdout=output, stderr=output, env=os.environ | (env or {}))
+        while process.poll() is None:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                tree = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in tree))
+            with contextlib.suppress(psutil.TimeoutExpired):
+                process.wait(0.1)
+        seconds = time.perf_counter() - start
+        if process.returncode:
+            output.seek(0)
+            sys.exit(f"eexsim {' '.join(words[1:])} failed:\n{output.read()}")
+    return seconds, peak
+
+
+def cost_row(what: str, cost: tuple[float, float]) -> dict[str, object]:
+    return {"work": what, "wall time, s": f"{cost[0]:.2f}", "memory, GB": f"{cost[1] / 1e9:.2f}"}
+
+
+def simulate(bench: Bench) -> Rows:
+    """Hsiao supernovae at z < 0.1 in a year of the ZTF-II plan, without dust, on one core."""
+    options = bench.options
+    window = {"days_before": 30, "days_after": 105}  # to the template's end
+    no_dust = {"milky_way_dust": False, "host_ebv_mean": 0}
+    simulator = hsiao_simulator(options.hsiao, PLAN, z_max=0.1, **window, **no_dust)
+    simulator.block(seed=1, index=0)
+    n = bench.size(SUPERNOVAE["eexsim"], simulator.block_size)
+    seconds, blocks = cpu_time(lambda: list(simulator.blocks(0, n)), repeats=7)
+    points = np.concatenate([block.lightcurves.n_points for block in blocks])
+    timings = {"eexsim": {"version": version("eexsim"), "seconds": seconds, "points": points}}
+
+    truth = pd.concat([block.truth for block in blocks])
+    pythons = dict.fromkeys(("skysurvey", "lightcurvelynx"), options.skysurvey)
+    for peer, python in (pythons | {"simsurvey": options.simsurvey}).items():
+        if python:
+            folder = bench.scratch / peer
+            write_job(folder, simulator, truth[: bench.size(SUPERNOVAE[peer])], options.hsiao)
+            run_peer(python, peer, "time", folder)
+            timings[peer] = json.loads((folder / "timing.json").read_text())
+
+    counts = {name: np.count_nonzero(timing["points"]) for name, timing in timings.items()}
+    rates = {name: counts[name] / timing["seconds"] for name, timing in timings.items()}
+    return [
+        {
+            "simulator": f"{name} {timing['version']}",
+            "light curves": f"{counts[name]:,}",
+            "points in each": f"{sum(timing['points']) / counts[name]:.0f}",
+            "per second": f"{rates[name]:,.0f}",
+            "eexsim's ratio": f"{rates['eexsim'] / rates[name]:,.0f}",
+        }
+        for name, timing in timings.items()
+    ]
+
+
+def analysable(n: int) -> LightCurves:
+    """`n` injections into the real ZTF log that pass every cut."""
+    simulator, pipeline, found = Simulator(), Pipeline(), []
+    while sum(map(len, found)) < n:
+        batch = simulator.block(seed=0, index=len(found)).lightcurves
+        found.append(batch.take(pipeline.select(batch).analysed))
+    return LightCurves.concatenate(found).take(np.arange(n))
+
+
+def slow_seconds(batch: LightCurves, n: int) -> tuple[float, float]:
+    """CPU seconds for one supernova of `sncosmo.fit_lc`, and of the paper's two emcee fits.
+
+    The likelihood takes all walkers at once, which is quicker than emcee's usual one at a time.
+    """
+    settings = DetectorSettings.parse({"posterior": {"estimator": "emcee"}})
+    analysis = Pipeline().analyse(batch)
+    fitted = analysis.table[["pl_alpha", "mpl_alpha"]].notna().all(axis=1)
+    ones = [analysis.sample.take(np.array([i])) for i in np.flatnonzero(fitted)[:n]]
+    with warnings.catch_warnings(action="ignore"):
+        sncosmo_fit(ones[0], settings)
+        salt, _ = cpu_time(lambda: [sncosmo_fit(one, settings) for one in ones])
+    laws, _ = cpu_time(lambda: [DETECTORS[m](one, settings) for one in ones for m in ("pl", "mpl")])
+    return salt / len(ones), laws / len(ones)
+
+
+def detect(bench: Bench) -> Rows:
+    """Supernovae that pass every cut, from light curves to the table, on one core."""
+    batch = analysable(bench.size(2000))
+    salt, laws = slow_seconds(batch, bench.size(SLOW_FITS, 1))
+    label = f"`sncosmo.fit_lc` ({salt:.2f} s) and emcee, 100 x 2,000, for both laws ({laws:.2f} s)"
+    each = {label: salt + laws}
+    for what, methods in {
+        "SALT2 fit and the six published detectors": tuple(METHOD_NAMES),
+        "the same and `score`": (*METHOD_NAMES, "score"),
+    }.items():
+        pipeline = Pipeline(DetectorSettings(methods=methods))
+        pipeline.run(batch)
+        each[what] = cpu_time(functools.partial(pipeline.run, batch), repeats=3)[0] / len(batch)
+    return [
+        {"work": what, "per second": f"{1 / s:,.2f}", "ratio": f"{each[label] / s:,.0f}"}
+        for what, s in each.items()
+    ]
+
+
+def run_campaign(bench: Bench, n: int, jobs: int) -> tuple[Path, tuple[float, float]]:
+    folder = bench.scratch / f"run-{n}-{jobs}"
+    return folder, command("run", "ztf", "--n", n, "--jobs", jobs, "--out", folder, "--overwrite")
+
+
+def campaign(bench: Bench) -> Rows:
+    """`eexsim run ztf`, start-up and report included."""
+    n = bench.size(100_000, 2000)
+    run_campaign(bench, 2000, 1)  # fills the caches
+    costs = {jobs: run_campaign(bench, n, jobs)[1] for jobs in (1, 2)}
+    return [
+        cost_row(f"{n:,} injections, `--jobs {jobs}`", cost)
+        | {"speed-up": f"{costs[1][0] / cost[0]:.2f}"}
+        for jobs, cost in costs.items()
+    ]
+
+
+def million(bench: Bench) -> Rows:
+    """`eexsim run ztf --jobs 2`, and a rate from it."""
+    n = bench.size(1_000_000, 2000)
+    folder, cost = run_campaign(bench, n, 2)
+    rate = command("rate", folder, "--counts", "17/1000")
+    return [cost_row(f"{n:,} injections", cost), cost_row("`eexsim rate`", rate)]
+
+
+def startup(bench: Bench) -> Rows:
+    """Whole commands; the median of five runs, except for the demo."""
+    one, out = bench.scratch / "one", bench.scratch / "detected"
+    write_lightcurves(analysable(1), one)
+    rows = []
+    for what, arguments in {
+        "`eexsim --help`": ["--help"],
+        "`eexsim detect` on one supernova, warm": ["detect", one, "--out", out, "--overwrite"],
+    }.items():
+        costs = [command(*arguments) for _ in range(1 + bench.size(5, 1))]
+        rows.append(cost_row(what, np.median(costs[1:], axis=0)))
+    empty = {name: str(bench.scratch / name) for name in ("NUMBA_CACHE_DIR", "EEXSIM_CACHE_DIR")}
+    size = [] if bench.options.scale == 1 else ["--n", bench.size(INJECTIONS, 2000)]
+    cost = command("demo", "--out", bench.scratch / "demo", *size, env=empty)
+    return [*rows, cost_row("`eexsim demo`, from empty caches", cost)]
+
+
+def dr2(bench: Bench) -> Rows:
+    """`eexsim detect` on a mock in the layout of ZTF SN Ia DR2, from its files to the report."""
+    n = bench.size(DR2_SUPERNOVAE)
+    folder = write_dr2(bench.scratch / "dr2", long_lightcurves(n))
+    out = bench.scratch / "dr2-detected"
+    command("detect", min((folder / "lightcurves").iterdir()), "--out", out)  # fills the caches
+    cost = command("detect", folder, "--out", out, "--overwrite")
+    return [cost_row(f"{n:,} supernovae of {DR2_ROWS:,} rows", cost)]
+
+
+def long_lightcurves(n: int) -> LightCurves:
+    """Detected supernovae in the real log, padded to `DR2_ROWS` with an earlier baseline."""
+    simulator, rng, found = Simulator(), np.random.default_rng(0), []
+    while sum(map(len, found)) < n:
+        batch = simulator.block(seed=0, index=len(found)).lightcurves
+        detections = np.bincount(batch.owner, batch.flux > 5 * batch.fluxerr, len(batch))
+        found.append(batch.take(np.flatnonzero((detections >= 7) & (batch.n_points <= DR2_ROWS))))
+    batch = LightCurves.concatenate(found).take(np.arange(n))
+    # Each baseline row copies the band, chip and error of one of the supernova's own exposures.
+    first, place = (
+        batch.offsets[:-1, None],
+        np.arange(DR2_ROWS) - DR2_ROWS + batch.n_points[:, None],
+    )
+    rows, is_own = (first + place % batch.n_points[:, None]).ravel(), (place >= 0).ravel()
+    earlier = (batch.mjd[first] + place * 0.6).ravel()
+    return replace(
+        batch,
+        offsets=np.arange(n + 1) * DR2_ROWS,
+        mjd=np.where(is_own, batch.mjd[rows], earlier),
+        flux=np.where(is_own, batch.flux[rows], rng.normal(0, batch.fluxerr[rows])),
+        **{name: getattr(batch, name)[rows] for name in ("band", "fluxerr", "is_limit", "chip")},
+    )
+
+
+def hardware() -> str:
+    cpu_info = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", cpu_info.read_text()) if cpu_info.exists() else None
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "numba", "sncosmo"))
+    return (
+        f"{named[1] if named else platform.machine()}, {joblib.cpu_count()} cores, "
+        f"{psutil.virtual_memory().total / 1e9:.0f} GB, {platform.system()}; "
+        f"Python {platform.python_version()}, {libraries}."
+    )
+
+
+def main() -> None:
+    sections = {f.__name__: f for f in (simulate, detect, campaign, startup, dr2, million)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
+    parser.add_argument("--scale", type=float, default=1.0, help="share of the full sizes")
+    add_peer_options(parser)
+    options = parser.parse_args()
+    if unknown := sorted({*options.sections} - {*sections}):
+        parser.error(f"no section {unknown[0]}; there are {', '.join(sections)}")
+    print(hardware() + f" Scaled by {options.scale:g}." * (options.scale != 1))
+    for name in options.sections or list(sections)[:-1]:
+        with tempfile.TemporaryDirectory() as scratch:
+            table = markdown(sections[name](Bench(options, Path(scratch))))
+        print(f"\n### {name}\n\n{sections[name].__doc__}\n\n{table}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
