@@ -49,16 +49,16 @@ def _moments(scaled: np.ndarray) -> np.ndarray:
     return np.column_stack([scaled, np.sqrt(1 + scaled**2)])
 
 
-def _tilt(offsets: np.ndarray, weight: np.ndarray) -> np.ndarray:
+def _tilt(offsets: np.ndarray, weight: np.ndarray, sample_size: int) -> np.ndarray:
     """The slope s of the weights exp(s . offsets) that brings the mean offset nearest to zero.
 
     Minimises log mean exp(s . offsets) + ridge |s|^2 / 2 by Newton's method. The ridge is eased
-    step by step, until the weights would rest on too few injections.
+    step by step, until the weights would rest on too few injections or follow the sample's noise.
     """
     log_weight, slope = np.log(weight), np.zeros(offsets.shape[1])
     effective = weight.sum() ** 2 / (weight**2).sum()
     fewest = max(_LEAST_EFFECTIVE_SHARE * effective, min(_LEAST_EFFECTIVE, effective / 2))
-    for ridge in _RIDGES:
+    for ridge in _RIDGES[5 / sample_size <= _RIDGES]:
         trial = slope
         for _ in range(2):
             share = softmax(offsets @ trial + log_weight)
@@ -86,7 +86,7 @@ def match(trials: Trials, sample: np.ndarray) -> tuple[Trials, np.ndarray]:
         rows = np.flatnonzero(group_of_row == group)
         mine, weight = offsets[rows], trials.weight[rows]
         some = slice(None, None, 1 + len(rows) // _FITTED_ROWS)
-        tilt = mine @ _tilt(mine[some], weight[some])
+        tilt = mine @ _tilt(mine[some], weight[some], len(sample))
         # An outlier that the fit did not see must not take all the weight.
         share = softmax(tilt.clip(max=tilt[some].max()) + np.log(weight))
         factor[rows] = share * weight.sum() / weight

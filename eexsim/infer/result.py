@@ -19,6 +19,12 @@ def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     return table.to_dict("records")
 
 
+def describe_share(value: float, low: float, high: float) -> str:
+    """A probability and its interval in per cent, with one more digit if it is small."""
+    form = ".2%" if value < 0.01 else ".1%"
+    return f"{value:{form}} ({low:{form}} to {high:{form}})"
+
+
 def family_weights(groups: pd.DataFrame) -> dict[str, dict[str, float]]:
     """The weight of each family among the smooth supernovae and among those with an excess."""
     return {
@@ -120,8 +126,8 @@ class RateResult:
             facts["left out"] = ", ".join(left_out)
         facts["evidence"] = self.evidence
         if self.flag:
-            facts["efficiency"] = self._describe_class(True, "with an excess")
-            facts["false positives"] = self._describe_class(False, "smooth")
+            facts["efficiency"] = self._describe_class(True, "excess injections")
+            facts["false positives"] = self._describe_class(False, "smooth injections")
         mix = "fixed at" if self.settings.mix == "fixed" else "marginalised about"
         facts["prior"] = f"{self.settings.prior}; family mix {mix} the weights above"
         facts["weighting"] = "matched to the sample's M, x1 and c" if self.matched else "none"
@@ -135,10 +141,8 @@ class RateResult:
 
     def _describe_class(self, has_excess: bool, which: str) -> str:
         p = self._of_class(has_excess)
-        return (
-            f"{p['flagged']:.1%} (68%: {p['flagged_lo68']:.1%} to {p['flagged_hi68']:.1%}) "
-            f"of the analysed; {p['selected']:.1%} of those injected {which} are analysed"
-        )
+        flagged = describe_share(p["flagged"], p["flagged_lo68"], p["flagged_hi68"])
+        return f"{flagged} of the analysed; {p['selected']:.1%} of {which} pass the cuts"
 
     def __str__(self) -> str:
         lines = [f"R_x = {self.posterior}  {self.caveat}".rstrip(), ""]
@@ -161,5 +165,5 @@ class RateResult:
 
 
 def _describe_variant(row: Any) -> str:
-    text = f"{row.median:6.1%} ({row.lo68:.1%} to {row.hi68:.1%})"
-    return f"{text:<25}N = {row.n_analysed:<5,} {row.caveat}".rstrip()
+    r_x = describe_share(row.median, row.lo68, row.hi68)
+    return f"{r_x:<24}N = {row.n_analysed:<5,} {row.caveat}".rstrip()

@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from eexsim.infer.result import describe_share
 from eexsim.infer.trials import group_labels
 from eexsim.report.page import Page
 from eexsim.report.style import new_figure, plain_text, series_style
@@ -19,7 +20,7 @@ _MAP_LABELS = {"duration": "Duration (rest-frame days)", "temperature": "Colour 
 def with_interval(table: pd.DataFrame, column: str) -> list[str]:
     """Each probability in `column` with its 68% interval, as text."""
     rows = table[[column, f"{column}_lo68", f"{column}_hi68"]].to_numpy(dtype=float)
-    return ["" if np.isnan(p) else f"{p:.1%} ({lo:.1%} to {hi:.1%})" for p, lo, hi in rows]
+    return ["" if np.isnan(row[0]) else describe_share(*row) for row in rows]
 
 
 def add_groups(page: Page, groups: pd.DataFrame) -> None:

@@ -119,7 +119,19 @@ def test_other_detector_settings_are_refused_and_unknown_ones_warned_of(demo, cl
 
 
 def test_ones_own_detector_on_the_output_of_simulate(cli, tmp_path):
-    assert cli("simulate", "ztf-builtin", "--n", 120, "--set", "block_size=120", "--out", tmp_path / "sim").code == 0
+    assert (
+        cli(
+            "simulate",
+            "ztf-builtin",
+            "--n",
+            120,
+            "--set",
+            "block_size=120",
+            "--out",
+            tmp_path / "sim",
+        ).code
+        == 0
+    )
     truth = read_csv(tmp_path / "sim/truth.csv")[:100]
     write_csv(truth[["name"]].assign(flag_mine=truth["has_excess"]), tmp_path / "mine.csv")
     write_csv(pd.DataFrame({"z": 0.03, "flag_mine": np.arange(200) < 60}), tmp_path / "real.csv")
