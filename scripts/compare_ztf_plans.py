@@ -27,19 +27,25 @@ PUBLISHED = {
 POPULATION = PopulationSettings(
     z_max=0.1,
     tail=False,
-    host_ebv_mean=0,
     excess_fraction=243 / 313,
     smooth_weights={"nickel": 31, "double_detonation": 39},
     excess_weights={"companion": 96, "double_detonation": 129, "clump": 18},
 )
-MEAN_DEPTH_OFFSET = 0.37
-# Their high-cadence simulation spans one observing season; this is April to October.
+# The limits that ZTF quotes for difference images (diffmaglim) are 0.45 mag shallower than the
+# noise of forced photometry implies. Neither choice below is among the paper's stated conditions.
+VARIANTS = {
+    "measured depths": (0.0, 0.0),
+    "quoted limits": (-0.45, 0.0),
+    "quoted limits, host dust": (-0.45, 0.11),
+}
+# Their high-cadence simulation is short, over fields in season; we take April to October.
 IN_SEASON = {"start": 58_220, "duration": 190}
 
 
-def first_detections(survey: SurveySettings, n: int) -> pd.DataFrame:
+def first_detections(survey: SurveySettings, host_ebv: float, n: int) -> pd.DataFrame:
     """Each supernova's class, and its rest-frame age at the first of two detections, or NaN."""
-    simulator = Simulator(survey, POPULATION, excess=ExcessDefinition(labelling="magee"))
+    population = POPULATION.replace({"host_ebv_mean": host_ebv})
+    simulator = Simulator(survey, population, excess=ExcessDefinition(labelling="magee"))
     tables = []
     for lightcurves, truth in simulator.blocks(seed=0, n=n):
         seen = lightcurves.flux >= 5 * lightcurves.fluxerr
@@ -64,14 +70,15 @@ def describe(table: pd.DataFrame) -> dict[str, str]:
 
 
 def main() -> None:
-    n, rows = int(sys.argv[1]) if len(sys.argv) > 1 else 60_000, {}
+    n, rows = int(sys.argv[1]) if len(sys.argv) > 1 else 40_000, {}
     for name in PUBLISHED:
-        logged = {"correct_depths": False} if name == "ztf" else {"depth_shift": MEAN_DEPTH_OFFSET}
         plan = IN_SEASON if name == "ztf-high-cadence" else {}
-        for depths, changes in {"measured": {}, "logged": logged}.items():
-            survey = SurveySettings(log=name, min_galactic_latitude=15, plan=plan).replace(changes)
-            rows[name, depths] = describe(first_detections(survey, n))
-    print(pd.DataFrame(rows).T.rename_axis(["survey", "depths"]).to_string())
+        for variant, (shift, host_ebv) in VARIANTS.items():
+            survey = SurveySettings(
+                log=name, min_galactic_latitude=15, plan=plan, depth_shift=shift
+            )
+            rows[name, variant] = describe(first_detections(survey, host_ebv, n))
+    print(pd.DataFrame(rows).T.rename_axis(["survey", "variant"]).to_string())
     print("\nMagee et al.:", *(f"  {name}: {text}" for name, text in PUBLISHED.items()), sep="\n")
 
 

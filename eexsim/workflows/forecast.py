@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -29,6 +30,7 @@ from eexsim.surveys.settings import FILE_KEYS, SurveySettings
 
 _OWN = "forecast."
 _Z_MAX = "population.z_max"
+_INJECTIONS = 60_000  # few are flagged, so a campaign's default would be mostly noise
 _FARTHEST = 2.0  # lets any z_min pass until the survey's own reach is known
 
 Run = tuple[Point, Config]
@@ -60,7 +62,9 @@ def forecast(
     if "survey.log" in {*changes, sweep and sweep.path}:
         raise EexsimError("a forecast takes its surveys as arguments, not from survey.log")
     check_workers(jobs, None)
-    find_reach = _finds_reach(config, changes, sweep)
+    if _left_open("n", config, changes):
+        changes["n"] = _INJECTIONS
+    find_reach = _left_open(_Z_MAX, config, changes) and not (sweep and sweep.path == _Z_MAX)
     base = load_config(config, {_Z_MAX: _FARTHEST} | changes if find_reach else changes)
     _require_grids(base)
     runs, notes = [], []
@@ -86,14 +90,16 @@ def forecast(
     return result
 
 
-def _finds_reach(config: ConfigLike, changes: Mapping[str, Any], sweep: Sweep | None) -> bool:
-    """Whether the user left the highest redshift open."""
-    if _Z_MAX in changes or (sweep and sweep.path == _Z_MAX):
+def _left_open(key: str, config: ConfigLike, changes: Mapping[str, Any]) -> bool:
+    """Whether the user has not chosen `key`, for which a forecast has a default of its own."""
+    if key in changes:
         return False
     loaded = load_config(config)
     if isinstance(config, Config) or not Path(config).is_file():
-        return loaded.population.z_max == Config().population.z_max
-    return "z_max" not in tomllib.loads(Path(config).read_text("utf-8-sig")).get("population", {})
+        return operator.attrgetter(key)(loaded) == operator.attrgetter(key)(Config())
+    table, _, name = key.rpartition(".")
+    values = tomllib.loads(Path(config).read_text("utf-8-sig"))
+    return name not in (values.get(table, {}) if table else values)
 
 
 def _within_reach(runs: list[Run], settings: ForecastSettings) -> list[Run]:

@@ -45,7 +45,7 @@ def forecast(
         ),
     ] = None,
     n: Annotated[
-        int | None, typer.Option("--n", min=1, help="Injections per survey. [default: 20000]")
+        int | None, typer.Option("--n", min=1, help="Injections per survey. [default: 60000]")
     ] = None,
     seed: Seed = None,
     jobs: Jobs = None,

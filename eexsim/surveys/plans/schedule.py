@@ -71,6 +71,15 @@ def _turns(plan: Plan, dec: np.ndarray, n_nights: int) -> tuple[np.ndarray, ...]
     return night[visit, field], field, visit
 
 
+def _steps(plan: Plan, number: np.ndarray, mjd: np.ndarray) -> np.ndarray:
+    """Which of `plan.visits` each visit is."""
+    dark = number % max(len(plan.sequence), 1)
+    if not plan.bright_sequence:
+        return dark
+    bright = sky.angle_between(sky.moon_vectors(mjd), sky.sun_vectors(mjd)) > 90
+    return np.where(bright, len(plan.sequence) + number % len(plan.bright_sequence), dark)
+
+
 def _start_times(
     plan: Plan, visits: pd.DataFrame, length: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
@@ -92,7 +101,7 @@ def _start_times(
 
 def _sequence(plan: Plan, camera: Camera, name: str) -> list[list[list[str]]]:
     """The bands of each exposure of each visit: one band, or one per chip."""
-    if bool(plan.sequence) == bool(camera.bands):
+    if plan.visits if camera.bands else not plan.sequence:
         cure = "has fixed filters: remove" if camera.bands else "needs its filters in"
         raise EexsimError(f"{name}: the camera {camera.name} {cure} `sequence`")
     if camera.bands:
@@ -141,12 +150,12 @@ def _exposures(plan: Plan, camera: Camera, nights: Nights, sizes: np.ndarray) ->
         dark=nights.half_length[night],
         loss=nights.loss[night],
         number=number,
-        step=number % len(sizes),
+        step=_steps(plan, number, nights.midnight[night]),
         rotation=0.0,
     )
     rng = np.random.default_rng(plan.seed)
     spacing = max(60 * plan.gap, plan.exposure_time + plan.overhead) / 86_400
-    length = (sizes[number % len(sizes)] - 1) * spacing
+    length = (sizes[visits["step"]] - 1) * spacing
     visits = visits.assign(mjd=_start_times(plan, visits, length, rng)).dropna(subset="mjd")
     if plan.dither:
         visits = _dither(visits, plan.dither, rng)

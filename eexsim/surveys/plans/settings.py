@@ -53,6 +53,9 @@ class Plan(Settings):
     sequence: tuple[str, ...] = Field(
         (), description='The filters of successive visits, such as ["g r", "g*3 i"].'
     )
+    bright_sequence: tuple[str, ...] = Field(
+        (), description="The visits that replace those while the Moon is over half lit."
+    )
     revisit: float = Field(ge=1, le=365, description="Open nights between visits to a field.")
     depth: dict[str, Annotated[float, Field(ge=5, le=35)]] = Field(
         description="5-sigma AB depth of one exposure by filter, at the zenith without Moon."
@@ -117,7 +120,7 @@ class Plan(Settings):
             raise ValueError(f"{unknown[0]} is no ZTF field; give others as [[RA, Dec], ...]")
         return ztf_fields().loc[list(fields)].to_numpy().tolist()
 
-    @field_validator("sequence")
+    @field_validator("sequence", "bright_sequence")
     @classmethod
     def _readable_sequence(cls, sequence: tuple[str, ...]) -> tuple[str, ...]:
         if not all(v.split() and all(map(_EXPOSURES.fullmatch, v.split())) for v in sequence):
@@ -131,10 +134,9 @@ class Plan(Settings):
 
     @property
     def visits(self) -> list[list[str]]:
-        """The filter of each exposure of each visit in `sequence`."""
-        return [
-            [name for word in visit.split() for name in _repeated(word)] for visit in self.sequence
-        ]
+        """The filter of each exposure of each visit, those of `bright_sequence` last."""
+        visits = (*self.sequence, *self.bright_sequence)
+        return [[name for word in visit.split() for name in _repeated(word)] for visit in visits]
 
 
 def _repeated(word: str) -> list[str]:

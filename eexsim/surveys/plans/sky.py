@@ -1,7 +1,7 @@
 """The Sun, the Moon, and what they and the air cost in depth. Angles are in degrees.
 
-The positions are the usual low-precision series, good to about half a degree: ample for a plan,
-and a thousand times quicker than an ephemeris.
+The positions are the usual low-precision series, good to a degree: ample for a plan, and far
+quicker than an ephemeris.
 """
 
 from __future__ import annotations

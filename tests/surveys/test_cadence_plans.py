@@ -1,0 +1,139 @@
+import numpy as np
+import pytest
+from astropy.coordinates import get_body
+from astropy.time import Time
+from erfa import gmst82
+
+from eexsim.core.errors import EexsimError
+from eexsim.surveys.load import load_survey
+from eexsim.surveys.plans import sky
+from eexsim.surveys.plans.schedule import open_nights, schedule
+from eexsim.surveys.plans.settings import Weather, read_plan, shipped_plans
+from eexsim.surveys.settings import SurveySettings
+from eexsim.surveys.summary import sample_survey
+
+CLEAR = {"duration": 120, "moon": False, "weather": {"open_share": 1, "scatter": 0, "cloud": 0}}
+
+
+def planned(name, **changes):
+    return schedule(read_plan(shipped_plans()[name], changes))
+
+
+def test_sun_and_moon_agree_with_astropy():
+    mjd = np.linspace(58000, 60000, 12)
+    for name, ours in {"sun": sky.sun_vectors(mjd), "moon": sky.moon_vectors(mjd)}.items():
+        body = get_body(name, Time(mjd, format="mjd", scale="tt")).cartesian
+        assert sky.angle_between(ours, (body.xyz / body.norm()).value.T).max() < 1
+
+
+def test_exposures_are_at_night_and_within_the_airmass_limit():
+    log = planned("lsst-wfd", duration=30, dither=0)
+    time = Time(log.mjd[::500], format="mjd", scale="ut1")
+    meridian = np.degrees(gmst82(time.jd1, time.jd2)) - 70.749
+    zenith = sky.unit_vectors(meridian, np.full(len(time), -30.245))
+    assert sky.angle_between(zenith, sky.sun_vectors(time.mjd)).min() > 104.5
+    assert 45 < sky.angle_between(zenith, sky.unit_vectors(log.ra, log.dec)[::500]).max() < 60.1
+
+
+def test_weather_has_the_stated_share_and_spells():
+    is_open = open_nights(Weather(open_share=0.7, spell=4), np.random.default_rng(0).random(50_000))
+    assert is_open.mean() == pytest.approx(0.7, abs=0.02)
+    assert (~is_open).sum() / (np.diff(is_open.astype(int)) == -1).sum() == pytest.approx(
+        4, abs=0.2
+    )
+
+
+def test_the_depth_model_explains_the_real_ztf_log():
+    log = load_survey("ztf").logs[0]
+    log = log.select(np.flatnonzero(log.band[:, 0] == 0)[::20])
+    loss = sky.depth_loss(log.mjd, log.ra, log.dec, np.array([[4750.0]]), (33.357, -116.86))
+    assert np.polyfit(loss[:, 0], log.depth[:, 0], 1)[0] == pytest.approx(-1, abs=0.25)
+
+
+def test_longer_exposures_go_deeper_as_the_square_root():
+    short, long = (planned("ztf-i-public", duration=10, exposure_time=t) for t in (30, 120))
+    assert long.depth - short.depth == pytest.approx(2.5 * np.log10(2), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "gaps", "exposures"),
+    [
+        ("ztf-i-public", {"ztfg": 3, "ztfr": 3}, 1),
+        ("ztf-ii-public", {"ztfg": 2, "ztfr": 2}, 1),
+        ("ztf-high-cadence", {"ztfg": 1, "ztfr": 1}, 3),
+        ("lsst-wfd", {None: 4}, 1),
+        ("lsst-ddf", {"lsstg": 5, "lsstr": 5}, 20),
+        ("lsst-ocean", {None: 1, "lsstg": 2, "lsstz": 2}, 2),
+        ("ls4", {"ls4g": 6, "ls4i": 3, "ls4z": 6}, 1),
+        ("ls4-narrow", {"ls4g": 2, "ls4i": 1, "ls4z": 2}, 1),
+    ],
+)
+def test_shipped_plans_give_their_cadence(name, gaps, exposures):
+    survey = load_survey(SurveySettings(log=name, plan=CLEAR))
+    sample = sample_survey(survey, 250)
+    assert {band: np.median(sample.gaps(band)) for band in gaps} == gaps
+    assert sample.nights["exposures"].median() == exposures
+    assert survey.logs[0].plan.sources
+    assert "is a plan, not a log" in survey.warnings[0]
+
+
+def test_lsst_keeps_its_blue_filters_for_dark_time():
+    log = planned("lsst-wfd", duration=60)
+    elongation = sky.angle_between(sky.moon_vectors(log.mjd), sky.sun_vectors(log.mjd))
+    bands = np.array(log.bands)[log.band[:, 0]]
+    assert elongation[bands == "lsstg"].max() < 95
+    assert elongation[bands == "lssty"].min() > 85
+
+
+def test_ls4_sees_a_source_in_g_and_i_or_in_i_and_z():
+    nights = sample_survey(load_survey(SurveySettings(log="ls4", plan=CLEAR)), 100).nights
+    letters = nights["band"].astype(str).str[-1].groupby([nights["position"], nights["night"]])
+    assert letters.sum().isin(["gi", "iz"]).mean() > 0.85  # tiles overlap a little
+
+
+def test_a_combination_has_the_epochs_of_both_parts():
+    def epochs(log):
+        survey = load_survey(SurveySettings(log=log, plan={"duration": 60}))
+        found = survey.epochs(52.98, -28.12, 0, 99_999)
+        return list(zip(found.mjd, np.array(survey.bands)[found.band], found.depth, strict=True))
+
+    parts = epochs("ls4"), epochs("lsst-ocean")
+    assert all(parts)
+    assert epochs("ls4+lsst-ocean") == sorted(parts[0] + parts[1])
+
+
+def test_a_plan_runs_while_the_log_beside_it_does():
+    real, plan = load_survey("ztf+lsst-ocean").logs
+    assert plan.mjd[[0, -1]] == pytest.approx(real.mjd[[0, -1]], abs=15)
+
+
+PLAN = 'site = [20, -155]\ncamera = "circle:7"\nfields = [[150, 2]]\nsequence = ["sdssg sdssr"]\n'
+PLAN += "revisit = 2\ndepth = { sdssg = 22, sdssr = 22 }\n"
+
+
+def test_a_users_plan_has_seasons_and_follows_its_file(tmp_path):
+    path = tmp_path / "mine"
+    path.write_text(PLAN)
+    survey = load_survey(path)
+    assert survey.area == pytest.approx(7, rel=0.01)
+    assert 100 < np.diff(survey.logs[0].mjd).max() < 160
+    path.write_text(PLAN + "season = 100\n")
+    assert 260 < np.diff(load_survey(path).logs[0].mjd).max() < 290
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("revisit", "revist", "did you mean revisit"),
+        ("= 2\n", "= 0\n", "revisit = 0"),
+        ("sdssr = 22", "sdssi = 22", "no value for sdssr"),
+        ("[[150, 2]]", "[[150, -80]]", "no field that rises"),
+        ("sdssg sdssr", "sdssg*x", "optional counts"),
+        ("circle:7", "big", "unknown camera"),
+        ("[20, -155]", "[20", "TOML"),
+    ],
+)
+def test_bad_plans_are_explained(tmp_path, old, new, message):
+    (tmp_path / "plan.toml").write_text(PLAN.replace(old, new))
+    with pytest.raises(EexsimError, match=message):
+        load_survey(tmp_path / "plan.toml")
