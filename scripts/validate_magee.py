@@ -15,6 +15,7 @@ import pandas as pd
 
 from eexsim.campaign import young
 from eexsim.campaign.config import Config, load_config
+from eexsim.core.cosmology import Cosmology
 from eexsim.core.errors import EexsimWarning
 from eexsim.data.locations import SURVEY_LOGS, data_dir
 from eexsim.detect.pipeline import Pipeline
@@ -113,8 +114,8 @@ def show_parts(main: MageeRates) -> None:
     """The volumetric rate under stricter cuts, which a complete sample would not feel."""
     log = pd.read_parquet(SURVEY_LOGS / "ztf_exposures.parquet")
     visits = log.query("mjd < 58392 and band != 'ztfi'")["field"].value_counts()
-    middle = round((main.settings.t0_min + main.settings.t0_max) / 2)
-    cuts = {
+    middle = round((main.settings.t0_min or 0) + main.exposure.days / 2)
+    cuts: dict[str, dict[str, Any]] = {
         "detected 12 d before maximum": {"days_before_peak": 12},
         "detected 14 d before maximum": {"days_before_peak": 14},
         "first half of the span": {"t0_max": middle},
@@ -127,8 +128,25 @@ def show_parts(main: MageeRates) -> None:
         options = main.settings.model_dump() | cut
         rate = magee_rates(read_yao(), config=load_config("ztf", PAPER | {"n": 8000}), **options)
         print(f"{label}: N = {len(rate.volumetric.weights)}, {rate.volumetric}", flush=True)
-    rate = run_yao({"n": 8000, "population.z_max": 0.085}).volumetric
-    print(f"z <= 0.085: N = {len(rate.weights)}, {rate}")
+    near = run_yao({"n": 8000, "population.z_max": 0.085}).volumetric
+    print(f"z <= 0.085: N = {len(near.weights)}, {near}")
+
+
+def show_biases(result: MageeRates) -> None:
+    """The fit's error by family, and what taking the completeness from the redshift does alone."""
+    table, settings = result.injections, result.settings
+    errors = table.assign(error=table["age"] - table["true_age"])
+    medians = errors.groupby(["has_excess", "family"], observed=True)["error"].median()
+    show("Fitted minus true age", medians.reset_index())
+    own = settings.chance_of_listing(table["peak_mag"].to_numpy())
+    by_z = settings.chance_of_listing_at(Cosmology().distance_modulus(table["true_z"]))
+    yields = [first_light_counts.yields(table, listed, "true_age") for listed in (own, by_z)]
+    for r_x in (0.0, 0.28, 0.7):
+        mixed = np.array([1 - r_x, r_x]) @ yields[0]
+        scale = 500 / mixed.sum()
+        exact = np.repeat(np.eye(len(AGE_BINS)), np.round(scale * mixed).astype(int), axis=0)
+        found = [first_light_counts.paper_fraction(exact, scale * y).median for y in yields]
+        print(f"R_x = {r_x}, true ages; completeness by magnitude, by z: {np.round(found, 2)}")
 
 
 def draw_mock(rng: np.random.Generator, pool: pd.DataFrame, r_x: float, n: int) -> pd.DataFrame:
@@ -200,6 +218,7 @@ def main() -> None:
             show_rates(result)
         if "parts" in parts:
             show_parts(result)
+            show_biases(run_yao({"n": 8000}))
         if "mocks" in parts:
             show_mocks(result)
 

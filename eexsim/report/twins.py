@@ -50,7 +50,7 @@ def twins_page(rate: RateResult, efficiencies: pd.DataFrame) -> Page:
         efficiency_figure(efficiencies, rate.flag or "best"),
         "object_efficiencies",
         "What becomes of each supernova's twins, at the configured family weights. Rates are "
-        "shrunk towards the sample's mean as far as their differences are counting noise.",
+        "shrunk towards those of similar supernovae, as far as the differences are noise.",
     )
     ranked = efficiencies.sort_values("efficiency", ascending=False)
     page.table(ranked, "Most sensitive first.", dict.fromkeys(_RATES, ".1%"))

@@ -168,6 +168,6 @@ def _doubts(detections_only: np.ndarray, n_twins: int) -> list[str]:
     if n_twins < _FEW_TWINS * n:
         doubts.append(
             f"with only {n_twins // n} twins each, the supernovae's own efficiencies are mostly "
-            f"the sample's mean. Use --n {100 * n} or more."
+            f"those of similar ones. Use --n {100 * n} or more."
         )
     return doubts

@@ -45,6 +45,11 @@ def test_the_restricted_log_keeps_its_depths_and_covers_only_the_fields(config, 
     assert np.isin(ours.depth, theirs.depth).all()
 
 
+def test_fields_come_as_numbers_or_from_a_plan():
+    assert MageeSettings(fields="763, 764").fields == (763, 764)
+    assert set(SELECTION["fields"]) < set(MageeSettings(fields="ztf-high-cadence").fields)
+
+
 def test_a_known_rate_is_recovered_from_light_curves(config, normal, tmp_path):
     options = SELECTION | {"reference_share": 0.5, "completeness": "none"}
     result = magee_rates(normal.block(7, 0).lightcurves, tmp_path, config=config, **options)
