@@ -100,8 +100,11 @@ def forecast_survey(
 
 def hours_per_year(survey: Survey) -> float:
     """The telescope time of a survey made of plans; a log does not say."""
+    span = survey.mjd_max - survey.mjd_min
     rates = [
-        telescope_hours(log.plan, len(log)) * YEAR / log.plan.days if log.plan else np.nan
+        telescope_hours(log.plan, len(log)) * YEAR / min(log.plan.days, span)
+        if log.plan
+        else np.nan
         for log in survey.logs
     ]
     return float(np.sum(rates))
@@ -147,8 +150,8 @@ def _caveats(
     caveats = []
     if (span := survey.mjd_max - survey.mjd_min) < _SHORT_SPAN:
         caveats.append(
-            f"it spans only {span:.0f} days, so many light curves are cut short and the counts "
-            "per year are too low."
+            f"it spans only {span:.0f} days, so many light curves are cut short, and a year is "
+            "taken to go on without seasons."
         )
     if not totals["early_coverage"]:
         caveats.append("no injection has early coverage, so it would leave R_x at its prior.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -98,7 +99,11 @@ def plain_camera(name: str, outline: np.ndarray) -> Camera:
     return Camera(name, outline[None], outline)
 
 
-NAMED_CAMERAS = {"ztf": ztf_camera, "lsst": lsst_camera, "ls4": ls4_camera}
+NAMED_CAMERAS: dict[str, Callable[[], Camera]] = {
+    "ztf": ztf_camera,
+    "lsst": lsst_camera,
+    "ls4": ls4_camera,
+}
 _NUMBER = r"\s*(\d+\.?\d*|\.\d+)\s*"
 
 

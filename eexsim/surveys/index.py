@@ -89,11 +89,11 @@ class PointingIndex:
         grid = self._per_axis, self._reach, self._cell_starts
         pointings = self.frames, self._first_mjd, self._longest, self._row_starts, self.mjd
         boxes = np.concatenate([shapes.min(axis=1), shapes.max(axis=1)], axis=1)
-        camera = boxes, half_planes(shapes)
+        arguments = vectors, start, stop, *grid, *pointings, boxes, half_planes(shapes), one
         count = 4 * len(vectors)
         while True:
             found = np.empty((count, 4), np.int64)
-            count = _find_runs(vectors, start, stop, *grid, *pointings, *camera, one, found)
+            count = _find_runs(*arguments, found)
             if count <= len(found):
                 return found[:count]
 

@@ -78,12 +78,20 @@ class Survey:
             )
         self.depth_offsets = tuple(_depth_offsets(log, settings) for log in logs)
         self.logs = tuple(map(self._prepare, logs, self.depth_offsets))
-        own = (text for log in logs for text in log.warnings)
+        own = [text for log in logs for text in log.warnings]
+        own += [
+            f"{log.name} is taken for a real ZTF log, so the measured depth offsets apply. "
+            "survey.correct_depths = false leaves them out."
+            for log in logs
+            if log.corrections and settings.correct_depths and log.name != "ztf"
+        ]
         self.warnings = tuple(dict.fromkeys([*own, *_combination_warnings(self.logs)]))
         self.checksum = fingerprint(*(log.checksum for log in logs))
 
         times = np.concatenate([log.mjd for log in self.logs])
-        self.mjd_min, self.mjd_max = float(times.min()), float(times.max())
+        planned = np.ravel([log.plan.span for log in logs if log.plan])
+        dates = np.append(times, np.clip(planned, settings.mjd_min or 0, settings.mjd_max))
+        self.mjd_min, self.mjd_max = float(dates.min()), float(dates.max())
         rank = np.empty(len(times), np.int32)
         rank[np.argsort(times, kind="stable")] = np.arange(len(times))
         ranks = np.split(rank, np.cumsum([len(log) for log in self.logs[:-1]], dtype=int))
@@ -153,7 +161,9 @@ def _deeper_than(log: ExposureLog, limit: float) -> ExposureLog:
     deep = log.depth >= limit
     if not deep.any():
         raise EexsimError(f"no exposure of {log.name} reaches survey.min_depth = {limit:g}")
-    return dataclasses.replace(log, depth=np.where(deep, log.depth, np.nan)).select(deep.any(1))
+    return dataclasses.replace(log, depth=np.where(deep, log.depth, np.nan)).select(
+        np.flatnonzero(deep.any(axis=1))
+    )
 
 
 def _combination_warnings(logs: Sequence[ExposureLog]) -> list[str]:

@@ -116,6 +116,7 @@ def test_a_users_plan_has_seasons_and_follows_its_file(tmp_path):
     path.write_text(PLAN)
     survey = load_survey(path)
     assert survey.area == pytest.approx(7, rel=0.01)
+    assert survey.mjd_max - survey.mjd_min == pytest.approx(1096, abs=1)  # off-seasons count
     assert 100 < np.diff(survey.logs[0].mjd).max() < 160
     path.write_text(PLAN + "season = 100\n")
     assert 260 < np.diff(load_survey(path).logs[0].mjd).max() < 290

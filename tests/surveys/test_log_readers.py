@@ -112,6 +112,16 @@ def test_plain_tables_in_jd_or_dates_with_depth_or_noise(tmp_path, text):
     assert_visits(read_log(tmp_path / "log"))
 
 
+def test_only_real_ztf_logs_get_the_depth_offsets():
+    ra, dec = ztf_fields().loc[600]
+    real = {"expMJD": [58300.2], "filter": "ztfg", "fiveSigmaDepth": 21.0}
+    assert read_log(
+        pd.DataFrame(real | {"_ra": np.radians(ra), "_dec": np.radians(dec)})
+    ).corrections
+    own = {"mjd": [58300.2], "band": "ztfg", "maglimit": 21.0, "ra": ra, "dec": dec}
+    assert not read_log(pd.DataFrame(own)).corrections
+
+
 def test_plans_of_simsurvey_and_skysurvey():
     pointings = Table(
         [[58300.2], ["ztfg"], [np.nan], [2000.0], [210.0], [33.0], [np.nan], [""]],

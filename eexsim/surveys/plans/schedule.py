@@ -23,7 +23,6 @@ from eexsim.surveys.plans import sky
 from eexsim.surveys.plans.fields import lowest_altitude, plan_fields
 from eexsim.surveys.plans.settings import Plan, Weather
 
-DEFAULT_START = 61_000.0
 _MAX_EXPOSURES = 10_000_000
 
 
@@ -48,7 +47,7 @@ def open_nights(weather: Weather, draws: np.ndarray) -> np.ndarray:
 
 def _nights(plan: Plan) -> Nights:
     latitude, longitude = plan.site
-    start, days = plan.start or DEFAULT_START, plan.days
+    start, days = plan.span[0], plan.days
     midnight = np.ceil(start + longitude / 360) - longitude / 360 + np.arange(days)
     x, y, z = sky.sun_vectors(midnight).T
     past_midnight = sky.sidereal_angle(midnight, longitude) - np.degrees(np.arctan2(y, x))

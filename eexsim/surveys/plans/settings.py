@@ -128,6 +128,12 @@ class Plan(Settings):
         return sequence
 
     @property
+    def span(self) -> tuple[float, float]:
+        """The first and last MJD, whether or not any field is in season then."""
+        start = self.start or 61_000.0
+        return start, start + self.days
+
+    @property
     def days(self) -> int:
         """The plan's length."""
         return round(self.duration or 3 * 365.25)

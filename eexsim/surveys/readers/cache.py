@@ -31,7 +31,7 @@ def read_log_cached(path: Path, settings: SurveySettings) -> ExposureLog:
     values = json.loads(arrays.pop("values").tobytes())
     values = {k: tuple(v) if isinstance(v, list) else v for k, v in values.items()}
     camera = Camera(values.pop("camera"), arrays.pop("chips").copy(), arrays.pop("outline").copy())
-    return ExposureLog(camera=camera, **values, **arrays)
+    return ExposureLog(camera=camera, **(values | arrays))
 
 
 def _pack(log: ExposureLog) -> Arrays:

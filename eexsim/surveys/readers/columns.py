@@ -90,7 +90,8 @@ def angles(
     """RA, Dec and rotation in degrees, and a warning if their unit was a guess."""
     ra_name = require_column(table, RA, "RA", source)
     dec_name = require_column(table, DEC, "Dec", source)
-    ra, dec, warnings = to_numbers(table[ra_name]), to_numbers(table[dec_name]), []
+    ra, dec = to_numbers(table[ra_name]), to_numbers(table[dec_name])
+    warnings: list[str] = []
     rotation = numbers(table, ROTATION)
     rotation = np.zeros(len(table)) if rotation is None else rotation
     if np.isnan(ra).all() and np.isnan(dec).all():

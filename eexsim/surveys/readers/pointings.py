@@ -43,6 +43,8 @@ def read_pointings(table: pd.DataFrame, settings: SurveySettings, source: str) -
         "without a filter": codes < 0,
         "without a depth between 5 and 35 mag": np.isnan(depth),
     }
+    if (infobits := columns.numbers(table, ("infobits",))) is not None:
+        faults["flagged in infobits"] = infobits > 0
     faults["that repeat an exposure"] = _repeats(table, mjd, np.any([*faults.values()], axis=0))
     kept = dropped.keep(table, faults)
     warnings += dropped.report()
@@ -66,7 +68,7 @@ def read_pointings(table: pd.DataFrame, settings: SurveySettings, source: str) -
         depth=depth[kept, None],
         bands=bands,
         format=next(k for k, v in _FORMATS.items() if all(find_column(table, [c]) for c in v)),
-        corrections=DEPTH_CORRECTIONS if _is_real_ztf(table, instrument) else {},
+        corrections=DEPTH_CORRECTIONS if _is_real_ztf(table, ra[kept], dec[kept]) else {},
         warnings=(*warnings, *guess),
     )
     if settings.visits == "all":
@@ -151,6 +153,6 @@ def _camera(instrument: str, settings: SurveySettings, source: str) -> Camera:
     return camera
 
 
-def _is_real_ztf(table: pd.DataFrame, instrument: str) -> bool:
-    """The layout in which the real log is passed around, or a pipeline's own limits."""
-    return instrument == "ztf" and ("_ra" in table or find_column(table, ["maglimit"]) is not None)
+def _is_real_ztf(table: pd.DataFrame, ra: np.ndarray, dec: np.ndarray) -> bool:
+    """The layout in which the real log is passed around, or the pipeline's own quality bits."""
+    return ("_ra" in table or bool(find_column(table, ["infobits"]))) and _on_ztf_grid(ra, dec)
