@@ -1,0 +1,67 @@
+"""The public interface: `from eexsim import api`. Jobs are named as the commands are.
+
+Whatever is not reached through `__all__` is internal, and may change in any release.
+"""
+
+from eexsim.campaign.config import load_config
+from eexsim.campaign.runner import inject_and_detect
+from eexsim.campaign.store import open_campaign
+from eexsim.core.errors import EexsimError, EexsimWarning
+from eexsim.data.fetch import fetch
+from eexsim.forecast.sweep import Sweep
+from eexsim.models.load import load_grid
+from eexsim.models.sncosmo_bridge import to_bandpass, to_source
+from eexsim.photometry.bands import register_band
+from eexsim.photometry.lightcurves import LightCurves
+from eexsim.photometry.readers import ReadOptions, read_lightcurves
+from eexsim.workflows import subtypes, template
+from eexsim.workflows.demo import demo
+from eexsim.workflows.detect import detect
+from eexsim.workflows.export import export
+from eexsim.workflows.forecast import forecast
+from eexsim.workflows.logs import inspect_log
+from eexsim.workflows.magee import magee_rates as magee
+from eexsim.workflows.merge import merge
+from eexsim.workflows.noise import measure_noise as noise
+from eexsim.workflows.rate import rate
+from eexsim.workflows.reanalyse import reanalyse
+from eexsim.workflows.recovery import recovery
+from eexsim.workflows.run import run
+from eexsim.workflows.simulate import simulate
+from eexsim.workflows.trigger import trigger, trigger_efficiency
+from eexsim.workflows.twins import twins
+
+__all__ = [
+    "EexsimError",
+    "EexsimWarning",
+    "LightCurves",
+    "ReadOptions",
+    "Sweep",
+    "demo",
+    "detect",
+    "export",
+    "fetch",
+    "forecast",
+    "inject_and_detect",
+    "inspect_log",
+    "load_config",
+    "load_grid",
+    "magee",
+    "merge",
+    "noise",
+    "open_campaign",
+    "rate",
+    "read_lightcurves",
+    "reanalyse",
+    "recovery",
+    "register_band",
+    "run",
+    "simulate",
+    "subtypes",
+    "template",
+    "to_bandpass",
+    "to_source",
+    "trigger",
+    "trigger_efficiency",
+    "twins",
+]
