@@ -2,9 +2,10 @@
 
 Usage: python scripts/benchmark.py [SECTION ...] [--skysurvey PYTHON] [--simsurvey PYTHON]
 
-Sections: simulate, detect, campaign, startup and dr2 (the default), and million. Rates on one core
-are in CPU time after a warm-up; commands are in wall time, so use a quiet machine. Needs the `test`
-extra and TURTLS; docs/ecosystem.md says how to make the peers' environments.
+Sections: simulate (three minutes, nearly all the peers'), detect, campaign, startup and dr2 run by
+default, and million (ten minutes) if named. Rates on one core are in CPU time after a warm-up;
+commands are in wall time, so use a quiet machine. Only `--scale 1` gives fair ratios, as peers
+have fixed costs. Needs the `test` extra and TURTLS. docs/ecosystem.md has the peers' set-up.
 """
 
 from __future__ import annotations
@@ -16,11 +17,13 @@ import json
 import os
 import platform
 import re
+import subprocess
 import sys
 import tempfile
 import time
 import warnings
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -48,8 +51,9 @@ from dr2_mock import write_dr2
 Rows = list[dict[str, object]]
 
 PLAN = SurveySettings(log="ztf-ii-public", plan={"duration": 365})
-SUPERNOVAE = {"eexsim": 20_000, "skysurvey": 20_000, "lightcurvelynx": 1000, "simsurvey": 1000}
+SUPERNOVAE = {"eexsim": 20_000, "skysurvey": 20_000, "lightcurvelynx": 1000, "simsurvey": 2000}
 SLOW_FITS = 10
+MEMORY_INTERVAL = 0.2  # seconds; sampling more often would slow a run on two cores
 DR2_SUPERNOVAE, DR2_ROWS = 3628, 1500
 
 
@@ -77,20 +81,21 @@ def cpu_time(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
 def command(*arguments: object, env: dict[str, str] | None = None) -> tuple[float, float]:
     """Wall seconds of `eexsim ARGUMENTS`, and the peak of its processes' summed RSS in bytes."""
     words = [Path(sys.executable).with_name("eexsim"), *map(str, arguments)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     peak, start = 0, time.perf_counter()
-    with tempfile.TemporaryFile("w+") as output:
-        process = psutil.Popen(words, stdout=output, stderr=output, env=os.environ | (env or {}))
-        while process.poll() is None:
+    with (
+        psutil.Popen(words, env=os.environ | (env or {}), **pipes) as process,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        ended = pool.submit(lambda: (process.communicate()[0], time.perf_counter()))
+        while not wait([ended], timeout=MEMORY_INTERVAL).done:
             with contextlib.suppress(psutil.NoSuchProcess):
                 tree = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(member.memory_info().rss for member in tree))
-            with contextlib.suppress(psutil.TimeoutExpired):
-                process.wait(0.1)
-        seconds = time.perf_counter() - start
-        if process.returncode:
-            output.seek(0)
-            sys.exit(f"eexsim {' '.join(words[1:])} failed:\n{output.read()}")
-    return seconds, peak
+    output, stop = ended.result()
+    if process.returncode:
+        sys.exit(f"eexsim {' '.join(words[1:])} failed:\n{output}")
+    return stop - start, peak
 
 
 def cost_row(what: str, cost: tuple[float, float]) -> dict[str, object]:
@@ -153,6 +158,7 @@ def slow_seconds(batch: LightCurves, n: int) -> tuple[float, float]:
     with warnings.catch_warnings(action="ignore"):
         sncosmo_fit(ones[0], settings)
         salt, _ = cpu_time(lambda: [sncosmo_fit(one, settings) for one in ones])
+    DETECTORS["pl"](ones[0], settings)
     laws, _ = cpu_time(lambda: [DETECTORS[m](one, settings) for one in ones for m in ("pl", "mpl")])
     return salt / len(ones), laws / len(ones)
 
@@ -205,17 +211,18 @@ def startup(bench: Bench) -> Rows:
     """Whole commands; the median of five runs, except for the demo."""
     one, out = bench.scratch / "one", bench.scratch / "detected"
     write_lightcurves(analysable(1), one)
-    rows = []
+    seconds = {}
     for what, arguments in {
         "`eexsim --help`": ["--help"],
         "`eexsim detect` on one supernova, warm": ["detect", one, "--out", out, "--overwrite"],
     }.items():
-        costs = [command(*arguments) for _ in range(1 + bench.size(5, 1))]
-        rows.append(cost_row(what, np.median(costs[1:], axis=0)))
+        command(*arguments)  # fills the caches
+        seconds[what] = np.median([command(*arguments)[0] for _ in range(bench.size(5, 1))])
     empty = {name: str(bench.scratch / name) for name in ("NUMBA_CACHE_DIR", "EEXSIM_CACHE_DIR")}
     size = [] if bench.options.scale == 1 else ["--n", bench.size(INJECTIONS, 2000)]
-    cost = command("demo", "--out", bench.scratch / "demo", *size, env=empty)
-    return [*rows, cost_row("`eexsim demo`, from empty caches", cost)]
+    demo = ["demo", "--out", bench.scratch / "demo", *size]
+    seconds["`eexsim demo`, from empty caches"] = command(*demo, env=empty)[0]
+    return [{"work": what, "wall time, s": f"{s:.2f}"} for what, s in seconds.items()]
 
 
 def dr2(bench: Bench) -> Rows:
