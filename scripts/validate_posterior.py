@@ -60,6 +60,9 @@ SCENARIOS = (
     Scenario("grids as they are, always matched", 0.2, options={"match": "always"}),
     Scenario("normal at peak", 0.2, normal=True),
     Scenario("normal at peak, never matched", 0.2, normal=True, options={"match": "never"}),
+    Scenario(
+        "smooth family left out, never matched", 0.2, leave_out=True, options={"match": "never"}
+    ),
 )
 
 
@@ -210,7 +213,9 @@ def main() -> None:
     print_table(uniformity.to_frame("Kolmogorov-Smirnov p of uniform ranks"), "{:.2f}".format)
     print_table(rows.groupby(["scenario", "statistic"], sort=False).apply(summarise))
     print_table(
-        rows.groupby(["family", "statistic"]).apply(summarise)[["in 95%", "bias", "no fit"]]
+        rows.groupby(["scenario", "family", "statistic"]).apply(summarise)[
+            ["in 95%", "bias", "no fit"]
+        ]
     )
     if options.figure:
         save_ranks(from_prior, options.figure)

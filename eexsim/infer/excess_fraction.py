@@ -54,7 +54,7 @@ def infer_rate(
             *brightness.by_brightness(campaign, analysis, outcome),
         ]
         table = pd.DataFrame(rows) if rows else table
-        doubts += variants.doubts_about_families(table, posterior.width68)
+        doubts += variants.doubts_about_variants(table, posterior)
 
     resemblance = pd.DataFrame()
     if not isinstance(sample, Counts) and analysis.twins is None:

@@ -14,13 +14,14 @@ import pandas as pd
 from eexsim.infer import checks
 from eexsim.infer.analysis import Analysis, Counts, TooLittleData
 from eexsim.infer.outcomes import Outcome
-from eexsim.infer.posterior import Evidence
+from eexsim.infer.posterior import Evidence, Posterior
 from eexsim.infer.trials import numbers
 
 SMOOTH_ALONE = "if all smooth supernovae are of one family"
 EXCESS_ALONE = "if all excesses are of one family"
 ASSUMPTIONS = "under other assumptions"
 
+_NOT_MATCHED = "not matched in M, x1, c"
 _EFFORT = 0.3
 _MOST_SUBTYPES = 8
 _FEWEST_PER_SUBTYPE = 5
@@ -60,7 +61,7 @@ def _changes(analysis: Analysis) -> Iterator[tuple[str, str, dict[str, Any]]]:
     if analysis.mismatch is None:
         yield ASSUMPTIONS, "matched in M, x1, c", {"match": "always"}
     else:
-        yield ASSUMPTIONS, "not matched in M, x1, c", {"match": "never"}
+        yield ASSUMPTIONS, _NOT_MATCHED, {"match": "never"}
     subtypes = sample["subtype"].value_counts() if "subtype" in sample else pd.Series([])
     if (subtypes > 0).sum() > 1:
         for name in subtypes[subtypes >= _FEWEST_PER_SUBTYPE].index[:_MOST_SUBTYPES]:
@@ -88,9 +89,9 @@ def other_analyses(
             yield variant(kind, label, other, other.evidence(outcome))
 
 
-def doubts_about_families(variants: pd.DataFrame, width68: float) -> list[str]:
+def doubts_about_variants(variants: pd.DataFrame, posterior: Posterior) -> list[str]:
     """Warnings where one choice of family, or the matching, moves R_x as much as the data do."""
-    doubts = []
+    doubts, width68 = [], posterior.width68
     for kind, which in ((SMOOTH_ALONE, "smooth"), (EXCESS_ALONE, "excess")):
         rows = variants[
             (variants["kind"] == kind) & (variants["fit_p_value"] >= checks.SIGNIFICANT)
@@ -100,5 +101,11 @@ def doubts_about_families(variants: pd.DataFrame, width68: float) -> list[str]:
             doubts.append(
                 f"R_x depends on the {which} family: {low['median']:.0%} with {low['label']} "
                 f"alone, {high['median']:.0%} with {high['label']} alone."
+            )
+    for median in variants.loc[variants["label"] == _NOT_MATCHED, "median"]:
+        if abs(median - posterior.median) > width68 / 2:
+            doubts.append(
+                f"R_x rests on supernovae with an excess looking like the sample at peak: it is "
+                f"{median:.0%} with the grids as they are (--match never)."
             )
     return doubts

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from mock_tables import FIVE_GROUPS, campaign_table
+from mock_tables import FIVE_GROUPS, campaign_table, sample_table
 
 from eexsim.infer import efficiency, matching
+from eexsim.infer.excess_fraction import infer_rate
 from eexsim.infer.outcomes import Score, tally
 from eexsim.infer.trials import Trials
 
@@ -119,3 +120,12 @@ def test_only_a_sample_that_shares_the_odd_models_is_a_blend_of_the_grids():
     assert matching.is_blend_of_grids(trials, simulated)
     assert not matching.is_blend_of_grids(trials, normal_values(rng, 645))
     assert not matching.is_blend_of_grids(trials, simulated + np.array([0, 0.6, 0]))
+
+
+def test_a_normal_sample_is_matched_by_default_and_told_how_much_that_matters():
+    rng = np.random.default_rng(6)
+    normal = (("salt", False, 0.5, 0.02, 0), ("shell", True, 0.6, 0.1, 0))
+    sample = sample_table(rng, 3000, [0.6, 0.4], normal)
+    result = infer_rate(grid_with_odd_models(rng), sample)
+    assert result.matched and result.r_x["lo95"] < 0.4 < result.r_x["hi95"]
+    assert any("--match never" in text for text in result.warnings)
