@@ -68,7 +68,9 @@ def fit_shape(phase: np.ndarray, flux: np.ndarray) -> np.ndarray:
         return np.asarray(np.exp(p[6:, None] + alpha * (np.log(x) - (x**beta - 1) / beta)) - flux)
 
     error = np.hypot(prior.peak_scatter, prior.flux_scatter * flux)
-    best = least_squares(lambda p: (residuals(p) / error).ravel(), [3, 1, 0, 0, 0, 0, 0, 0]).x
+    start = np.array([3.0, 1, 0, 0, 0, 0, 0, 0])
+    # A curve fixes little but the product of alpha and beta, so each is held loosely.
+    best = least_squares(lambda p: np.append(residuals(p) / error, (p - start)[1:3] / 0.5), start).x
     return np.append(best[:5], np.abs(residuals(best)[:, days <= 5]).max())
 
 

@@ -20,7 +20,7 @@ _SAMPLES = {"all": "all detected", "young": f"detected within {EARLY_DAYS:g} d o
 _SHARES = ("efficiency", "efficiency_err", "false_alarms", "false_alarms_err", "in_time")
 
 
-def history_figure(nightly: Nightly, nights: pd.DataFrame, threshold: float) -> Figure:
+def history_figure(nightly: Nightly, nights: pd.DataFrame, threshold: float, unit: str) -> Figure:
     """One supernova's nightly fluxes up to its last scored night, over its scores."""
     figure, (fluxes, scores) = new_figure(2, 1, (6.5, 5), sharex=True, height_ratios=(3, 2))
     last = nights.iloc[-1]
@@ -34,7 +34,7 @@ def history_figure(nightly: Nightly, nights: pd.DataFrame, threshold: float) -> 
             age[rows], nightly.flux[rows], nightly.fluxerr[rows], label=plain_text(name), **style
         )
     fluxes.axhline(0, color="k", lw=0.5)
-    fluxes.set(ylabel="Flux (µJy)", title=plain_text(str(last["name"])))
+    fluxes.set(ylabel=f"Flux ({unit})", title=plain_text(str(last["name"])))
     fluxes.legend(frameon=False, loc="upper left")
     scores.plot(ages, nights["score"], **series_style(0))
     scores.axhline(threshold, color="k", lw=0.8, linestyle=":", label="threshold")

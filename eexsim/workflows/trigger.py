@@ -64,8 +64,10 @@ class Triggers:
         nights, settings = self.nights[self.nights["name"] == name], self.config.detector
         if nights.empty:
             raise EexsimError(f"no supernova named {name!r} was scored")
-        nightly = prepare(self.lightcurves.take(nights.index[:1]), settings)
-        return report.history_figure(nightly, nights, settings.score.trigger_threshold)
+        own = self.lightcurves.take(nights.index[:1])
+        unit = "arbitrary units" if _uncalibrated(own) else "µJy"
+        threshold = settings.score.trigger_threshold
+        return report.history_figure(prepare(own, settings), nights, threshold, unit)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -113,6 +115,11 @@ def trigger(
         for status, text in _NOT_SCORED.items()
         if status in counts
     ]
+    if _uncalibrated(lightcurves):
+        caveats.append(
+            "Without an absolute flux scale the peak is unknown at first, and a precise first "
+            "night can raise a false alert."
+        )
     result = Triggers(nights, latest, lightcurves, config, (*lightcurves.warnings, *caveats))
     for text in result.warnings:
         warnings.warn(text, EexsimWarning, stacklevel=2)
@@ -128,6 +135,10 @@ def trigger(
         page = report.history_page(latest, figures, result.warnings)
         write_results(folder, {"nights": nights, "latest": latest}, summary, page)
     return result
+
+
+def _uncalibrated(lightcurves: LightCurves) -> bool:
+    return "calibrated" in lightcurves.meta and bool(lightcurves.meta["calibrated"].eq(False).any())
 
 
 def _latest(meta: pd.DataFrame, nights: pd.DataFrame) -> pd.DataFrame:

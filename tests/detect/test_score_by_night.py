@@ -46,6 +46,13 @@ def test_a_stray_detection_does_not_hide_the_supernova():
     assert later["t_first"].to_numpy() == pytest.approx(PEAK - 19) and later["alert"].any()
 
 
+def test_a_supernova_seen_again_after_a_season_is_not_new():
+    days = np.r_[-30:20, 150:160]
+    whole = salt_supernova(days=days)
+    nights = score_by_night(replace(whole, flux=whole.flux + 30 * (whole.mjd > PEAK + 100)))
+    assert nights["mjd"].max() < PEAK
+
+
 def test_every_supernova_gets_a_row_and_a_reason():
     smooth, bumped = salt_supernova("smooth"), salt_supernova("bumped", bump=0.1)
     early = salt_supernova("early", days=np.arange(-30, -22))

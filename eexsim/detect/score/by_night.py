@@ -15,6 +15,7 @@ from eexsim.photometry.lightcurves import LightCurves
 
 # Up to this many detections are forgotten once so many days and rows pass without another.
 _STRAY_DETECTIONS, _QUIET_DAYS, _QUIET_ROWS = 3, 5.0, 3
+_ESTABLISHED = 8  # detections in a row, after which the supernova is never taken for a new one
 _MAX_ROWS = 2_000_000  # exposures copied at a time
 
 
@@ -48,12 +49,15 @@ def _candidate_nights(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The supernova and the end of each night that follows a detection closely enough."""
     own, owner = settings.score, nightly.owner
-    detected = np.where(nightly.snr >= own.trigger_snr, np.arange(len(owner)), 0)
-    latest = np.maximum.accumulate(detected)
+    detected, place = nightly.snr >= own.trigger_snr, np.arange(len(owner))
+    latest = np.maximum.accumulate(np.where(detected, place, 0))
     since = (nightly.mjd - nightly.mjd[latest]) / (1 + np.abs(nightly.z[owner]))
-    follows = (owner[latest] == owner) & (nightly.snr[latest] >= own.trigger_snr)
+    follows = (owner[latest] == owner) & detected[latest]
     has_redshift = (nightly.z > 0) & (nightly.z <= MAX_REDSHIFT)
-    rows = follows & (since <= own.trigger_days) & has_redshift[owner]
+    run_start = np.maximum.accumulate(np.where(detected, nightly.offsets[owner], place + 1))
+    established = nightly.smallest(nightly.mjd, place - run_start + 1 >= _ESTABLISHED)
+    old = nightly.days_since(established) > own.trigger_days
+    rows = follows & (since <= own.trigger_days) & ~old & has_redshift[owner]
     nights = np.unique(np.column_stack([owner, nightly.night_start + 1])[rows], axis=0)
     return nights[:, 0].astype(np.int64), nights[:, 1]
 

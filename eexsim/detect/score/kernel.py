@@ -1,4 +1,8 @@
-"""The evidence with and without an excess, summed over the times of first light."""
+"""The evidence with and without an excess, summed over the times of first light.
+
+numba compiles the two other kernels into this one, and its cache notices changes to this file
+alone: after editing them, touch it.
+"""
 
 from __future__ import annotations
 

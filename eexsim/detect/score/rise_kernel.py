@@ -44,7 +44,7 @@ def linearise(
     tables: Tables,
     node: float,
     theta: np.ndarray,
-    mode: int,
+    mode: np.integer,
     jacobian: np.ndarray,
     matrix: np.ndarray,
 ) -> float:
@@ -124,7 +124,7 @@ def fit(
     tables: Tables,
     node: float,
     theta: np.ndarray,
-    mode: int,
+    mode: np.integer,
     jacobian: np.ndarray,
     matrix: np.ndarray,
 ) -> float:
