@@ -45,12 +45,11 @@ def posterior_widths(
         return _counting_width(np.bincount(cell, weight, 4).reshape(2, 2), settings, effort)
 
     resampled = [width(weight * rng.exponential(size=len(used)), 0.1) for _ in range(_RESAMPLES)]
-    judged = table[f"flag_{settings.method}"].notna().any()
+    flag = f"flag_{settings.method}"
+    judged = table[flag].notna().any()
     n = n_analysed * settings.years
     return {
-        "r_x_width": expected_width(table, n, settings.r_x, settings.method)
-        if judged
-        else PRIOR_WIDTH,
+        "r_x_width": expected_width(table, n, settings.r_x, flag) if judged else PRIOR_WIDTH,
         "r_x_width_counting": width(weight, 1.0),
         "r_x_width_counting_err": float(np.std(resampled, ddof=1)),
     }

@@ -28,6 +28,7 @@ from eexsim.surveys.survey import Survey
 YEAR = 365.25
 _FEW_FLAGGED = 30
 _MOSTLY_CUT = 4  # supernovae that fail the cut on early nights, for each that passes
+_ULTRAVIOLET = 4500  # angstroms: some TURTLS models have nothing bluer than g
 _SHORT_SPAN = 300  # days
 
 
@@ -168,13 +169,14 @@ def _caveats(
             f"in any one band at {blue:.0f}-{red:.0f} A in the rest frame. To search redder bands "
             "too, try --set 'detector.search_wavelengths=[3700,7600]'."
         )
-    if beyond := ", ".join(coverage.loc[coverage["extrapolated_share"] > 0.01, "band"]):
-        cure = " The built-in grids (--grid builtin) reach into the UV."
+    extended = coverage[coverage["extrapolated_share"] > 0.01]
+    if beyond := ", ".join(extended["band"]):
+        in_uv = extended["bluest_rest_wavelength"].min() < _ULTRAVIOLET
+        curable = in_uv and config.population.grid != "builtin"
+        cure = " The built-in grids (--grid builtin) reach into the UV." if curable else ""
         caveats.append(
-            f"at some redshifts {beyond} fall outside the wavelengths that the injected models "
-            "tabulate, and their spectra are extended by a rule."
-            + cure
-            * (config.population.grid != "builtin")
+            f"at some redshifts the injected models do not tabulate the wavelengths of {beyond}, "
+            f"and their spectra are extended by a rule.{cure}"
         )
     if lost := int(table["n_uncovered"].sum()):
         share = lost / (lost + table["n_points"].sum())

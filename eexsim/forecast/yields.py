@@ -9,6 +9,7 @@ from eexsim.infer.outcomes import flagged
 from eexsim.infer.trials import is_analysed
 
 YOUNG_DAYS = 3.0
+FEWEST_FOR_PURITY = 10  # flagged injections; fewer would often say 100%
 
 
 def stratified_total(
@@ -59,6 +60,8 @@ def yields(table: pd.DataFrame, method: str) -> dict[str, float]:
         "false_positive_rate": _share(table, candidate, analysed & ~excess),
         "completeness": _share(table, candidate, excess),
     }
+    if candidate.sum() < FEWEST_FOR_PURITY:
+        figures["purity"] = np.nan, np.nan
     flat = {"supernovae": float(table["per_year"].sum())}
     for name, (value, error) in figures.items():
         flat |= {name: value, f"{name}_err": error}

@@ -15,6 +15,7 @@ from eexsim.report.page import Page
 from eexsim.report.style import new_figure, plain_text, series_style
 
 _COUNTS = ("supernovae", "early_coverage", "true_candidates", "false_candidates")
+_UNMEASURED = 0.06  # a share with a larger error would only hide the others
 _TRADE_LABELS = {"depth": "paid in depth", "area": "paid in area", "none": "time not held fixed"}
 _TERMS = (
     "Supernovae are all that explode over the footprint within the redshift range. Detected ones "
@@ -66,6 +67,7 @@ def redshift_figure(by_redshift: pd.DataFrame) -> Figure:
         ]
         curves += [(rows[k], rows[f"{k}_err"]) for k in ("efficiency", "false_positive_rate")]
         for panel, (value, error) in zip(panels, curves, strict=True):
+            value = value.where(error < _UNMEASURED)
             panel.errorbar(
                 z, value, error, label=plain_text(str(survey)), markersize=4, **series_style(i)
             )
@@ -94,6 +96,7 @@ def sweep_figure(table: pd.DataFrame, key: str) -> Figure:
             panel.errorbar(x, rows[name], rows[f"{name}_err"], label=label, **series_style(i))
     for panel, name in zip(panels.flat, names, strict=True):
         panel.set(ylabel=LABELS[name] + " per year" * (name in _COUNTS), ylim=(0, None))
+    panels[1, 0].set_ylim(0, 1.05)
     unit = {"revisit": " (nights)", "area": " (deg2)", "exposure_time": " (s)"}.get(key, "")
     for panel in panels[1]:
         panel.set_xlabel(plain_text(key) + unit)
@@ -125,7 +128,10 @@ def forecast_page(result: Forecast) -> Page:
         page.section("Yield and precision")
         page.figure(counts_figure(result.table), "counts", "Bars on points are Monte Carlo errors.")
         page.section("Redshift")
-        caption = "Efficiency and false positives are among the supernovae with early coverage."
+        caption = (
+            "Efficiency and false positives are among the supernovae with early coverage. "
+            "Shells with too few of those are in the table only."
+        )
         page.figure(redshift_figure(result.by_redshift), "redshift", caption)
         page.table(
             _redshift_table(result.by_redshift), "Per year.", {"z_min": ".3f", "z_max": ".3f"}

@@ -69,12 +69,19 @@ def test_longer_exposures_go_deeper_as_the_square_root():
     ],
 )
 def test_shipped_plans_give_their_cadence(name, gaps, exposures):
-    survey = load_survey(SurveySettings(log=name, plan=CLEAR))
+    survey = load_survey(SurveySettings(log=name, plan=CLEAR | {"jitter": 0}))
     sample = sample_survey(survey, 250)
     assert {band: np.median(sample.gaps(band)) for band in gaps} == gaps
     assert sample.nights["exposures"].median() == exposures
     assert survey.logs[0].plan.sources
     assert "is a plan, not a log" in survey.warnings[0]
+
+
+def test_jitter_spreads_the_gaps_and_keeps_their_mean():
+    survey = load_survey(SurveySettings(log="ztf-i-public", plan=CLEAR | {"jitter": 1}))
+    gaps = sample_survey(survey, 250).gaps()
+    assert gaps.mean() == pytest.approx(3, abs=0.25)
+    assert np.mean(gaps == 3) < 0.4
 
 
 def test_lsst_keeps_its_blue_filters_for_dark_time():

@@ -42,7 +42,7 @@ def inspect(
 
 
 def _describe(summary: dict[str, Any], out: Path | None) -> str:
-    lines = []
+    lines, area = [], f"{summary['area_deg2']:,.0f} deg2".replace("nan deg2", "area unknown")
     for log in summary["logs"]:
         lines.append(
             f"{log['name']}: {log['format']}; camera {log['camera']}; "
@@ -56,7 +56,7 @@ def _describe(summary: dict[str, Any], out: Path | None) -> str:
             lines.append(f"  depth offsets applied: {', '.join(offsets)} mag")
     lines += [
         f"MJD {summary['mjd_min']:.2f} to {summary['mjd_max']:.2f}; "
-        f"{summary['area_deg2']:,.0f} deg2; "
+        f"{area}; "
         f"a median position has {summary['median_exposures_per_position']:,.0f} exposures",
         "",
         f"{'band':<12}{'exposures':>10}{'depth':>8}{'nightly':>9}{'gap (d)':>9}  (medians)",

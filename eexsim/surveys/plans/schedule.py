@@ -65,7 +65,8 @@ def _turns(plan: Plan, dec: np.ndarray, n_nights: int) -> tuple[np.ndarray, ...]
     """Night, field and running number of every visit that falls due."""
     head_start = np.searchsorted(np.sort(dec), dec) / len(dec)
     number = np.arange(int(n_nights / plan.revisit) + 1)[:, None]
-    night = np.floor((number + head_start) * plan.revisit).astype(int)
+    delay = plan.jitter * np.random.default_rng([plan.seed, 1]).random((len(number), len(dec)))
+    night = np.floor((number + head_start + delay) * plan.revisit).astype(int)
     visit, field = np.nonzero(night < n_nights)
     return night[visit, field], field, visit
 

@@ -57,6 +57,9 @@ class Plan(Settings):
         (), description="The visits that replace those while the Moon is over half lit."
     )
     revisit: float = Field(ge=1, le=365, description="Open nights between visits to a field.")
+    jitter: float = Field(
+        0.0, ge=0, le=1, description="Largest random delay of a visit, as a share of `revisit`."
+    )
     depth: dict[str, Annotated[float, Field(ge=5, le=35)]] = Field(
         description="5-sigma AB depth of one exposure by filter, at the zenith without Moon."
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,8 @@ def read_log_cached(path: Path, settings: SurveySettings) -> ExposureLog:
     values = json.loads(arrays.pop("values").tobytes())
     values = {k: tuple(v) if isinstance(v, list) else v for k, v in values.items()}
     camera = Camera(values.pop("camera"), arrays.pop("chips").copy(), arrays.pop("outline").copy())
-    return ExposureLog(camera=camera, **(values | arrays))
+    fields: dict[str, Any] = values | arrays
+    return ExposureLog(camera=camera, **fields)
 
 
 def _pack(log: ExposureLog) -> Arrays:
