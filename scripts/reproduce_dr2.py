@@ -18,7 +18,7 @@ import pandas as pd
 
 from eexsim.campaign.config import load_config
 from eexsim.cli.options import parse_assignments
-from eexsim.detect.settings import METHOD_NAMES
+from eexsim.detect.settings import MODEL_METHODS, RESIDUAL_METHODS
 from eexsim.infer.sample_statistics import flagging_methods, is_set
 from eexsim.workflows.detect import Detections, detect
 from eexsim.workflows.rate import rate
@@ -33,7 +33,9 @@ PAPER_SETTINGS = {
 
 def our_methods(table: pd.DataFrame) -> pd.Series:
     """By name: the methods that flag each supernova, or the cut that it fails."""
-    methods = pd.Series(flagging_methods(table, tuple(METHOD_NAMES)), index=table["name"])
+    methods = pd.Series(
+        flagging_methods(table, (*RESIDUAL_METHODS, *MODEL_METHODS)), index=table["name"]
+    )
     status = table["status"].astype(str).to_numpy()
     return methods.replace("", "none").where(status == "analysed", status)
 

@@ -19,6 +19,7 @@ METHOD_NAMES = {  # the published methods
     "nd": "56Ni grid",
     "dd": "double detonation",
     "ci": "companion interaction",
+    "score": "score",
 }
 
 

@@ -26,6 +26,11 @@ _STATUS_TEXT = {
     "no_first_detection": "No rule finds a first detection before maximum.",
     "no_early_data": "The search band has too few nights just after the first detection.",
 }
+_EVIDENCE = {
+    **{method: ("pull", f"pull_{method}") for method in RESIDUAL_METHODS},
+    **{method: ("probability", f"{method}_probability") for method in MODEL_METHODS},
+    "score": ("score", "score"),
+}
 _CAPTIONS = {
     "windows": "Flags against the excess window, and in the red band with the usual windows.",
     "best_candidates": "Supernovae with flag_best.",
@@ -47,8 +52,7 @@ def method_summary(result: pd.Series) -> pd.DataFrame:
     rows = []
     for method, name in METHOD_NAMES.items():
         if f"reason_{method}" in result:
-            kind = "pull" if method in RESIDUAL_METHODS else "probability"
-            key = f"pull_{method}" if kind == "pull" else f"{method}_probability"
+            kind, key = _EVIDENCE[method]
             evidence = "" if pd.isna(result[key]) else f"{kind} {result[key]:.2f}"
             model = result.get(f"{method}_model")
             rows.append([name, REASON_TEXT[result[f"reason_{method}"]], evidence, model])
@@ -126,7 +130,7 @@ def _add_sample(
 
 
 def _add_candidates(page: Page, analysis: Analysis, detections: pd.DataFrame, limit: int) -> None:
-    votes = np.sum([is_set(detections, method) for method in RESIDUAL_METHODS], axis=0)
+    votes = np.sum([is_set(detections, m) for m in (*RESIDUAL_METHODS, "score")], axis=0)
     flagged = np.any([is_set(detections, method) for method in METHOD_NAMES], axis=0)
     small = len(detections) <= SMALL_SAMPLE
     pulls = detections.filter(items=[f"pull_{method}" for method in RESIDUAL_METHODS])
@@ -136,7 +140,7 @@ def _add_candidates(page: Page, analysis: Analysis, detections: pd.DataFrame, li
 
     page.section("Supernovae" if small else "Candidates")
     table = listed.assign(
-        methods=flagging_methods(listed, (*RESIDUAL_METHODS, *MODEL_METHODS)) if len(listed) else ""
+        methods=flagging_methods(listed, tuple(METHOD_NAMES)) if len(listed) else ""
     )
     columns = ["name", "z", "subtype", "flag_best", "methods", *pulls.columns, "score"]
     sizes = ["excess_peak_share", "excess_abs_mag", "excess_duration", "flag_other_chip"]

@@ -18,7 +18,8 @@ from eexsim.report.style import COLOURS, DASHES, MARKERS, band_style, plain_text
 _BEFORE, _AFTER = 4.0, 9.0  # rest-frame days around the first detection in the close-up
 _PHASE_LABEL = "Rest-frame days since maximum"
 _AGE_LABEL = "Rest-frame days since first detection"
-_METHOD_COLOURS = dict(zip(METHOD_NAMES, np.take(COLOURS, [0, 1, 3, 4, 5, 7]), strict=False))
+_CURVE_NAMES = METHOD_NAMES | {"score": "score's smooth rise"}
+_METHOD_COLOURS = dict(zip(METHOD_NAMES, np.take(COLOURS, [0, 1, 3, 4, 5, 7, 2]), strict=True))
 
 
 def lightcurve_figure(explanation: Explanation) -> Figure:
@@ -128,7 +129,7 @@ def _draw_early(panel: Any, pulls: Any, sample: Sample, analysis: Analysis, inde
         if not verdict.applicable[index] or np.isnan(model).all():
             continue
         flagged = verdict.reason[index] == Reason.excess
-        label = METHOD_NAMES[method] + (" *" if flagged else "")
+        label = _CURVE_NAMES[method] + (" *" if flagged else "")
         style = {"color": colour, "linestyle": DASHES[number % len(DASHES)], "lw": 1.3}
         panel.plot(ages, model[: len(ages)], **style)
         marker = MARKERS[(number + 1) % len(MARKERS)]
