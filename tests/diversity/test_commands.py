@@ -7,7 +7,7 @@ from diversity_samples import salt_config
 from eexsim.campaign.runner import inject_and_detect
 from eexsim.campaign.template import to_toml
 from eexsim.core.text_tables import write_csv
-from eexsim.workflows.rate import rate
+from eexsim.infer.excess_fraction import infer_rate
 from eexsim.workflows.run import run
 from eexsim.workflows.subtypes import EfficiencySettings, efficiency
 
@@ -98,5 +98,5 @@ def test_overall_rate_from_the_folders_of_other_commands(cli, tmp_path):
     outcome = cli("subtypes", "excess-rate", *inputs, "--out", tmp_path / "r")
     assert outcome.code == 0 and "definition:" in outcome.out
     overall = json.loads((tmp_path / "r" / "summary.json").read_text())["r_x"]
-    alone = rate(tmp_path / "run", tmp_path / "sample.csv").r_x
+    alone = infer_rate(table, sample, with_variants=False).r_x
     assert overall["hi68"] == pytest.approx(alone["hi68"], abs=0.02) and overall["hi68"] < 0.4

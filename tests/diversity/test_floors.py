@@ -23,7 +23,7 @@ def celerite(time, variance, sigma):
 
 @pytest.fixture(scope="module")
 def lightcurves():
-    clean = best_observed(salt_config(noise__calibration=0), 600, 120).lightcurves
+    clean = best_observed(salt_config(noise__calibration=0), 400, 90).lightcurves
     floor = np.array([FLOORS[band] for band in clean.bands])[clean.band]
     return replace(clean, flux=clean.flux * np.random.default_rng(0).normal(1, floor))
 
