@@ -189,7 +189,7 @@ def main() -> None:
     parser.add_argument("work", type=Path, help="folder for the campaigns")
     parser.add_argument("--config", default="ztf", help="preset or TOML file")
     parser.add_argument("--n", type=int, default=60_000, help="injections in each main campaign")
-    parser.add_argument("--mocks", type=int, default=300, help="mock samples for the ranks")
+    parser.add_argument("--mocks", type=int, default=900, help="mock samples for the ranks")
     parser.add_argument("--others", type=int, default=300, help="for each other scenario")
     parser.add_argument("--jobs", type=int, default=2, help="worker processes")
     parser.add_argument("--reuse", action="store_true", help="use the injections in WORK_DIR")
