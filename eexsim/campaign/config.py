@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 
 from pydantic import Field
 
+from eexsim.campaign.template import to_toml
 from eexsim.core.cosmology import Cosmology
 from eexsim.core.errors import EexsimError
 from eexsim.core.settings import Settings
@@ -56,6 +58,11 @@ class Config(Settings):
         for name, band in self.bands.items():
             band.register(name)
 
+    def _repr_html_(self) -> str:
+        text = html.escape(to_toml(self))
+        title = html.escape(f"{self.n:,} supernovae in {self.survey.log}, seed {self.seed}")
+        return f"<details><summary>Configuration: {title}</summary><pre>{text}</pre></details>"
+
 
 ConfigLike = Config | str | Path
 
@@ -73,7 +80,7 @@ def load_config(source: ConfigLike = "ztf", changes: Mapping[str, Any] | None = 
     else:
         config = _anchor_paths(Config.parse(_read_toml(source), str(source)), Path(source).parent)
     if changes:
-        config = config.replace(changes, "--set")
+        config = config.replace(changes)
     config = _anchor_paths(config, Path.cwd())
     config.register_bands()
     return config

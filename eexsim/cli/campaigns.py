@@ -37,7 +37,8 @@ def configure(source: str, assignments: list[str] | None, **options: Any) -> Con
     changes = parse_assignments(assignments)
     for key, value in options.items():
         if value is not None and changes.setdefault(key, value) != value:
-            raise EexsimError(f"--{key.replace('_', '-')} and --set {key} disagree: give only one")
+            option = key.rpartition(".")[2].replace("_", "-")
+            raise EexsimError(f"--{option} and --set {key} disagree: give only one")
     return load_config(source, changes)
 
 

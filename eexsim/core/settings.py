@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -44,13 +44,21 @@ class Settings(BaseModel):
         key = ".".join(place)
         if problem["type"] == "extra_forbidden":
             known = cls._keys_under(place[:-1])
-            close = difflib.get_close_matches(place[-1], known, n=1)
-            hint = f"did you mean {close[0]}?" if close else f"known keys: {', '.join(known)}"
+            elsewhere = [name for name in cls._dotted_keys() if name.endswith(f".{place[-1]}")]
+            close = " or ".join(elsewhere or difflib.get_close_matches(place[-1], known, n=1))
+            hint = f"did you mean {close}?" if close else f"known keys: {', '.join(known)}"
             return f"unknown key {key} ({hint})"
         message = problem["msg"].removeprefix("Value error, ")
         if isinstance(problem["input"], Mapping):
             return f"{key}: {message}" if key else message
         return f"{key} = {problem['input']!r}: {message}"
+
+    @classmethod
+    def _dotted_keys(cls) -> Iterator[str]:
+        for name, field in cls.model_fields.items():
+            yield name
+            if isinstance(field.default, Settings):
+                yield from (f"{name}.{key}" for key in field.default._dotted_keys())
 
     @classmethod
     def _keys_under(cls, tables: list[str]) -> list[str]:

@@ -11,6 +11,7 @@ from eexsim.detect.prepare import reddening
 from eexsim.photometry.lightcurves import LightCurves
 
 _POOR_FIT = 10
+_TYPE_IA_X1, _TYPE_IA_C = (-3, 3), (-0.3, 0.8)  # generous for normal ones, reddened or not
 _PRECISE_SNR = 100  # beyond it, 5 sigma is a smaller misfit than any smooth model can promise
 
 
@@ -21,6 +22,7 @@ def caveats(lightcurves: LightCurves, analysis: Analysis) -> list[str]:
     no_dust = np.isnan(reddening(lightcurves)) & settings.correct_milky_way
     short_chains = table.filter(like="_chain_length").lt(CONVERGED_LENGTH).any(axis=1)
     other_chip = table.get("flag_other_chip", pd.Series(False, table.index)).fillna(False)
+    usual = table["x1"].between(*_TYPE_IA_X1) & table["c"].between(*_TYPE_IA_C)
     troubles = [
         (table["status"] == "no_redshift", "No usable redshift; give --z or a catalogue"),
         (analysed & no_dust, "Not corrected for Milky Way dust; give mwebv, or ra and dec"),
@@ -36,6 +38,10 @@ def caveats(lightcurves: LightCurves, analysis: Analysis) -> list[str]:
         (
             analysed & (table["chi2"] > _POOR_FIT * table["ndof"].clip(lower=1)),
             f"The SALT fit has chi2 above {_POOR_FIT} per degree of freedom, so check t0",
+        ),
+        (
+            analysed & ~usual,
+            "x1 or c is unlike a normal Type Ia's, which the methods assume; check the type",
         ),
         (other_chip, "A night in excess is on another field or quadrant than the rest of the rise"),
         (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -134,6 +135,11 @@ class LightCurves:
     def __repr__(self) -> str:
         bands = ", ".join(self.bands)
         return f"<LightCurves: {len(self)} supernovae, {len(self.mjd)} points in {bands}>"
+
+    def _repr_html_(self) -> str:
+        table = self.meta.assign(n_points=self.n_points).to_html(max_rows=10, max_cols=20)
+        notes = "".join(f"<li>{html.escape(text)}</li>" for text in self.warnings)
+        return f"<p><b>{html.escape(repr(self)[1:-1])}</b></p>{table}<ul>{notes}</ul>"
 
     @property
     def n_points(self) -> np.ndarray:

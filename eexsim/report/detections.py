@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -17,10 +18,11 @@ from eexsim.report.lightcurve import corner_figure, lightcurve_figure
 from eexsim.report.page import Page
 
 SMALL_SAMPLE = 12  # up to this many supernovae, all are drawn and sample statistics are left out
+_LISTED = 20  # candidates named in a terminal or a notebook
 
 _STATUS_TEXT = {
     "unreadable": "Its photometry could not be read.",
-    "no_redshift": "It has no usable redshift: give --z or a catalogue.",
+    "no_redshift": "It has no redshift above 0 and up to 3: give --z or a catalogue.",
     "no_fit": "SALT could not be fitted: that takes four nights, two of them at 5 sigma.",
     "no_coverage": "It fails the coverage cut; --set detector.coverage.enabled=false lifts it.",
     "no_first_detection": "No rule finds a first detection before maximum.",
@@ -59,18 +61,46 @@ def method_summary(result: pd.Series) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["method", "result", "evidence", "best model"])
 
 
-def plain_summary(detections: pd.DataFrame, tables: Mapping[str, pd.DataFrame]) -> str:
-    """For a terminal: each method's verdict on a single supernova, or a sample's counts."""
+def describe_fit(result: pd.Series) -> str:
+    """The fitted values that show a wrong type, redshift or time of maximum at a glance."""
+    keys = [key for key in ("t0", "t_fd", "x1", "c", "abs_mag") if pd.notna(result[key])]
+    values = ", ".join(f"{key} = {result[key]:.2f}" for key in keys)
+    return f"{values}, chi2/ndof = {result['chi2']:.0f}/{result['ndof']:.0f}"
+
+
+def _overview(
+    detections: pd.DataFrame, tables: Mapping[str, pd.DataFrame]
+) -> list[str | pd.DataFrame]:
+    """Each method's verdict on a single supernova, or a sample's counts and best candidates."""
     if len(detections) > 1:
-        shown = [tables["selection"], tables["methods"]]
-        if len(best := tables["best_candidates"]):
-            shown.append(best[["name", "z", "methods"]].head(20))
-        return "\n\n".join(table.to_string(index=False) for table in shown)
+        best = tables["best_candidates"][["name", "z", "methods"]]
+        parts: list[str | pd.DataFrame] = [tables["selection"], tables["methods"]]
+        if len(best):
+            parts.append(best.head(_LISTED))
+        if len(best) > _LISTED:
+            parts.append(f"The table best_candidates has {len(best) - _LISTED} more.")
+        return parts
     result = detections.iloc[0]
     if result["status"] != ANALYSED:
-        return f"{result['name']}: {result['status']}. {explain_status(result)}"
-    verdicts = method_summary(result).drop(columns="best model").to_string(index=False)
-    return f"{result['name']}: t0 = {result['t0']:.2f}, t_fd = {result['t_fd']:.2f}\n{verdicts}"
+        return [f"{result['name']}: {result['status']}. {explain_status(result)}"]
+    verdicts = method_summary(result).drop(columns="best model")
+    return [f"{result['name']}: {describe_fit(result)}", verdicts]
+
+
+def plain_summary(detections: pd.DataFrame, tables: Mapping[str, pd.DataFrame]) -> str:
+    """The overview for a terminal."""
+    return "\n\n".join(
+        part if isinstance(part, str) else part.to_string(index=False)
+        for part in _overview(detections, tables)
+    )
+
+
+def html_summary(detections: pd.DataFrame, tables: Mapping[str, pd.DataFrame]) -> str:
+    """The overview for a notebook."""
+    return "".join(
+        f"<p>{html.escape(part)}</p>" if isinstance(part, str) else part.to_html(index=False)
+        for part in _overview(detections, tables)
+    )
 
 
 def detections_page(
@@ -177,10 +207,11 @@ def _add_supernova(
         page.warnings(
             ["A night in excess is on another field or quadrant than the rest of the rise."]
         )
-    page.table(method_summary(result))
+    page.table(method_summary(result), describe_fit(result))
     index = np.searchsorted(analysis.analysed, row)
     for method, verdict in analysis.verdicts.items():
         if chain := verdict.details.get("chains", {}).get(index):
-            caption = f"Posterior of the {METHOD_NAMES[method]}: {chain.length:.0f} autocorrelation times."
+            length = f"{chain.length:.0f} autocorrelation times"
+            caption = f"Posterior of the {METHOD_NAMES[method]}: {length}."
             figure = corner_figure(chain.samples, curved=method == "mpl")
             page.figure(figure, f"corner_{method}_{name}", caption, for_paper)

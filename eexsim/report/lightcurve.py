@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from eexsim.detect.measurements import nightly_colours
@@ -13,7 +12,7 @@ from eexsim.detect.pipeline import Analysis, Explanation
 from eexsim.detect.sample import Sample, choose_red_band
 from eexsim.detect.settings import METHOD_NAMES, RESIDUAL_METHODS
 from eexsim.detect.verdict import Reason
-from eexsim.report.style import COLOURS, DASHES, MARKERS, band_style, plain_text
+from eexsim.report.style import COLOURS, DASHES, MARKERS, Figure, band_style, plain_text
 
 _BEFORE, _AFTER = 4.0, 9.0  # rest-frame days around the first detection in the close-up
 _PHASE_LABEL = "Rest-frame days since maximum"

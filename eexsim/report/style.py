@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import io
 from typing import Any
 
-from matplotlib.figure import Figure
+import matplotlib.figure
 
 from eexsim.photometry.bands import get_band
 
@@ -15,6 +16,15 @@ DASHES = ("-", "--", "-.", ":")
 
 # The reddest effective wavelength of u, g, r, i and z, and their places in the palette.
 _BAND_SLOTS = ((4000, 3), (5600, 2), (7000, 1), (8300, 4), (9300, 0))
+
+
+class Figure(matplotlib.figure.Figure):
+    """A figure that a notebook shows even if pyplot has never been used in it."""
+
+    def _repr_png_(self) -> bytes:
+        image = io.BytesIO()
+        self.savefig(image, format="png")
+        return image.getvalue()
 
 
 def new_figure(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from eexsim.campaign.config import Config, ConfigLike, load_config
-from eexsim.core.errors import EexsimWarning
+from eexsim.core.errors import EexsimError, EexsimWarning
 from eexsim.core.outputs import claim_output_folder, file_checksum, to_json, versions, write_json
 from eexsim.core.text_tables import write_csv
 from eexsim.data.sets import require
@@ -52,15 +53,27 @@ class Detections:
         best = statistics.is_set(self.table, "best").sum()
         return f"{len(self)} read, {len(self.analysis.analysed)} analysed, {best} with flag_best"
 
-    def _repr_html_(self) -> str:
-        shown = (self.tables[name] for name in ("selection", "methods", "best_candidates"))
-        return f"<p>{self!r}</p>" + "".join(table.to_html(index=False) for table in shown)
+    def __str__(self) -> str:
+        from eexsim.report.detections import plain_summary
 
-    def figure(self, name: str) -> Figure:
-        """One supernova's light curve with every method's fit and pulls."""
+        return f"{self!r}\n\n{plain_summary(self.table, self.tables)}"
+
+    def _repr_html_(self) -> str:
+        from eexsim.report.detections import html_summary
+
+        notes = "".join(f"<li>{html.escape(text)}</li>" for text in self.warnings)
+        return f"<p><b>{self!r}</b></p>{html_summary(self.table, self.tables)}<ul>{notes}</ul>"
+
+    def figure(self, name: str | None = None) -> Figure:
+        """A light curve with every method's fit and pulls. A lone supernova needs no name."""
         from eexsim.report.lightcurve import lightcurve_figure
 
-        return lightcurve_figure(Explanation(self.analysis, list(self.table["name"]).index(name)))
+        names = list(self.table["name"])
+        if name is None and len(names) == 1:
+            name = names[0]
+        if name not in names:
+            raise EexsimError(f"give a name from the table, such as {names[0]!r}, not {name!r}")
+        return lightcurve_figure(Explanation(self.analysis, names.index(name)))
 
     def summary(self) -> dict[str, Any]:
         """What summary.json holds."""

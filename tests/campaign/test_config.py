@@ -80,7 +80,7 @@ def test_mistakes_on_the_command_line(cli, tmp_path, monkeypatch):
         return outcome.err
 
     assert "neither a file nor a preset (ztf, ztf-builtin)" in error("ztff")
-    assert "--set: unknown key noise.gain" in error("ztf", "--set", "noise.gain=1")
+    assert "unknown key noise.gain" in error("ztf", "--set", "noise.gain=1")
     assert "disagree" in error("ztf", "--n", 5, "--set", "n=6")
     monkeypatch.setenv("EEXSIM_DATA_DIR", str(tmp_path))
     assert "eexsim data fetch turtls" in error("ztf")

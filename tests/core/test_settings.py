@@ -20,6 +20,7 @@ def test_dotted_changes_make_a_copy():
     ("changes", "message"),
     [
         ({"cosmology.omega": 0.3}, r"unknown key cosmology.omega \(did you mean omega_m"),
+        ({"omega_m": 0.3}, r"unknown key omega_m \(did you mean cosmology.omega_m"),
         ({"cosmology.h0": -1}, "cosmology.h0 = -1"),
         ({"cosmology.h0": float("nan")}, "finite"),
         ({"n.more": 1}, "n is a value"),

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from eexsim.cli.options import Assignments, Out, Overwrite, parse_assignments
+from eexsim.cli.campaigns import configure
+from eexsim.cli.options import Assignments, Out, Overwrite
 
 
 def register(app: typer.Typer) -> None:
@@ -26,7 +27,9 @@ def detect(
     config: Annotated[str, typer.Option(help="A TOML file or a preset.")] = "ztf",
     band: Annotated[str | None, typer.Option(help="Band of files that name none.")] = None,
     survey: Annotated[str | None, typer.Option(help="Survey of bare bands such as g.")] = None,
-    zp: Annotated[str | None, typer.Option(help="Zero point of files without one, or arbitrary.")] = None,
+    zp: Annotated[
+        str | None, typer.Option(help="Zero point of files without one, or arbitrary.")
+    ] = None,
     time_system: Annotated[str | None, typer.Option(help="mjd, jd, bkjd, btjd, ...")] = None,
     baseline: Annotated[str | None, typer.Option(help="auto, remove or keep.")] = None,
     max_figures: Annotated[int, typer.Option(min=0, help="Candidates drawn in the report.")] = 200,
@@ -34,8 +37,6 @@ def detect(
     overwrite: Overwrite = False,
 ) -> None:
     """Search real light curves for early excesses."""
-    from eexsim.campaign.config import load_config
-    from eexsim.report.detections import plain_summary
     from eexsim.workflows.detect import detect
 
     shortcuts = {
@@ -45,8 +46,8 @@ def detect(
         "time_system": time_system,
         "baseline": baseline,
     }
-    changes = {f"input.{key}": value for key, value in shortcuts.items() if value is not None}
-    resolved = load_config(config, changes | parse_assignments(assignments))
+    options = {f"input.{key}": value for key, value in shortcuts.items()}
+    resolved = configure(config, assignments, **options)
     result = detect(
         paths,
         out,
@@ -56,6 +57,4 @@ def detect(
         overwrite=overwrite,
         max_figures=max_figures,
     )
-    print(
-        f"{result!r}\n\n{plain_summary(result.table, result.tables)}\n\nReport: {out / 'report.html'}"
-    )
+    print(f"{result}\n\nReport: {out / 'report.html'}")
