@@ -73,6 +73,8 @@ def load_config(source: ConfigLike = "ztf", changes: Mapping[str, Any] | None = 
     Paths in a file are relative to that file, and paths in `changes` to the working folder. The
     configuration's bands are registered.
     """
+    if isinstance(source, Mapping):
+        raise EexsimError(f"changes need a preset or a file, as in load_config('ztf', {source})")
     if isinstance(source, Config):
         config = source
     elif isinstance(source, str) and source in PRESETS:

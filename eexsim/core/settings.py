@@ -28,7 +28,7 @@ class Settings(BaseModel):
     def replace(self, changes: Mapping[str, Any], source: str = "settings") -> Self:
         """A validated copy with `changes`, whose keys may be dotted: `{"salt.window": 3}`."""
         values = self.model_dump()
-        for key, value in changes.items():
+        for key, value in self._dotted(changes):
             *tables, leaf = key.split(".")
             table = values
             for name in tables:
@@ -37,6 +37,17 @@ class Settings(BaseModel):
                     raise EexsimError(f"{source}: {name} is a value, so {key} does not exist")
             table[leaf] = value
         return self.parse(values, source)
+
+    def _dotted(self, changes: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+        """`{"salt": {"window": 3}}` as `salt.window`, so that the table keeps its other keys."""
+        for key, value in changes.items():
+            table: Any = self
+            for name in f"{prefix}{key}".split("."):
+                table = getattr(table, name, None)
+            if isinstance(table, Settings) and isinstance(value, Mapping):
+                yield from self._dotted(value, f"{prefix}{key}.")
+            else:
+                yield f"{prefix}{key}", value
 
     @classmethod
     def _explain(cls, problem: Any) -> str:

@@ -46,6 +46,11 @@ class Twins:
     detections: pd.DataFrame
     record: dict[str, Any]
 
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """The caveats of the rate."""
+        return self.rate.warnings
+
     def __repr__(self) -> str:
         return str(self.rate)
 

@@ -16,6 +16,11 @@ def test_dotted_changes_make_a_copy():
     assert first.cosmology.h0 == 70
 
 
+def test_a_nested_change_keeps_the_rest_of_its_table():
+    first = Outer(cosmology=Cosmology(h0=73))
+    assert first.replace({"cosmology": {"omega_m": 0.2}}).cosmology == Cosmology(h0=73, omega_m=0.2)
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
