@@ -1,0 +1,77 @@
+"""What users' scripts rely on, as listed in public_interface.toml.
+
+Optional additions pass; list them there to keep them. Removals and renamings fail.
+"""
+
+import inspect
+import operator
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+import typer
+
+from eexsim import api
+from eexsim.cli.main import build_app
+
+HERE = Path(__file__).parent
+PINNED = tomllib.loads((HERE / "public_interface.toml").read_text())
+
+
+def public(name):
+    assert name.partition(".")[0] in api.__all__
+    return operator.attrgetter(name)(api)
+
+
+@pytest.mark.parametrize(("name", "pinned"), PINNED["python"].items(), ids=PINNED["python"])
+def test_functions_keep_their_parameters(name, pinned):
+    signature = inspect.signature(public(name))
+    positional, _, keywords = (part.split() for part in pinned.partition("*"))
+    names = [word.rstrip("=") for word in positional]
+    required = [word for word in positional + keywords if not word.endswith("=")]
+
+    assert list(signature.bind_partial(*names).arguments) == names
+    assert {word.rstrip("=") for word in keywords} <= set(signature.parameters)
+    signature.bind(**dict.fromkeys(required))
+
+
+@pytest.mark.parametrize("name", PINNED["attributes"])
+def test_classes_and_namespaces_keep_their_members(name):
+    assert set(PINNED["attributes"][name].split()) <= set(dir(public(name)))
+
+
+@pytest.fixture(scope="module")
+def app():
+    return typer.main.get_command(build_app())
+
+
+@pytest.mark.parametrize(("name", "pinned"), PINNED["commands"].items(), ids=PINNED["commands"])
+def test_commands_keep_their_arguments_and_options(app, name, pinned):
+    command = app
+    for word in name.split()[1:]:
+        command = command.commands[word]
+    options = [p for p in command.params if p.param_type_name == "option"]
+    arguments = [p for p in command.params if p.param_type_name == "argument"]
+    words = pinned.split()
+    pinned_arguments = [word for word in words if not word.startswith("--")]
+
+    assert {w.rstrip("!") for w in words if w.startswith("--")} <= {
+        spelling for option in options for spelling in option.opts
+    }
+    assert {f"{option.opts[0]}!" for option in options if option.required} <= set(words)
+    assert len(arguments) >= len(pinned_arguments)
+    assert sum(p.required for p in arguments) <= sum(w.endswith("!") for w in pinned_arguments)
+
+
+def test_the_manual_lists_every_public_name():
+    page = (HERE.parent / "docs" / "python-api.md").read_text()
+    assert [name for name in api.__all__ if f"`{name}" not in page] == []
+
+
+def test_importing_the_package_and_its_commands_loads_no_science():
+    code = "import sys, eexsim.cli.main as cli; cli.build_app(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "eexsim.cli.commands.detect" in loaded
+    assert not {"numpy", "pandas", "numba", "matplotlib", "astropy"} & set(loaded)
