@@ -50,7 +50,8 @@ def main() -> None:
     print("| change | pass coverage | of those, two early g nights |\n|---|---|---|")
     report("none", batch)
     report("depths a further 0.3 mag shallower", inject({"survey.depth_shift": -0.3}))
-    for share in (0.1, 0.2, 0.3):
+    report("exposures shallower than 19.3 mag dropped", inject({"survey.min_depth": 19.3}))
+    for share in (0.1, 0.3):
         report(f"{share:.0%} of the nights lost", lose_nights(batch, share))
     report("early days counted from t_fd, not from its night", batch, start=0)
     report("the night of t_fd not counted", batch, start=0.5)

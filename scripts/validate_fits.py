@@ -57,7 +57,7 @@ def compare_salt(one: Sample) -> dict:
         "own_guess": own_guess,
         "restarted": np.abs(salt_differences(one, best)).max(),
         "same_nights": best.ndof == one.fit.ndof[0],
-        "chi2_above": one.fit.chi2[0] - best.chisq,
+        "worse": one.fit.chi2[0] > 1.01 * best.chisq + 1,  # band fluxes differ by 0.1%
     }
 
 
@@ -69,8 +69,8 @@ def check_salt(name: str, sample: Sample) -> None:
         f"SALT, {name}: {len(table)} fits, median difference {table['own_guess'].median():.2f} "
         f"sigma; within 0.2 sigma {(table['own_guess'] <= 0.2).sum()}, after restarting sncosmo "
         f"{len(table) - len(apart)}; of the rest {(~apart['same_nights']).sum()} fit other nights "
-        f"and {(apart['same_nights'] & (apart['chi2_above'] > 1)).sum()} have a chi2 more than 1 "
-        "above sncosmo's"
+        f"and {(apart['same_nights'] & apart['worse']).sum()} have a chi2 above sncosmo's by "
+        "more than 1% plus 1"
     )
 
 
