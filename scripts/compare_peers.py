@@ -29,6 +29,7 @@ from eexsim.photometry.lightcurves import LightCurves
 from eexsim.photometry.readers import read_lightcurves
 from eexsim.simulate.simulator import Injections, Simulator
 from eexsim.simulate.sources import Sampling
+from eexsim.surveys.index import unit_vectors
 from eexsim.surveys.log import ExposureLog
 from eexsim.surveys.readers.files import read_log
 from eexsim.surveys.settings import SurveySettings
@@ -37,6 +38,7 @@ from eexsim.surveys.survey import Survey
 SURVEY = SurveySettings(log="ztf", mjd_max=58450, min_galactic_latitude=7)
 BRIGHT = 0.01  # of a light curve's peak; fainter fluxes are compared in units of the peak
 TOLERANCE = 0.005
+SEAM = 4  # degrees: nearer to RA 0, a field's centre can lie on the other side
 PLANS = {"skysurvey": "plan.parquet", "simsurvey": "plan.csv"}
 
 _EPOCH = ["supernova", "mjd", "band", "repeat"]
@@ -67,16 +69,20 @@ def match_epochs(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
     return ours.merge(theirs, "outer", _EPOCH, suffixes=("", "_peer"), indicator="found")
 
 
-def agreement(pairs: pd.DataFrame) -> dict[str, str]:
+def agreement(pairs: pd.DataFrame, truth: pd.DataFrame) -> dict[str, str]:
     """How well the epochs and fluxes of `match_epochs` agree."""
-    found, both = pairs["found"].value_counts(), pairs[pairs["found"] == "both"]
+    found, matched = pairs["found"].value_counts(), pairs["found"] == "both"
+    both = pairs[matched]
     peak = both["peak"]
     difference = (both["flux"] - both["flux_peer"] * PEER_FLUX_UNIT).abs()
     bright = both["flux"] > BRIGHT * peak
     relative = (difference / both["flux"])[bright]
+    x, y, _ = unit_vectors(truth["ra"], truth["dec"]).T
+    off_seam = ((x < 0) | (np.abs(y) > np.sin(np.radians(SEAM))))[pairs["supernova"]]
     return {
         "epochs in either": f"{len(pairs):,}",
-        "in both": f"{len(both) / len(pairs):.2%}",
+        "in both": f"{matched.mean():.2%}",
+        f"in both, {SEAM} deg or more from RA 0": f"{matched[off_seam].mean():.2%}",
         "only in eexsim, only in the peer": f"{found['left_only']:,}, {found['right_only']:,}",
         "on the same quadrant": f"{(both['chip'] == both['chip_peer']).mean():.2%}",
         f"fluxes above {BRIGHT:.0%} of the peak": f"{bright.sum():,}",
@@ -134,7 +140,7 @@ def _plan_agrees(plan: ExposureLog, survey: Survey, injections: Injections) -> s
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     add_peer_options(parser)
-    parser.add_argument("--n", type=int, default=2000, help="supernovae (at most 2,000)")
+    parser.add_argument("--n", type=int, default=1000, help="supernovae (at most 2,000)")
     options = parser.parse_args()
     peers = {peer: python for peer in PLANS if (python := getattr(options, peer))}
     if not peers:
@@ -151,7 +157,8 @@ def main() -> None:
             for task in ("exact", "export"):
                 run_peer(python, peer, task, folder)
             pairs = match_epochs(ours, pd.read_csv(folder / "exact.csv"))
-            results[peer] = agreement(pairs) | handover(peer, folder, simulator, injections)
+            results[peer] = agreement(pairs, injections.truth)
+            results[peer] |= handover(peer, folder, simulator, injections)
     print(markdown(pd.DataFrame(results).reset_index(names="").to_dict("records")))
 
 
