@@ -38,7 +38,7 @@ from slow_fits import sncosmo_fit
 from threadpoolctl import threadpool_limits
 
 from eexsim.detect.pipeline import DETECTORS, Pipeline
-from eexsim.detect.settings import METHOD_NAMES, DetectorSettings
+from eexsim.detect.settings import MODEL_METHODS, RESIDUAL_METHODS, DetectorSettings
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.photometry.writer import write_lightcurves
 from eexsim.simulate.simulator import Simulator
@@ -170,8 +170,8 @@ def detect(bench: Bench) -> Rows:
     label = f"`sncosmo.fit_lc` ({salt:.2f} s) and emcee, 100 x 2,000, for both laws ({laws:.2f} s)"
     each = {label: salt + laws}
     for what, methods in {
-        "SALT2 fit and the six published detectors": tuple(METHOD_NAMES),
-        "the same and `score`": (*METHOD_NAMES, "score"),
+        "SALT2 fit and the six published detectors": (*RESIDUAL_METHODS, *MODEL_METHODS),
+        "the same and `score`": DetectorSettings().methods,
     }.items():
         pipeline = Pipeline(DetectorSettings(methods=methods))
         pipeline.run(batch)
