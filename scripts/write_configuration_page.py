@@ -35,7 +35,7 @@ eexsim run campaign.toml --out runs/a --set population.z_max=0.1 --set 'detector
   is replaced whole by `--set 'population.smooth_weights={salt=1}'` or by a file, and changed in one
   entry by `--set population.smooth_weights.salt=3`.
 - Paths in a file are relative to that file, and paths in `--set` to the working folder.
-- In Python: `load_config("ztf", {"population.z_max": 0.1})`, from `eexsim.campaign.config`.
+- In Python: `load_config("ztf", {"population.z_max": 0.1})`, from `eexsim.api`.
 
 A band of your own has a file of two columns, wavelength in angstroms and photon response:
 
