@@ -58,6 +58,11 @@ def _grid_notes(grids: dict[str, str | None]) -> list[str]:
     return [f"{GRIDS_NOTE}{used}.", *[BUILTIN_WARNING] * ("builtin" in grids.values())]
 
 
+def without_grids_note(texts: Iterable[str]) -> list[str]:
+    """The caveats among a record's warnings. Which grids were used is a fact: results print it."""
+    return [text for text in texts if not text.startswith(GRIDS_NOTE)]
+
+
 def issue_warnings(texts: Iterable[str]) -> None:
     """Pass caveats on to the user. Which grids were used is no caveat: results print it."""
     for text in texts:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import html
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 from pydantic import AfterValidator, Field
 
 from eexsim.core.errors import EexsimError
+from eexsim.core.notebook import bullet_list
+from eexsim.models.salt import load_salt
 
 _FAILED_COVERAGE = ("unreadable", "no_redshift", "no_fit", "no_coverage")
 
@@ -35,8 +36,7 @@ class Result:
     warnings: tuple[str, ...] = ()
 
     def _repr_html_(self) -> str:
-        caveats = "".join(f"<li>{html.escape(text)}</li>" for text in self.warnings)
-        return f"{self.table.to_html(index=False, max_rows=20)}<ul>{caveats}</ul>"
+        return self.table.to_html(index=False, max_rows=20) + bullet_list(self.warnings)
 
 
 def require_columns(table: pd.DataFrame, columns: Iterable[str], source: str) -> None:
@@ -54,6 +54,21 @@ def numbers(table: pd.DataFrame, column: str) -> np.ndarray:
         return pd.to_numeric(table[column]).to_numpy(dtype=float, na_value=np.nan)
     except (ValueError, TypeError) as error:
         raise EexsimError(f"column {column}: expected numbers or empty cells ({error})") from None
+
+
+def with_peak_magnitudes(table: pd.DataFrame, model: str) -> pd.DataFrame:
+    """A catalogue of x0, x1 and c with the `peak_mag` that the pipeline would give them."""
+    if {"peak_mag", "abs_mag"} <= set(table):  # uncalibrated photometry has no absolute magnitude
+        return table.assign(peak_mag=table["peak_mag"].where(table["abs_mag"].notna()))
+    if "peak_mag" in table or not {"x0", "x1", "c"} <= set(table):
+        return table
+    values = (numbers(table, name) for name in ("x0", "x1", "c"))
+    return table.assign(peak_mag=load_salt(model).peak_magnitude(*values))
+
+
+def records(table: pd.DataFrame, key: str) -> dict[str, dict[str, Any]]:
+    """A table for JSON, by its column `key`."""
+    return table.set_index(key).to_dict("index")
 
 
 def passed_coverage(table: pd.DataFrame) -> np.ndarray:

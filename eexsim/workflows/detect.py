@@ -2,31 +2,25 @@
 
 from __future__ import annotations
 
-import html
-import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from eexsim.campaign.config import Config, ConfigLike, load_config
-from eexsim.core.errors import EexsimError, EexsimWarning
-from eexsim.core.outputs import claim_output_folder, file_checksum, to_json, versions, write_json
-from eexsim.core.text_tables import write_csv
-from eexsim.data.sets import require
+from eexsim.core.errors import EexsimError, issue_warnings
+from eexsim.core.notebook import bullet_list
 from eexsim.detect.caveats import caveats
 from eexsim.detect.pipeline import Analysis, Explanation, Pipeline
 from eexsim.infer import sample_statistics as statistics
-from eexsim.photometry.lightcurves import LightCurves
-from eexsim.photometry.readers import input_files, read_lightcurves
+from eexsim.workflows.folders import claim_folder, make_record, write_results
+from eexsim.workflows.samples import read_sample
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_FIGURES = 200
-_NAMED_SAMPLES = ("ztf-dr1", "ztf-dr2")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,8 +55,8 @@ class Detections:
     def _repr_html_(self) -> str:
         from eexsim.report.detections import html_summary
 
-        notes = "".join(f"<li>{html.escape(text)}</li>" for text in self.warnings)
-        return f"<p><b>{self!r}</b></p>{html_summary(self.table, self.tables)}<ul>{notes}</ul>"
+        summary = html_summary(self.table, self.tables)
+        return f"<p><b>{self!r}</b></p>{summary}{bullet_list(self.warnings)}"
 
     def figure(self, name: str | None = None) -> Figure:
         """A light curve with every method's fit and pulls. A lone supernova needs no name."""
@@ -83,30 +77,20 @@ class Detections:
             "status": self.table["status"].value_counts(sort=False).to_dict(),
             "methods": self.tables["methods"].set_index("method").to_dict("index"),
             "warnings": self.warnings,
-            "config": self.config.model_dump(mode="json"),
-            "seed": self.config.detector.posterior.seed,
-            "versions": versions(),
-            "checksums": self.checksums,
+            **make_record(self.config, self.checksums),
+            "seed": self.config.detector.posterior.seed,  # the only one that detection uses
         }
 
     def write(self, folder: Path, max_figures: int = MAX_FIGURES) -> None:
         """Write detections.csv, summary.json, tables/ and report.html into an existing folder."""
         from eexsim.report.detections import detections_page
 
-        write_csv(self.table, folder / "detections.csv")
-        summary = self.summary()
-        write_json(summary, folder / "summary.json")
-        (folder / "tables").mkdir(exist_ok=True)
-        for name, table in self.tables.items():
-            write_csv(table, folder / "tables" / f"{name}.csv")
         z_max = self.config.population.z_max
         page = detections_page(
             self.analysis, self.table, self.tables, self.warnings, z_max, max_figures
         )
-        page.section("Record")
-        page.details("Detector settings", to_json(summary["config"]["detector"]))
-        page.details("Versions", to_json(summary["versions"]))
-        page.write(folder / "report.html")
+        tables = {f"tables/{name}": table for name, table in self.tables.items()}
+        write_results(folder, {"detections": self.table, **tables}, self.summary(), page)
 
 
 def detect(
@@ -130,8 +114,8 @@ def detect(
     """
     config = load_config(config)
     pipeline = Pipeline(config.detector, config.cosmology)
-    lightcurves, files = _read(sources, catalog, z, config)
-    folder = None if out is None else claim_output_folder(out, overwrite)
+    lightcurves, inputs = read_sample(sources, catalog, z, config)
+    folder = None if out is None else claim_folder(out, "detect", overwrite)
     analysis = pipeline.analyse(lightcurves, diagnostics=True)
     extra = lightcurves.meta.drop(columns=analysis.table.columns, errors="ignore")
     table = pd.concat([analysis.table, extra], axis=1)
@@ -148,32 +132,11 @@ def detect(
             "model_parameters": statistics.accepted_parameters(analysis),
         },
         config=config,
-        checksums={**pipeline.checksums, "inputs": {str(f): file_checksum(f) for f in files}},
+        checksums={**pipeline.checksums, "inputs": inputs},
         warnings=(*lightcurves.warnings, *pipeline.warnings, *caveats(lightcurves, analysis)),
         analysis=analysis,
     )
-    for text in result.warnings:
-        warnings.warn(text, EexsimWarning, stacklevel=2)
+    issue_warnings(result.warnings)
     if folder is not None:
         result.write(folder, max_figures)
     return result
-
-
-def _read(
-    sources: Any, catalog: Any, z: float | None, config: Config
-) -> tuple[LightCurves, Sequence[Path]]:
-    if isinstance(sources, LightCurves) and catalog is None:
-        return replace(sources, meta=sources.meta.fillna({} if z is None else {"z": z})), []
-    if isinstance(sources, LightCurves):
-        sources = sources.to_frame()
-    sources = list(sources) if isinstance(sources, list | tuple) else [sources]
-    sources = [require(str(s)) if _names_a_sample(s) else s for s in sources]
-    return read_lightcurves(sources, catalog, z, config.input), input_files(sources, catalog)
-
-
-def _names_a_sample(source: Any) -> bool:
-    return (
-        isinstance(source, str | Path)
-        and str(source) in _NAMED_SAMPLES
-        and not Path(source).exists()
-    )

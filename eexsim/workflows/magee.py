@@ -11,8 +11,8 @@ import pandas as pd
 
 from eexsim.campaign import young
 from eexsim.campaign.config import Config, ConfigLike, load_config
-from eexsim.campaign.provenance import issue_warnings
-from eexsim.core.errors import EexsimError
+from eexsim.core.errors import EexsimError, issue_warnings
+from eexsim.core.notebook import as_printed
 from eexsim.detect.pipeline import Pipeline
 from eexsim.infer.age_counts import AgeCounts, analyse_ages
 from eexsim.infer.efficiency import describe_groups
@@ -24,7 +24,8 @@ from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.simulator import coverage_warnings
 from eexsim.surveys.footprint import Footprint
 from eexsim.surveys.load import load_survey
-from eexsim.workflows import own_sample
+from eexsim.workflows.folders import claim_folder, make_record, write_results
+from eexsim.workflows.samples import read_sample
 
 _FEWEST_INJECTIONS = 20  # that pass the cuts
 
@@ -56,7 +57,7 @@ class MageeRates:
         counts = self.ages.counts.to_string(index=False, float_format="{:.1f}".format)
         return "\n".join([*lines, "", counts])
 
-    _repr_html_ = own_sample.as_html
+    _repr_html_ = as_printed
 
     def summary(self) -> dict[str, Any]:
         """What summary.json holds."""
@@ -82,7 +83,7 @@ class MageeRates:
             "age_errors": self.ages.errors,
         }
         page = magee_page(self.volumetric, self.ages, self.injections, self.facts, self.warnings)
-        own_sample.write_results(folder, tables, self.summary(), page)
+        write_results(folder, tables, self.summary(), page)
 
 
 def magee_rates(
@@ -104,10 +105,10 @@ def magee_rates(
         options: Fields of `MageeSettings`, such as `fields=(587, 634)`.
     """
     config, settings = load_config(config), MageeSettings.parse(options, "magee")
-    lightcurves, inputs = own_sample.read_sample(sources, catalog, None, config)
+    lightcurves, inputs = read_sample(sources, catalog, None, config)
     campaign = _prepare(lightcurves, config, settings)
     sample = _select(lightcurves, campaign, config)
-    folder = own_sample.claim_folder(out, overwrite, "counts.csv")
+    folder = None if out is None else claim_folder(out, "magee", overwrite)
 
     settings, simulator = campaign.settings, campaign.simulator(config)
     days = (settings.t0_max or 0) - (settings.t0_min or 0)
@@ -130,7 +131,7 @@ def magee_rates(
         *ages.warnings,
     ]
     checksums = simulator.checksums | campaign.pipeline.checksums | {"inputs": inputs}
-    record = own_sample.make_record(config, checksums)
+    record = make_record(config, checksums)
     result = MageeRates(
         volumetric, ages, sample, injections, settings, exposure, facts, tuple(doubts), record
     )

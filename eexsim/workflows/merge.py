@@ -11,6 +11,7 @@ from eexsim.campaign.plan import Shard, differences, joint_warnings, split_into_
 from eexsim.campaign.provenance import Record
 from eexsim.campaign.store import Campaign, open_campaign
 from eexsim.core.errors import EexsimError
+from eexsim.workflows.folders import refuse_foreign_results
 from eexsim.workflows.run import conclude
 
 
@@ -25,6 +26,7 @@ def merge(
     record: Record = parts[0].provenance | {"shard": str(Shard()), "warnings": notes}
     tasks = split_into_tasks(record["config"]["n"], record["config"]["block_size"])
     types = common_types(part.table(rows=slice(0)) for part in parts if len(part))
+    refuse_foreign_results(out, "run")
     with open_journal(out, record, overwrite) as journal:
         if not journal.finished:
             journal.begin()

@@ -11,14 +11,15 @@ import numpy as np
 import pandas as pd
 
 from eexsim.campaign.config import Config, ConfigLike, load_config
-from eexsim.campaign.provenance import issue_warnings
-from eexsim.core.errors import EexsimError
+from eexsim.core.errors import EexsimError, issue_warnings
+from eexsim.core.notebook import as_printed
 from eexsim.infer import noise as estimators
 from eexsim.infer.noise import FEWEST_EPOCHS, Tails
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.sky_term import SourceTerm, measure_source_term
 from eexsim.surveys.load import load_survey
-from eexsim.workflows import own_sample
+from eexsim.workflows.folders import claim_folder, make_record, write_results
+from eexsim.workflows.samples import read_sample
 
 DAYS_BEFORE_PEAK = 30.0
 
@@ -90,7 +91,7 @@ class MeasuredNoise:
             parts.append(f"Pulls on each side beyond:\n{table}")
         return "\n\n".join([*parts, self.toml.rstrip()])
 
-    _repr_html_ = own_sample.as_html
+    _repr_html_ = as_printed
 
     def summary(self) -> dict[str, Any]:
         """What summary.json holds."""
@@ -120,7 +121,7 @@ class MeasuredNoise:
         (folder / "noise.toml").write_text(self.toml, encoding="utf-8")
         page = noise_page(self.epochs, self.depths, self.tails, self.toml, self.warnings)
         tables = {"epochs": self.epochs, "depths": self.depths}
-        own_sample.write_results(folder, tables, self.summary(), page)
+        write_results(folder, tables, self.summary(), page)
 
 
 def measure_noise(
@@ -144,7 +145,7 @@ def measure_noise(
         raise EexsimError(f"--days-before-peak {days_before_peak}: give a positive number of days")
     config = load_config(config)
     survey = load_survey(config.survey.replace(_AS_LOGGED))
-    lightcurves, inputs = own_sample.read_sample(sources, catalog, z, config)
+    lightcurves, inputs = read_sample(sources, catalog, z, config)
     stretch = 1 + lightcurves.meta["z"].to_numpy(dtype=float, na_value=0.0)
     until = estimators.peak_times(lightcurves) - days_before_peak * stretch
     epochs = estimators.quiet_epochs(lightcurves, until)
@@ -156,13 +157,13 @@ def measure_noise(
             f"only {len(epochs)} epochs lie more than {days_before_peak:g} d before a peak: too "
             "few to measure the noise. It needs forced photometry from before the explosions."
         )
-    folder = own_sample.claim_folder(out, overwrite, "noise.toml")
+    folder = None if out is None else claim_folder(out, "noise", overwrite)
     doubts = [
         *lightcurves.warnings,
         *_doubts_about_epochs(lightcurves, epochs, depths, survey.name),
         *_doubts_about_pulls(epochs, tails),
     ]
-    record = own_sample.make_record(config, {"survey": survey.checksum, "inputs": inputs})
+    record = make_record(config, {"survey": survey.checksum, "inputs": inputs})
     record["days_before_peak"] = days_before_peak
     source_term = measure_source_term(lightcurves, config.seed)
     result = MeasuredNoise(epochs, depths, tails, source_term, config, tuple(doubts), record)

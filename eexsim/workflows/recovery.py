@@ -8,13 +8,13 @@ from typing import Any
 
 import pandas as pd
 
-from eexsim.campaign.provenance import issue_warnings
+from eexsim.campaign.provenance import without_grids_note
 from eexsim.campaign.store import Campaign, open_campaign
-from eexsim.core.errors import EexsimError
+from eexsim.core.errors import EexsimError, issue_warnings
+from eexsim.core.notebook import as_printed
 from eexsim.infer import recovery as statistics
 from eexsim.infer.recovery import DISCOVERY_COLUMNS, SHARE_COLUMNS, TRUTH_COLUMNS
-from eexsim.workflows import own_sample
-from eexsim.workflows.rate_inputs import caveats
+from eexsim.workflows.folders import claim_folder, make_record, write_results
 
 MIN_LATITUDE = 15.0
 
@@ -35,7 +35,7 @@ class Recovery:
         }
         return f"{self.basis}\n\n{pd.DataFrame(columns).T.to_string()}"
 
-    _repr_html_ = own_sample.as_html
+    _repr_html_ = as_printed
 
     def summary(self) -> dict[str, Any]:
         """What summary.json holds."""
@@ -47,7 +47,7 @@ class Recovery:
         from eexsim.report.recovery import recovery_page
 
         page = recovery_page(self.tables, self.basis, self.warnings)
-        own_sample.write_results(folder, self.tables, self.summary(), page)
+        write_results(folder, self.tables, self.summary(), page)
 
 
 def recovery(
@@ -79,7 +79,7 @@ def recovery(
             f"{campaign.path} has no recovered injection at |b| >= {min_latitude:g} deg. "
             "Lower --min-latitude, or run a larger or nearer campaign."
         )
-    folder = own_sample.claim_folder(out, overwrite, "sky.csv")
+    folder = None if out is None else claim_folder(out, "recovery", overwrite)
     tables = {
         "classes": statistics.class_summary(injections),
         "sky": statistics.sky_map(everywhere),
@@ -92,14 +92,14 @@ def recovery(
         f"{simulation['survey']}, z <= {config.population.z_max:g}, |b| >= {min_latitude:g} deg: "
         f"two 5-sigma detections in {'single exposures' if single_exposures else 'nightly means'}"
     )
-    doubts = caveats(campaign.warnings)
+    doubts = without_grids_note(campaign.warnings)
     if spurious := int((injections["recovered"] & (injections["first_detection"] < 0)).sum()):
         doubts.append(f"{spurious:,} first detections are noise before the explosion, yet count.")
     record = {
         "campaign": campaign.path,
         "min_latitude": min_latitude,
         "single_exposures": single_exposures,
-        **own_sample.make_record(config, campaign.provenance["checksums"]),
+        **make_record(config, campaign.provenance["checksums"]),
     }
     result = Recovery(tables, basis, tuple(doubts), record)
     issue_warnings(doubts)

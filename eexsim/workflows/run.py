@@ -9,12 +9,14 @@ from eexsim.campaign.config import ConfigLike, load_config
 from eexsim.campaign.engine import Engine, Task
 from eexsim.campaign.journal import REPORTS, Journal, open_journal
 from eexsim.campaign.plan import Shard, plan_tasks
-from eexsim.campaign.provenance import Record, campaign_record, issue_warnings
+from eexsim.campaign.provenance import Record, campaign_record, without_grids_note
 from eexsim.campaign.runner import check_workers, compute_blocks
 from eexsim.campaign.store import Campaign
+from eexsim.core.errors import issue_warnings
 from eexsim.core.outputs import write_json
 from eexsim.core.progress import progress_bar
 from eexsim.simulate.simulator import Injections
+from eexsim.workflows.folders import refuse_foreign_results
 
 
 def run(
@@ -58,6 +60,7 @@ def fill_folder(
 ) -> Campaign:
     """Compute the blocks that `out` lacks, from the seed or from `stored` light curves."""
     tasks = plan_tasks(engine.config, Shard.parse(record["shard"]))
+    refuse_foreign_results(out, "run")
     with open_journal(out, record, overwrite) as journal:
         if not journal.finished:
             journal.begin()
@@ -84,5 +87,5 @@ def conclude(journal: Journal, campaign: Campaign) -> Campaign:
         else:
             write_json(campaign.provenance | {"warnings": campaign.warnings}, folder / REPORTS[0])
     journal.finish()
-    issue_warnings(campaign.warnings)
+    issue_warnings(without_grids_note(campaign.warnings))
     return campaign

@@ -9,14 +9,14 @@ import pandas as pd
 
 from eexsim.campaign.config import ConfigLike, load_config
 from eexsim.campaign.engine import make_simulator
-from eexsim.campaign.provenance import issue_warnings, simulation_record
-from eexsim.campaign.store import STORE_NAME, UNFINISHED
-from eexsim.core.errors import EexsimError
-from eexsim.core.outputs import claim_output_folder, write_json
+from eexsim.campaign.provenance import simulation_record, without_grids_note
+from eexsim.core.errors import issue_warnings
+from eexsim.core.outputs import write_json
 from eexsim.core.progress import progress_bar
 from eexsim.core.text_tables import write_csv
 from eexsim.photometry.writer import write_lightcurves
 from eexsim.simulate.simulator import CATALOG_COLUMNS, COVERAGE_COLUMNS, coverage_warnings
+from eexsim.workflows.folders import claim_folder
 
 
 def simulate(
@@ -28,9 +28,7 @@ def simulate(
     """
     config = load_config(config)
     simulator = make_simulator(config)
-    if any((Path(out) / name).exists() for name in (STORE_NAME, UNFINISHED)):
-        raise EexsimError(f"{out} holds a campaign of `eexsim run`. Choose another --out.")
-    folder = claim_output_folder(out, overwrite)
+    folder = claim_folder(out, "simulate", overwrite)
     for stale in [folder / "summary.json", *folder.glob("lightcurves/sim[0-9]*.csv")]:
         stale.unlink(missing_ok=True)
     n_points, n_excess, coverage = 0, 0, []
@@ -47,5 +45,5 @@ def simulate(
     record = simulation_record(config, simulator)
     record["warnings"] += coverage_warnings(pd.concat(coverage))
     write_json(summary | record, folder / "summary.json")
-    issue_warnings(record["warnings"])
+    issue_warnings(without_grids_note(record["warnings"]))
     return summary | record

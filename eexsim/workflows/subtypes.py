@@ -25,20 +25,13 @@ from eexsim.diversity.subtypes.fractions import (
 )
 from eexsim.diversity.subtypes.hosts import HostComparison, HostSettings, compare_hosts
 from eexsim.diversity.subtypes.shapes import Shapes, ShapeSettings, measure_shapes
-from eexsim.diversity.tables import Result, numbers, require_columns
+from eexsim.diversity.tables import Result, numbers, records, require_columns, with_peak_magnitudes
 from eexsim.infer.settings import RateSettings
 from eexsim.models.salt import load_salt
 from eexsim.report import shapes as shape_report
 from eexsim.report import subtypes as report
 from eexsim.workflows import rate_inputs
-from eexsim.workflows.diversity_files import (
-    Folder,
-    Job,
-    Table,
-    records,
-    source_name,
-    with_peak_magnitudes,
-)
+from eexsim.workflows.diversity_job import Folder, Job, Table, source_name
 from eexsim.workflows.rate import within_campaign
 
 

@@ -8,7 +8,13 @@ from typing import Any
 from eexsim.campaign.config import Config, ConfigLike, load_config
 from eexsim.campaign.template import to_toml
 from eexsim.core.errors import EexsimError
-from eexsim.diversity.tables import Result, passed_coverage, unfitted_caveats
+from eexsim.diversity.tables import (
+    Result,
+    passed_coverage,
+    records,
+    unfitted_caveats,
+    with_peak_magnitudes,
+)
 from eexsim.diversity.templates import standardise as tripp
 from eexsim.diversity.templates.false_positives import TemplateComparison, compare_templates
 from eexsim.diversity.templates.floors import Floors, FloorSettings, calibrate_floors
@@ -19,14 +25,7 @@ from eexsim.diversity.templates.second_component import (
 )
 from eexsim.report import standardisation as tripp_report
 from eexsim.report import template as report
-from eexsim.workflows.diversity_files import (
-    Folder,
-    Job,
-    Table,
-    records,
-    source_name,
-    with_peak_magnitudes,
-)
+from eexsim.workflows.diversity_job import Folder, Job, Table, source_name
 
 CONFIG_NAME, MODEL_NAME = "config.toml", "salt3plus"
 

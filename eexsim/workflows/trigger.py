@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,8 +11,8 @@ import pandas as pd
 
 from eexsim.campaign.config import Config, ConfigLike, load_config
 from eexsim.campaign.engine import make_simulator
-from eexsim.campaign.provenance import issue_warnings, simulation_record
-from eexsim.core.errors import EexsimError, EexsimWarning
+from eexsim.campaign.provenance import simulation_record, without_grids_note
+from eexsim.core.errors import EexsimError, issue_warnings
 from eexsim.core.progress import progress_bar
 from eexsim.detect.prepare import prepare
 from eexsim.detect.score.by_night import score_by_night
@@ -22,7 +21,8 @@ from eexsim.infer.alerts import alert_rates, thresholds
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.report import trigger as report
 from eexsim.simulate.simulator import COVERAGE_COLUMNS, coverage_warnings
-from eexsim.workflows.own_sample import claim_folder, make_record, read_sample, write_results
+from eexsim.workflows.folders import claim_folder, make_record, write_results
+from eexsim.workflows.samples import read_sample
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -106,7 +106,7 @@ def trigger(
     """
     config = load_config(config)
     lightcurves, checksums = read_sample(sources, catalog, z, config)
-    folder = claim_folder(out, overwrite, "nights.csv")
+    folder = None if out is None else claim_folder(out, "trigger", overwrite)
     nights = score_by_night(lightcurves, config.detector, config.cosmology)
     latest = _latest(lightcurves.meta, nights)
     counts = latest["status"].value_counts()
@@ -121,8 +121,7 @@ def trigger(
             "night can raise a false alert."
         )
     result = Triggers(nights, latest, lightcurves, config, (*lightcurves.warnings, *caveats))
-    for text in result.warnings:
-        warnings.warn(text, EexsimWarning, stacklevel=2)
+    issue_warnings(result.warnings)
     if folder is not None:
         drawn = latest["name"][latest["status"] == "scored"].head(max_figures)
         figures = ((name, result.figure(name)) for name in drawn)
@@ -172,7 +171,7 @@ def trigger_efficiency(
     """
     config = load_config(config)
     simulator, settings = make_simulator(config), config.detector.score
-    folder = claim_folder(out, overwrite, "thresholds.csv")
+    folder = None if out is None else claim_folder(out, "trigger-efficiency", overwrite)
     scored, truths = [], []
     with progress_bar("Supernovae", config.n, progress) as advance:
         for number, (lightcurves, truth) in enumerate(simulator.blocks(config.seed, config.n)):
@@ -190,7 +189,7 @@ def trigger_efficiency(
         thresholds(nights, truth, settings.trigger_threshold),
         tuple(record["warnings"]),
     )
-    issue_warnings(result.warnings)
+    issue_warnings(without_grids_note(result.warnings))
     if folder is not None:
         tables = {"rates": result.rates, "thresholds": result.thresholds}
         summary = {"n": config.n, "thresholds": result.thresholds.to_dict("records"), **record}

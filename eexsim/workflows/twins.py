@@ -10,10 +10,9 @@ import numpy as np
 import pandas as pd
 
 from eexsim.campaign.config import ConfigLike, load_config
-from eexsim.campaign.provenance import issue_warnings
 from eexsim.campaign.runner import check_workers
 from eexsim.campaign.twins import can_be_twinned, check_cuts, detect_twins, make_twin_simulator
-from eexsim.core.errors import EexsimError
+from eexsim.core.errors import EexsimError, issue_warnings
 from eexsim.infer.analysis import inside_redshifts, select_sample
 from eexsim.infer.result import RateResult
 from eexsim.infer.settings import RateSettings
@@ -21,9 +20,10 @@ from eexsim.infer.twin_rate import infer_rate_from_twins, object_efficiencies
 from eexsim.simulate.reporting import Reporting
 from eexsim.simulate.simulator import coverage_warnings
 from eexsim.simulate.sky_term import SourceTerm, measure_source_term
-from eexsim.workflows import own_sample
 from eexsim.workflows.detect import detect
+from eexsim.workflows.folders import claim_folder, make_record, write_results
 from eexsim.workflows.rate_inputs import is_rate_column
+from eexsim.workflows.samples import read_sample
 
 _FEW_TWINS = 20
 _ALSO_WRITTEN = ("name", "twin_of", "t_exp", "t0", "t_fd", "excess_share")
@@ -74,7 +74,7 @@ class Twins:
             "posterior": pd.DataFrame({"r_x": self.rate.posterior.samples.round(6)}),
         }
         page = twins_page(self.rate, self.efficiencies)
-        own_sample.write_results(folder, tables, self.summary(), page)
+        write_results(folder, tables, self.summary(), page)
 
 
 def twins(
@@ -101,8 +101,8 @@ def twins(
     config = load_config(config)
     settings = RateSettings.parse({"seed": config.seed, **options}, "twins")
     check_workers(jobs, None)
-    lightcurves, inputs = own_sample.read_sample(sources, catalog, z, config)
-    folder = own_sample.claim_folder(out, overwrite, "twins.csv")
+    lightcurves, inputs = read_sample(sources, catalog, z, config)
+    folder = None if out is None else claim_folder(out, "twins", overwrite)
     real = detect(lightcurves, config=config)
     chosen = can_be_twinned(real.table) & inside_redshifts(real.table, settings)
     source_term = measure_source_term(lightcurves, config.seed)
@@ -142,7 +142,7 @@ def twins(
         table=table,
         detections=real.table,
         record={"measured_source_term": source_term._asdict(), "early_cuts": cuts._asdict()}
-        | own_sample.make_record(config, checksums),
+        | make_record(config, checksums),
     )
     issue_warnings(doubts)
     if folder is not None:

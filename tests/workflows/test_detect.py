@@ -45,6 +45,14 @@ def test_results_are_not_overwritten_unasked(cli, one_file, tmp_path):
     assert not (tmp_path / "detections.csv").exists()
 
 
+def test_a_campaign_is_not_overwritten_even_when_asked(cli, one_file, tmp_path):
+    for name in ("campaign.h5", "summary.json"):
+        (tmp_path / name).write_text("{}")
+    result = cli("detect", one_file, "--z", 0.03, "--out", tmp_path, "--overwrite", *BUILTIN)
+    assert result.code == 2 and "another command's results" in result.err
+    assert (tmp_path / "summary.json").read_text() == "{}"
+
+
 def test_missing_models_name_the_cure(cli, one_file, tmp_path, monkeypatch):
     monkeypatch.setenv("EEXSIM_DATA_DIR", str(tmp_path / "nothing"))
     result = cli("detect", one_file, "--z", 0.03, "--out", tmp_path / "out")

@@ -11,7 +11,7 @@ import pandas as pd
 
 from eexsim.campaign.config import ConfigLike, load_config
 from eexsim.campaign.engine import make_simulator
-from eexsim.campaign.provenance import GRIDS_NOTE, simulation_record
+from eexsim.campaign.provenance import simulation_record, without_grids_note
 from eexsim.campaign.runner import inject_and_detect
 from eexsim.core.errors import EexsimError
 from eexsim.diversity.tables import Result
@@ -60,5 +60,5 @@ def compare_templates(
     return TemplateComparison(
         table=table[["template", *table.columns[:-1]]],
         checksums=record["checksums"] | {"templates": checksums},
-        warnings=tuple(text for text in record["warnings"] if not text.startswith(GRIDS_NOTE)),
+        warnings=tuple(without_grids_note(record["warnings"])),
     )

@@ -1,8 +1,7 @@
-"""Inputs and output folders of the `subtypes` and `template` jobs."""
+"""One run of a `subtypes` or `template` command: what it read, its caveats and its folder."""
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,17 +10,15 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 import pandas as pd
 
 from eexsim.campaign.config import Config
-from eexsim.campaign.provenance import issue_warnings
-from eexsim.campaign.store import STORE_NAME
-from eexsim.core.errors import EexsimError
-from eexsim.core.outputs import claim_output_folder, file_checksum, to_json, versions, write_json
+from eexsim.core.errors import EexsimError, issue_warnings
+from eexsim.core.outputs import file_checksum, versions
 from eexsim.core.settings import Settings
-from eexsim.core.text_tables import read_csv, write_csv
+from eexsim.core.text_tables import read_csv
 from eexsim.diversity.fitted import FittedSample, fit_sample
-from eexsim.diversity.tables import Result, numbers
-from eexsim.models.salt import load_salt
+from eexsim.diversity.tables import Result
 from eexsim.photometry.readers.catalog import read_catalog
-from eexsim.workflows.detect import _read as read_sample
+from eexsim.workflows.folders import claim_folder, read_summary, write_results
+from eexsim.workflows.samples import read_sample
 
 if TYPE_CHECKING:
     from eexsim.report.page import Page
@@ -33,16 +30,6 @@ AnyResult = TypeVar("AnyResult", bound=Result)
 _OWN_TABLES = ("detections.csv", "fits.csv")
 
 
-def read_summary(folder: str | Path) -> dict[str, Any]:
-    """A folder's summary.json, or nothing if it has none."""
-    path = Path(folder) / "summary.json"
-    try:
-        summary = json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
-    except ValueError as error:
-        raise EexsimError(f"{path} is not valid JSON ({error}). Write it again.") from None
-    return summary if isinstance(summary, dict) else {}
-
-
 class Job:
     """One command's run: it notes what was read, gathers caveats and writes the folder `out`."""
 
@@ -51,16 +38,9 @@ class Job:
         self.config: Config | None = None
         self.checksums: dict[str, Any] = {"inputs": {}}
         self.caveats: list[str] = []
-        if self.out:
-            self._check_folder(self.out)
-
-    def _check_folder(self, out: Path) -> None:
-        """Refuse now what would be refused after the work, and leave no empty folder behind."""
-        if out.is_dir() and any(out.iterdir()):
-            foreign = any((out / name).exists() for name in (STORE_NAME, "summary.json"))
-            if foreign and read_summary(out).get("command") != self.command:
-                raise EexsimError(f"{out} holds another command's results. Choose another --out.")
-            claim_output_folder(out, self._overwrite)
+        # Refuse now what would be refused after the work, and leave no empty folder behind.
+        if self.out and self.out.is_dir():
+            claim_folder(self.out, command, overwrite)
 
     def note(self, *files: Path) -> None:
         """Record the checksums of input files."""
@@ -68,11 +48,11 @@ class Job:
 
     def fit(self, sources: Any, catalog: Any, z: float | None, config: Config) -> FittedSample:
         """Read light curves as `detect` does, and fit them."""
-        lightcurves, files = read_sample(sources, catalog, z, config)
+        lightcurves, inputs = read_sample(sources, catalog, z, config)
         sample = fit_sample(lightcurves, config.detector, config.cosmology)
         self.config, self.checksums["template"] = config, sample.model.checksum
         self.caveats += lightcurves.warnings
-        self.note(*files)
+        self.checksums["inputs"] |= inputs
         return sample
 
     def read_result(self, folder: str | Path, command: str, name: str) -> tuple[pd.DataFrame, dict]:
@@ -119,9 +99,7 @@ class Job:
         issue_warnings(result.warnings)
         if not self.out:
             return result
-        folder = claim_output_folder(self.out, self._overwrite)
-        for name, table in tables.items():
-            write_csv(table, folder / f"{name}.csv")
+        folder = claim_folder(self.out, self.command, self._overwrite)
         record = {
             "settings": settings and settings.model_dump(mode="json"),
             "config": self.config and self.config.model_dump(mode="json"),
@@ -129,29 +107,8 @@ class Job:
             "checksums": self.checksums,
         }
         summary = {"command": self.command, **findings, "warnings": result.warnings, **record}
-        write_json(summary, folder / "summary.json")
-        report = page(result)
-        report.section("Record")
-        for title, values in record.items():
-            if values:
-                report.details(title.capitalize(), to_json(values))
-        report.write(folder / "report.html")
+        write_results(folder, tables, summary, page(result))
         return result
-
-
-def with_peak_magnitudes(table: pd.DataFrame, model: str) -> pd.DataFrame:
-    """A catalogue of x0, x1 and c with the `peak_mag` that the pipeline would give them."""
-    if {"peak_mag", "abs_mag"} <= set(table):  # uncalibrated photometry has no absolute magnitude
-        return table.assign(peak_mag=table["peak_mag"].where(table["abs_mag"].notna()))
-    if "peak_mag" in table or not {"x0", "x1", "c"} <= set(table):
-        return table
-    values = (numbers(table, name) for name in ("x0", "x1", "c"))
-    return table.assign(peak_mag=load_salt(model).peak_magnitude(*values))
-
-
-def records(table: pd.DataFrame, key: str) -> dict[str, dict[str, Any]]:
-    """A table for JSON, by its column `key`."""
-    return table.set_index(key).to_dict("index")
 
 
 def source_name(source: Table) -> str:
