@@ -1,4 +1,4 @@
-"""Options and printing that the `subtypes` and `template` commands share."""
+"""How the `subtypes` and `template` commands divide `--set` between a job and the configuration."""
 
 from __future__ import annotations
 
@@ -7,26 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from eexsim.cli.options import parse_assignments
+from eexsim.cli.options import gather_changes, parse_assignments
 from eexsim.core.errors import EexsimError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from eexsim.campaign.config import Config
     from eexsim.core.settings import Settings
 
 AnySettings = TypeVar("AnySettings", bound="Settings")
 
-Paths = Annotated[
-    list[Path],
-    typer.Argument(metavar="PATH...", help="Photometry files or folders; ztf-dr1 or ztf-dr2."),
-]
-Catalog = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Names, redshifts, positions, subtypes.")
-]
-Redshift = Annotated[float | None, typer.Option("--z", help="Redshift, where none is given.")]
-ConfigOption = Annotated[str, typer.Option("--config", help="A TOML file or a preset.")]
 Supernovae = Annotated[
     Path,
     typer.Argument(
@@ -52,19 +41,12 @@ EFFICIENCY_KEYS = (
 )
 
 
-def group(app: typer.Typer, name: str, summary: str) -> typer.Typer:
-    """A new group of commands under `app`."""
-    commands = typer.Typer(help=summary, no_args_is_help=True, rich_markup_mode=None)
-    app.add_typer(commands, name=name)
-    return commands
-
-
 def settings_of(kind: type[AnySettings], assignments: list[str] | None) -> AnySettings:
     """A job's settings, for a command that takes no configuration."""
     return kind().replace(parse_assignments(assignments), "--set")
 
 
-def configure(
+def configure_job(
     kind: type[AnySettings],
     source: str,
     assignments: list[str] | None,
@@ -74,12 +56,8 @@ def configure(
     """A job's settings and the configuration, each with its share of `--set` and of `options`."""
     from eexsim.campaign.config import Config, load_config
 
-    changes = parse_assignments(assignments)
-    for key, value in options.items():
-        if value is not None and changes.setdefault(key, value) != value:
-            raise EexsimError(f"an option and --set {key} disagree: give only one")
     own, of_config = {}, {}
-    for key, value in changes.items():
+    for key, value in gather_changes(assignments, options).items():
         table = key.partition(".")[0]
         if key in kind.model_fields or table not in Config.model_fields:
             own[key] = value
@@ -90,14 +68,3 @@ def configure(
                 f"--set {key} has no effect here. Use {', '.join([*kind.model_fields, *keys])}."
             )
     return kind().replace(own, "--set"), load_config(source, of_config)
-
-
-def show(table: pd.DataFrame, digits: int = 4) -> None:
-    """Print a table, and a blank line after it."""
-    text = table.to_string(index=False, na_rep="", float_format=f"{{:.{digits}g}}".format)
-    print(text, end="\n\n")
-
-
-def show_report(out: Path) -> None:
-    """Say where to look."""
-    print(f"Report: {out / 'report.html'}")

@@ -13,9 +13,8 @@ import typer
 
 from eexsim._version import __version__
 from eexsim.cli import commands
+from eexsim.cli.menu import Menu
 from eexsim.core.errors import EexsimError, EexsimWarning
-
-_FIRST_COMMANDS = ("demo", "init", "run", "simulate", "detect", "rate", "export", "forecast")
 
 
 def _print_version(wanted: bool) -> None:
@@ -27,6 +26,7 @@ def _print_version(wanted: bool) -> None:
 def build_app() -> typer.Typer:
     """The application, with every module of `eexsim.cli.commands` registered."""
     app = typer.Typer(
+        cls=Menu,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
@@ -41,10 +41,8 @@ def build_app() -> typer.Typer:
     ) -> None:
         """Measure the intrinsic fraction of Type Ia supernovae with an early flux excess."""
 
-    found = [module.name for module in pkgutil.iter_modules(commands.__path__)]
-    first = [name for name in _FIRST_COMMANDS if name in found]
-    for name in dict.fromkeys([*first, *found]):
-        importlib.import_module(f"{commands.__name__}.{name}").register(app)
+    for module in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
     return app
 
 

@@ -1,16 +1,26 @@
-"""Options that several commands share."""
+"""Arguments and options that several commands share, and the settings that they change."""
 
 from __future__ import annotations
 
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from eexsim.core.errors import EexsimError
 
-Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="Folder for the results.")]
+if TYPE_CHECKING:
+    from eexsim.campaign.config import Config
+
+
+def option(name: str, metavar: str, text: str) -> Any:
+    """An option that takes a value, for `Annotated`."""
+    return typer.Option(name, metavar=metavar, help=text)
+
+
+Out = Annotated[Path, option("--out", "DIR", "Folder for the results.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace results already in --out.")]
 Count = Annotated[int | None, typer.Option("--n", min=1, help="Supernovae to inject.")]
 Seed = Annotated[int | None, typer.Option("--seed", min=0, help="Random seed.")]
@@ -20,8 +30,29 @@ Jobs = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Assignments = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Change one setting; may be repeated."),
+    option("--set", "KEY=VALUE", "Change one setting; may be repeated."),
 ]
+
+# Of the commands that inject supernovae, or read a campaign.
+ConfigArgument = Annotated[
+    str, typer.Argument(metavar="CONFIG", help="A TOML file, or a preset: ztf or ztf-builtin.")
+]
+RunDir = Annotated[Path, typer.Argument(metavar="RUN_DIR", help="The folder of a campaign.")]
+Scheduler = Annotated[
+    str | None,
+    option("--scheduler", "ADDRESS", "Compute on this Dask scheduler."),
+]
+
+# Of the commands that start from users' light curves.
+Paths = Annotated[
+    list[Path],
+    typer.Argument(metavar="PATH...", help="Photometry files or folders; ztf-dr1 or ztf-dr2."),
+]
+Catalog = Annotated[
+    Path | None, option("--catalog", "FILE", "Names, redshifts, positions, subtypes.")
+]
+Redshift = Annotated[float | None, typer.Option("--z", help="Redshift, where none is given.")]
+ConfigOption = Annotated[str, option("--config", "CONFIG", "A TOML file or a preset.")]
 
 
 def parse_assignments(assignments: list[str] | None) -> dict[str, Any]:
@@ -36,3 +67,20 @@ def parse_assignments(assignments: list[str] | None) -> dict[str, Any]:
         except tomllib.TOMLDecodeError:
             changes[key] = text
     return changes
+
+
+def gather_changes(assignments: list[str] | None, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings from `--set`, and from those `options` that were given."""
+    changes = parse_assignments(assignments)
+    for key, value in options.items():
+        if value is not None and changes.setdefault(key, value) != value:
+            name = key.rpartition(".")[2].replace("_", "-")
+            raise EexsimError(f"--{name} and --set {key} disagree: give only one")
+    return changes
+
+
+def configure(source: str, assignments: list[str] | None, **options: Any) -> Config:
+    """The configuration with `--set` and with the `options` that were given."""
+    from eexsim.campaign.config import load_config
+
+    return load_config(source, gather_changes(assignments, options))

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from eexsim.cli.menu import add_group
+
 _SHOWN = 5
 
 
@@ -57,8 +59,7 @@ def verify(
 
 def register(app: typer.Typer) -> None:
     """Add the commands to `app`."""
-    data = typer.Typer(no_args_is_help=True, help="List, fetch and verify the data sets.")
+    data = add_group(app, "data", "List, fetch and verify the data sets.")
     data.command("list")(list_sets)
     data.command()(fetch)
     data.command()(verify)
-    app.add_typer(data, name="data")

@@ -1,30 +1,28 @@
 """`eexsim detect`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from eexsim.cli.campaigns import configure
-from eexsim.cli.options import Assignments, Out, Overwrite
-
-
-def register(app: typer.Typer) -> None:
-    """Add the command."""
-    app.command()(detect)
+from eexsim.cli.options import (
+    Assignments,
+    Catalog,
+    ConfigOption,
+    Out,
+    Overwrite,
+    Paths,
+    Redshift,
+    configure,
+)
+from eexsim.cli.printing import print_result
 
 
 def detect(
-    paths: Annotated[
-        list[Path],
-        typer.Argument(metavar="PATH...", help="Photometry files or folders; ztf-dr1 or ztf-dr2."),
-    ],
+    paths: Paths,
     out: Out,
-    catalog: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Names, redshifts, positions, subtypes.")
-    ] = None,
-    z: Annotated[float | None, typer.Option("--z", help="Redshift, where none is given.")] = None,
-    config: Annotated[str, typer.Option(help="A TOML file or a preset.")] = "ztf",
+    catalog: Catalog = None,
+    z: Redshift = None,
+    config: ConfigOption = "ztf",
     band: Annotated[str | None, typer.Option(help="Band of files that name none.")] = None,
     survey: Annotated[str | None, typer.Option(help="Survey of bare bands such as g.")] = None,
     zp: Annotated[
@@ -57,4 +55,9 @@ def detect(
         overwrite=overwrite,
         max_figures=max_figures,
     )
-    print(f"{result}\n\nReport: {out / 'report.html'}")
+    print_result(result, out)
+
+
+def register(app: typer.Typer) -> None:
+    """Add the command."""
+    app.command()(detect)

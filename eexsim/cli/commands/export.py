@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from eexsim.cli.campaigns import RunDir
+from eexsim.cli.options import RunDir
 
 
 def export(
@@ -18,7 +18,7 @@ def export(
     ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file.")] = False,
 ) -> None:
-    """Write a campaign's detections and truth, one row per injected supernova."""
+    """Write a campaign's detections and truth as one table."""
     from eexsim.workflows.export import export
 
     names = None if columns is None else [name.strip() for name in columns.split(",")]

@@ -1,34 +1,40 @@
 """`eexsim magee`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from eexsim.cli.campaigns import configure
-from eexsim.cli.options import Assignments, Count, Json, Out, Overwrite, Seed
-from eexsim.cli.samples import Catalog, ConfigOption, Paths
+from eexsim.cli.options import (
+    Assignments,
+    Catalog,
+    ConfigOption,
+    Count,
+    Json,
+    Out,
+    Overwrite,
+    Paths,
+    Seed,
+    configure,
+    option,
+)
+from eexsim.cli.printing import print_result
 
-
-def _option(name: str, metavar: str, text: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=text)
-
-
-ZMax = Annotated[float | None, _option("--z-max", "Z", "Short for --set population.z_max=Z.")]
+ZMax = Annotated[float | None, option("--z-max", "Z", "Short for --set population.z_max=Z.")]
 Fields = Annotated[
     str,
-    _option("--fields", "LIST", "The sample's ZTF fields, as 587,634, or a plan that has them."),
+    option("--fields", "LIST", "The sample's ZTF fields, as 587,634, or a plan that has them."),
 ]
-T0Min = Annotated[float | None, _option("--t0-min", "MJD", "Earliest maximum that is counted.")]
-T0Max = Annotated[float | None, _option("--t0-max", "MJD", "Latest maximum that is counted.")]
+T0Min = Annotated[float | None, option("--t0-min", "MJD", "Earliest maximum that is counted.")]
+T0Max = Annotated[float | None, option("--t0-max", "MJD", "Latest maximum that is counted.")]
 Bands = Annotated[
     list[str] | None,
-    _option("--band", "NAME", "Needs an early detection; may be repeated. [default: ztfg, ztfr]"),
+    option("--band", "NAME", "Needs an early detection; may be repeated. [default: ztfg, ztfr]"),
 ]
-Days = Annotated[float, _option("--days-before-peak", "DAYS", "How early that must be.")]
-Snr = Annotated[float, _option("--snr", "S/N", "Nightly signal-to-noise of a detection.")]
-Share = Annotated[float, _option("--reference-share", "SHARE", "Share with a reference image.")]
+Days = Annotated[float, option("--days-before-peak", "DAYS", "How early that must be.")]
+Snr = Annotated[float, option("--snr", "S/N", "Nightly signal-to-noise of a detection.")]
+Share = Annotated[float, option("--reference-share", "SHARE", "Share with a reference image.")]
 Completeness = Annotated[
-    str, _option("--completeness", "NAME", "Spectroscopic completeness: none or bts.")
+    str, option("--completeness", "NAME", "Spectroscopic completeness: none or bts.")
 ]
 
 
@@ -52,8 +58,10 @@ def magee(
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
-    """Measure the volumetric rate, and R_x from ages at first detection."""
-    from eexsim.core.outputs import to_json
+    """Measure the volumetric rate, and R_x from ages.
+
+    The ages are those at first detection, as in Magee et al. (2022).
+    """
     from eexsim.workflows.magee import magee_rates
 
     result = magee_rates(
@@ -71,7 +79,7 @@ def magee(
         completeness=completeness,
         bands=bands or ("ztfg", "ztfr"),
     )
-    print(to_json(result.summary()) if json else f"{result}\n\nReport: {out / 'report.html'}")
+    print_result(result, out, json)
 
 
 def register(app: typer.Typer) -> None:

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from eexsim.cli.campaigns import print_campaign
 from eexsim.cli.options import Out, Overwrite
+from eexsim.cli.printing import print_campaign
 
 
 def merge(
@@ -18,7 +18,7 @@ def merge(
     out: Out,
     overwrite: Overwrite = False,
 ) -> None:
-    """Join the shards of `eexsim run --shard I/N` into one campaign."""
+    """Join the shards of `run --shard I/N` into one campaign."""
     from eexsim.workflows.merge import merge
 
     print_campaign(merge(shards, out, overwrite), out)

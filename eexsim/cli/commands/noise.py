@@ -4,9 +4,18 @@ from typing import Annotated
 
 import typer
 
-from eexsim.cli.campaigns import configure
-from eexsim.cli.options import Assignments, Json, Out, Overwrite
-from eexsim.cli.samples import Catalog, ConfigOption, Paths, Redshift
+from eexsim.cli.options import (
+    Assignments,
+    Catalog,
+    ConfigOption,
+    Json,
+    Out,
+    Overwrite,
+    Paths,
+    Redshift,
+    configure,
+)
+from eexsim.cli.printing import print_result
 
 
 def noise(
@@ -22,8 +31,7 @@ def noise(
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
-    """Measure depth offsets and outliers in pre-explosion photometry."""
-    from eexsim.core.outputs import to_json
+    """Measure depths and outliers in pre-explosion photometry."""
     from eexsim.workflows.noise import measure_noise
 
     result = measure_noise(
@@ -35,8 +43,9 @@ def noise(
         days_before_peak=days_before_peak,
         overwrite=overwrite,
     )
-    after = f"Report: {out / 'report.html'}\nNext: eexsim run {out / 'noise.toml'} --out DIR"
-    print(to_json(result.summary()) if json else f"{result}\n\n{after}")
+    print_result(result, out, json)
+    if not json:
+        print(f"Next: eexsim run {out / 'noise.toml'} --out DIR")
 
 
 def register(app: typer.Typer) -> None:

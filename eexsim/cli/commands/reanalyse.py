@@ -6,12 +6,20 @@ from typing import Annotated
 
 import typer
 
-from eexsim.cli import campaigns
-from eexsim.cli.options import Assignments, Jobs, Out, Overwrite, parse_assignments
+from eexsim.cli.options import (
+    Assignments,
+    Jobs,
+    Out,
+    Overwrite,
+    RunDir,
+    Scheduler,
+    parse_assignments,
+)
+from eexsim.cli.printing import print_campaign, resumable
 
 
 def reanalyse(
-    run_dir: campaigns.RunDir,
+    run_dir: RunDir,
     out: Out,
     config: Annotated[
         str | None,
@@ -19,14 +27,14 @@ def reanalyse(
     ] = None,
     assignments: Assignments = None,
     jobs: Jobs = None,
-    scheduler: campaigns.Scheduler = None,
+    scheduler: Scheduler = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Run a campaign's supernovae through other detector settings."""
+    """Run a campaign again with other detector settings."""
     from eexsim.workflows.reanalyse import reanalyse
 
     changes = parse_assignments(assignments)
-    with campaigns.resumable():
+    with resumable():
         campaign = reanalyse(
             run_dir,
             out,
@@ -36,7 +44,7 @@ def reanalyse(
             scheduler=scheduler,
             overwrite=overwrite,
         )
-    campaigns.print_campaign(campaign, out)
+    print_campaign(campaign, out)
 
 
 def register(app: typer.Typer) -> None:

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from eexsim.cli.campaigns import RunDir
-from eexsim.cli.options import Json, Out, Overwrite
+from eexsim.cli.options import Json, Out, Overwrite, RunDir
+from eexsim.cli.printing import print_result
 
 
 def recovery(
@@ -20,8 +20,7 @@ def recovery(
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
-    """Show which of a campaign's injections are recovered, where and how young."""
-    from eexsim.core.outputs import to_json
+    """Show which injections are found, where and how young."""
     from eexsim.workflows.recovery import recovery
 
     result = recovery(
@@ -31,7 +30,7 @@ def recovery(
         single_exposures=single_exposures,
         overwrite=overwrite,
     )
-    print(to_json(result.summary()) if json else f"{result}\n\nReport: {out / 'report.html'}")
+    print_result(result, out, json)
 
 
 def register(app: typer.Typer) -> None:

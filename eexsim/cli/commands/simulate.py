@@ -4,22 +4,21 @@ from __future__ import annotations
 
 import typer
 
-from eexsim.cli import campaigns
-from eexsim.cli.options import Assignments, Count, Out, Overwrite, Seed
+from eexsim.cli.options import Assignments, ConfigArgument, Count, Out, Overwrite, Seed, configure
 
 
 def simulate(
-    config: campaigns.ConfigArgument,
+    config: ConfigArgument,
     out: Out,
     n: Count = None,
     seed: Seed = None,
     assignments: Assignments = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write injected light curves, their catalogue and their truth as CSV files."""
+    """Write injected light curves and their truth as CSV."""
     from eexsim.workflows.simulate import simulate
 
-    summary = simulate(campaigns.configure(config, assignments, n=n, seed=seed), out, overwrite)
+    summary = simulate(configure(config, assignments, n=n, seed=seed), out, overwrite)
     print(
         f"Simulated {summary['n']:,} supernovae, {summary['n_excess']:,} with an early excess, "
         f"in {summary['simulation']['survey']}: {summary['n_points']:,} points.\n"

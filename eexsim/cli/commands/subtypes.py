@@ -7,9 +7,23 @@ from typing import Annotated
 
 import typer
 
-from eexsim.cli import diversity as shared
-from eexsim.cli.campaigns import ConfigArgument, RunDir
-from eexsim.cli.options import Assignments, Count, Jobs, Out, Overwrite, Seed
+from eexsim.cli.diversity import EFFICIENCY_KEYS, Supernovae, configure_job, settings_of
+from eexsim.cli.menu import add_group
+from eexsim.cli.options import (
+    Assignments,
+    Catalog,
+    ConfigArgument,
+    ConfigOption,
+    Count,
+    Jobs,
+    Out,
+    Overwrite,
+    Paths,
+    Redshift,
+    RunDir,
+    Seed,
+)
+from eexsim.cli.printing import print_report_path, print_table
 
 
 def classify(
@@ -21,16 +35,16 @@ def classify(
     from eexsim.workflows.subtypes import classify
 
     table = classify(votes, out, overwrite=overwrite).table
-    shared.show(table.value_counts(["subtype", "source"]).reset_index())
-    shared.show_report(out)
+    print_table(table.value_counts(["subtype", "source"]).reset_index())
+    print_report_path(out)
 
 
 def shapes(
-    paths: shared.Paths,
+    paths: Paths,
     out: Out,
-    catalog: shared.Catalog = None,
-    z: shared.Redshift = None,
-    config: shared.ConfigOption = "ztf",
+    catalog: Catalog = None,
+    z: Redshift = None,
+    config: ConfigOption = "ztf",
     jobs: Jobs = None,
     assignments: Assignments = None,
     overwrite: Overwrite = False,
@@ -38,7 +52,7 @@ def shapes(
     """Measure peaks, declines and colours; flag the peculiar."""
     from eexsim.workflows.subtypes import ShapeSettings, shapes
 
-    settings, resolved = shared.configure(ShapeSettings, config, assignments)
+    settings, resolved = configure_job(ShapeSettings, config, assignments)
     result = shapes(
         paths,
         out,
@@ -49,13 +63,13 @@ def shapes(
         jobs=jobs,
         overwrite=overwrite,
     )
-    shared.show(result.cut_flow)
+    print_table(result.cut_flow)
     print(f"{result.table['flag_peculiar'].sum()} photometrically peculiar.")
-    shared.show_report(out)
+    print_report_path(out)
 
 
 def hosts(
-    catalog: shared.Supernovae,
+    catalog: Supernovae,
     out: Out,
     assignments: Assignments = None,
     overwrite: Overwrite = False,
@@ -63,9 +77,9 @@ def hosts(
     """Compare the subtypes' hosts by 1-D and 2-D KS tests."""
     from eexsim.workflows.subtypes import HostSettings, hosts
 
-    settings = shared.settings_of(HostSettings, assignments)
-    shared.show(hosts(catalog, out, settings=settings, overwrite=overwrite).table, digits=3)
-    shared.show_report(out)
+    settings = settings_of(HostSettings, assignments)
+    print_table(hosts(catalog, out, settings=settings, overwrite=overwrite).table, digits=3)
+    print_report_path(out)
 
 
 def efficiency(
@@ -83,19 +97,19 @@ def efficiency(
     """
     from eexsim.workflows.subtypes import EfficiencySettings, efficiency
 
-    settings, resolved = shared.configure(
-        EfficiencySettings, config, assignments, shared.EFFICIENCY_KEYS, n=n, seed=seed
+    settings, resolved = configure_job(
+        EfficiencySettings, config, assignments, EFFICIENCY_KEYS, n=n, seed=seed
     )
     result = efficiency(resolved, out, settings=settings, jobs=jobs, overwrite=overwrite)
     print(
         f"{settings.n:,} transients. Plateau of the efficiency: {result.plateau:.3f}, "
         f"or {result.plateau_within_log:.3f} for those that peak within the log."
     )
-    shared.show_report(out)
+    print_report_path(out)
 
 
 def fractions(
-    supernovae: shared.Supernovae,
+    supernovae: Supernovae,
     grid: Annotated[Path, typer.Option(metavar="DIR", help="The folder of `subtypes efficiency`.")],
     out: Out,
     shapes: Annotated[
@@ -107,10 +121,10 @@ def fractions(
     """Give the subtypes' fractions, corrected by 1 / efficiency."""
     from eexsim.workflows.subtypes import FractionSettings, fractions
 
-    settings = shared.settings_of(FractionSettings, assignments)
+    settings = settings_of(FractionSettings, assignments)
     result = fractions(supernovae, grid, out, shapes=shapes, settings=settings, overwrite=overwrite)
-    shared.show(result.table[["subtype", "n", "fraction", "error", "uncorrected"]], digits=3)
-    shared.show_report(out)
+    print_table(result.table[["subtype", "n", "fraction", "error", "uncorrected"]], digits=3)
+    print_report_path(out)
 
 
 def excess_rate(
@@ -126,11 +140,11 @@ def excess_rate(
     """Combine R_x by subtype and the fractions into one rate."""
     from eexsim.workflows.subtypes import RateSettings, excess_rate
 
-    settings = shared.settings_of(RateSettings, assignments)
+    settings = settings_of(RateSettings, assignments)
     result = excess_rate(
         run_dir, detections, fractions, out, settings=settings, overwrite=overwrite
     )
-    shared.show(result.table.drop(columns=["lo95", "hi95"]), digits=3)
+    print_table(result.table.drop(columns=["lo95", "hi95"]), digits=3)
     print(
         "R_x of all subtypes: {median:.1%} (68%: {lo68:.1%} to {hi68:.1%}; "
         "95%: {lo95:.1%} to {hi95:.1%})".format(**result.r_x)
@@ -140,11 +154,11 @@ def excess_rate(
     )
     for label, text in result.context.items():
         print(f"  {label}: {text}")
-    shared.show_report(out)
+    print_report_path(out)
 
 
 def register(app: typer.Typer) -> None:
     """Add the group."""
-    commands = shared.group(app, "subtypes", "Classes, shapes, hosts and rates of the subtypes.")
+    commands = add_group(app, "subtypes", "Classes, shapes, hosts and rates of the subtypes.")
     for command in (classify, shapes, hosts, efficiency, fractions, excess_rate):
         commands.command()(command)

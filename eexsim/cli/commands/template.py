@@ -6,9 +6,23 @@ from typing import Annotated, Any
 
 import typer
 
-from eexsim.cli import campaigns
-from eexsim.cli import diversity as shared
-from eexsim.cli.options import Assignments, Count, Jobs, Out, Overwrite, Seed, parse_assignments
+from eexsim.cli.diversity import Supernovae, configure_job, settings_of
+from eexsim.cli.menu import add_group
+from eexsim.cli.options import (
+    Assignments,
+    Catalog,
+    ConfigOption,
+    Count,
+    Jobs,
+    Out,
+    Overwrite,
+    Paths,
+    Redshift,
+    Seed,
+    configure,
+    parse_assignments,
+)
+from eexsim.cli.printing import print_report_path, print_table
 from eexsim.core.errors import EexsimError
 
 _MODELS = "salt2-t23, salt3, sncosmo:NAME[:VERSION] or a folder"
@@ -16,12 +30,12 @@ _MODEL_KEY = "detector.salt_fit.model"
 
 
 def fit(
-    paths: shared.Paths,
+    paths: Paths,
     out: Out,
     model: Annotated[str | None, typer.Option(help=f"{_MODELS}.")] = None,
-    catalog: shared.Catalog = None,
-    z: shared.Redshift = None,
-    config: shared.ConfigOption = "ztf",
+    catalog: Catalog = None,
+    z: Redshift = None,
+    config: ConfigOption = "ztf",
     assignments: Assignments = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -30,19 +44,19 @@ def fit(
     from eexsim.workflows.template import fit
 
     options: dict[str, Any] = {_MODEL_KEY: model}
-    _, resolved = shared.configure(Settings, config, assignments, **options)
+    _, resolved = configure_job(Settings, config, assignments, **options)
     table = fit(paths, out, catalog=catalog, z=z, config=resolved, overwrite=overwrite).table
     name = resolved.detector.salt_fit.model
     print(f"Fitted {name} to {table['t0'].count():,} of {len(table):,} supernovae.")
-    shared.show_report(out)
+    print_report_path(out)
 
 
 def floors(
-    paths: shared.Paths,
+    paths: Paths,
     out: Out,
-    catalog: shared.Catalog = None,
-    z: shared.Redshift = None,
-    config: shared.ConfigOption = "ztf",
+    catalog: Catalog = None,
+    z: Redshift = None,
+    config: ConfigOption = "ztf",
     assignments: Assignments = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -50,23 +64,23 @@ def floors(
     from eexsim.campaign.template import toml_value
     from eexsim.workflows.template import CONFIG_NAME, FloorSettings, floors
 
-    settings, resolved = shared.configure(FloorSettings, config, assignments)
+    settings, resolved = configure_job(FloorSettings, config, assignments)
     result = floors(
         paths, out, catalog=catalog, z=z, config=resolved, settings=settings, overwrite=overwrite
     )
-    shared.show(result.table.drop(columns=["white_unclipped", "beyond_3_sigma"]), digits=3)
+    print_table(result.table.drop(columns=["white_unclipped", "beyond_3_sigma"]), digits=3)
     print(f"To use them, give {out / CONFIG_NAME} as the configuration, or paste under [detector]:")
     print(f"error_floors = {toml_value(result.error_floors)}\n")
-    shared.show_report(out)
+    print_report_path(out)
 
 
 def learn(
-    paths: shared.Paths,
+    paths: Paths,
     out: Out,
     base: Annotated[str, typer.Option(help="The SALT3 model whose M0 and M1 are kept.")] = "salt3",
-    catalog: shared.Catalog = None,
-    z: shared.Redshift = None,
-    config: shared.ConfigOption = "ztf",
+    catalog: Catalog = None,
+    z: Redshift = None,
+    config: ConfigOption = "ztf",
     assignments: Assignments = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -75,7 +89,7 @@ def learn(
 
     if _MODEL_KEY in parse_assignments(assignments):
         raise EexsimError(f"--set {_MODEL_KEY}: give the model to start from as --base")
-    settings, resolved = shared.configure(LearnSettings, config, assignments)
+    settings, resolved = configure_job(LearnSettings, config, assignments)
     result = learn(
         paths,
         out,
@@ -90,11 +104,11 @@ def learn(
         f"Learnt M2 from {len(result.table):,} supernovae. Held out, they gain "
         f"{result.gain:.1f} +- {result.gain_err:.1f} in log-likelihood.\nModel: {out / MODEL_NAME}"
     )
-    shared.show_report(out)
+    print_report_path(out)
 
 
 def standardise(
-    fits: shared.Supernovae,
+    fits: Supernovae,
     out: Out,
     config: Annotated[
         str | None, typer.Option(help="Template, priors and cosmology. [default: the folder's]")
@@ -106,22 +120,22 @@ def standardise(
     from eexsim.diversity.templates.standardise import StandardiseSettings
     from eexsim.workflows.template import CONFIG_NAME, standardise
 
-    settings = shared.settings_of(StandardiseSettings, assignments)
+    settings = settings_of(StandardiseSettings, assignments)
     result = standardise(fits, out, config=config, settings=settings, overwrite=overwrite)
     print(f"{result.supernovae['hubble_residual'].count():,} supernovae pass the cuts.\n")
-    shared.show(result.table, digits=5)
+    print_table(result.table, digits=5)
     if len(result.excess):
-        shared.show(result.excess.drop(columns=["mean_with", "mean_without"]), digits=2)
+        print_table(result.excess.drop(columns=["mean_with", "mean_without"]), digits=2)
     if result.population:
-        shared.show(result.population.colours, digits=3)
+        print_table(result.population.colours, digits=3)
         print(f"The population, ready to inject: {out / CONFIG_NAME}")
-    shared.show_report(out)
+    print_report_path(out)
 
 
 def compare(
     templates: Annotated[list[str], typer.Argument(metavar="MODEL...", help=f"Each {_MODELS}.")],
     out: Out,
-    config: shared.ConfigOption = "ztf",
+    config: ConfigOption = "ztf",
     n: Count = None,
     seed: Seed = None,
     jobs: Jobs = None,
@@ -133,15 +147,15 @@ def compare(
 
     if _MODEL_KEY in parse_assignments(assignments):
         raise EexsimError(f"--set {_MODEL_KEY}: give the models to compare as arguments")
-    resolved = campaigns.configure(config, assignments, n=n, seed=seed)
+    resolved = configure(config, assignments, n=n, seed=seed)
     result = compare(templates, out, config=resolved, jobs=jobs, overwrite=overwrite)
     print("False-positive rates, by method:\n")
-    shared.show(result.false_positives, digits=3)
-    shared.show_report(out)
+    print_table(result.false_positives, digits=3)
+    print_report_path(out)
 
 
 def register(app: typer.Typer) -> None:
     """Add the group."""
-    commands = shared.group(app, "template", "SALT fits, error floors, SALT3+, standardisation.")
+    commands = add_group(app, "template", "SALT fits, error floors, SALT3+, standardisation.")
     for command in (fit, floors, learn, standardise, compare):
         commands.command()(command)

@@ -4,19 +4,23 @@ from typing import Annotated
 
 import typer
 
-from eexsim.cli.campaigns import configure
 from eexsim.cli.commands import rate
 from eexsim.cli.options import (
     Assignments,
+    Catalog,
+    ConfigOption,
     Count,
     Jobs,
     Json,
     Out,
     Overwrite,
+    Paths,
+    Redshift,
     Seed,
+    configure,
     parse_assignments,
 )
-from eexsim.cli.samples import Catalog, ConfigOption, Paths, Redshift
+from eexsim.cli.printing import print_result
 from eexsim.core.errors import EexsimError
 
 ZMin = Annotated[float | None, typer.Option("--z-min", metavar="Z", help="Lowest redshift used.")]
@@ -52,8 +56,7 @@ def twins(
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
-    """Infer R_x from models injected into a sample's own epochs and noise."""
-    from eexsim.core.outputs import to_json
+    """Infer R_x from injections into a sample's own epochs."""
     from eexsim.workflows.twins import twins
 
     changed = parse_assignments(assignments)
@@ -79,7 +82,7 @@ def twins(
         match=match,
         subtypes=subtypes or (),
     )
-    print(to_json(result.summary()) if json else f"{result}\n\nReport: {out / 'report.html'}")
+    print_result(result, out, json)
 
 
 def register(app: typer.Typer) -> None:

@@ -1,4 +1,4 @@
-"""Options and messages that the campaign commands share."""
+"""What several commands print."""
 
 from __future__ import annotations
 
@@ -7,39 +7,16 @@ import shlex
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
-from eexsim.cli.options import parse_assignments
-from eexsim.core.errors import EexsimError
-
 if TYPE_CHECKING:
-    from eexsim.campaign.config import Config
+    import pandas as pd
+
     from eexsim.campaign.store import Campaign
 
-ConfigArgument = Annotated[
-    str, typer.Argument(metavar="CONFIG", help="A TOML file, or a preset: ztf or ztf-builtin.")
-]
-RunDir = Annotated[Path, typer.Argument(metavar="RUN_DIR", help="The folder of a campaign.")]
-Scheduler = Annotated[
-    str | None,
-    typer.Option("--scheduler", metavar="ADDRESS", help="Compute on this Dask scheduler."),
-]
-
 _INTERRUPTED = 130
-
-
-def configure(source: str, assignments: list[str] | None, **options: Any) -> Config:
-    """The configuration with `--set` and with the `options` that were given."""
-    from eexsim.campaign.config import load_config
-
-    changes = parse_assignments(assignments)
-    for key, value in options.items():
-        if value is not None and changes.setdefault(key, value) != value:
-            option = key.rpartition(".")[2].replace("_", "-")
-            raise EexsimError(f"--{option} and --set {key} disagree: give only one")
-    return load_config(source, changes)
 
 
 @contextlib.contextmanager
@@ -64,3 +41,25 @@ def print_campaign(campaign: Campaign, out: Path) -> None:
     else:
         print(f"Wrote campaign.h5, summary.json and report.html to {out}")
         print(f"Next: eexsim rate {shlex.quote(str(out))} --detections DIR")
+
+
+def print_table(table: pd.DataFrame, digits: int = 4) -> None:
+    """A table, and a blank line after it."""
+    text = table.to_string(index=False, na_rep="", float_format=f"{{:.{digits}g}}".format)
+    print(text, end="\n\n")
+
+
+def print_report_path(out: Path) -> None:
+    """Say where to look."""
+    print(f"Report: {out / 'report.html'}")
+
+
+def print_result(result: Any, out: Path, as_json: bool = False) -> None:
+    """A result and where its report is; or, `as_json`, its `summary()` alone."""
+    if as_json:
+        from eexsim.core.outputs import to_json
+
+        print(to_json(result.summary()))
+    else:
+        print(result, end="\n\n")
+        print_report_path(out)
