@@ -1,4 +1,4 @@
-"""The one exception and the one warning that users are meant to see."""
+"""The one exception and the one warning that users are meant to see, and help in wording them."""
 
 import warnings
 from collections.abc import Iterable
@@ -16,3 +16,10 @@ def issue_warnings(texts: Iterable[str]) -> None:
     """Pass a job's caveats on to whoever called it."""
     for text in texts:
         warnings.warn(text, EexsimWarning, stacklevel=3)
+
+
+def first_few(names: Iterable[object], shown: int = 3) -> str:
+    """Such as `a, b, c and 12 more`, for a message."""
+    listed = list(names)
+    rest = f" and {len(listed) - shown} more" if len(listed) > shown else ""
+    return ", ".join(str(name)[:80] for name in listed[:shown]) + rest

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from eexsim.core.errors import first_few
 from eexsim.detect.pipeline import Analysis
 from eexsim.detect.power_law_sampler import CONVERGED_LENGTH
 from eexsim.detect.prepare import reddening
@@ -50,9 +51,4 @@ def caveats(lightcurves: LightCurves, analysis: Analysis) -> list[str]:
             "raise detector.posterior.steps",
         ),
     ]
-    return [f"{text} ({_listed(table['name'][rows])})." for rows, text in troubles if rows.any()]
-
-
-def _listed(names: pd.Series) -> str:
-    shown = ", ".join(names[:3])
-    return shown if len(names) <= 3 else f"{shown} and {len(names) - 3} more"
+    return [f"{text} ({first_few(table['name'][rows])})." for rows, text in troubles if rows.any()]

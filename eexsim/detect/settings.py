@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
-from eexsim.core.settings import Settings
+from eexsim.core.settings import Range, Settings
 from eexsim.models.grid import GridName
 
 Method = Literal["salt", "pl", "mpl", "nd", "dd", "ci", "score"]
@@ -23,13 +23,6 @@ METHOD_NAMES = {  # the published methods
 }
 
 
-def _increasing(pair: tuple[float, float]) -> tuple[float, float]:
-    if pair[0] >= pair[1]:
-        raise ValueError("the first value must be below the second")
-    return pair
-
-
-Range = Annotated[tuple[float, float], AfterValidator(_increasing)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Window = Annotated[float, Field(ge=0, le=15)]
 _WINDOW = "Excess window, rest-frame days from the first detection."

@@ -8,24 +8,18 @@ from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
-from eexsim.core.errors import EexsimError
+from eexsim.core.errors import EexsimError, first_few
 from eexsim.core.notebook import bullet_list
+from eexsim.core.settings import Increasing
 from eexsim.models.salt import load_salt
 
 _FAILED_COVERAGE = ("unreadable", "no_redshift", "no_fit", "no_coverage")
 
 
-def _increasing(bounds: tuple[float, float]) -> tuple[float, float]:
-    if bounds[0] >= bounds[1]:
-        raise ValueError("give the lower bound first")
-    return bounds
-
-
 _Phase = Annotated[float, Field(ge=-20, le=50)]
-Range = Annotated[tuple[float, float], AfterValidator(_increasing)]
-PhaseRange = Annotated[tuple[_Phase, _Phase], AfterValidator(_increasing)]
+PhaseRange = Annotated[tuple[_Phase, _Phase], Increasing]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -91,13 +85,6 @@ def apply_cuts(cuts: dict[str, np.ndarray]) -> tuple[np.ndarray, pd.DataFrame]:
 def unfitted_caveats(names: pd.Series, reasons: pd.Series) -> list[str]:
     """One caveat for each reason why supernovae have no fit."""
     return [
-        f"{len(group)} supernova(e) could not be fitted ({reason}): {some_names(group)}."
+        f"{len(group)} supernova(e) could not be fitted ({reason}): {first_few(group, 5)}."
         for reason, group in names.groupby(reasons.astype(str))
     ]
-
-
-def some_names(names: Iterable[object], limit: int = 5) -> str:
-    """The first few of `names`, for a message."""
-    listed = [str(name) for name in names]
-    more = f" and {len(listed) - limit} more" if len(listed) > limit else ""
-    return ", ".join(listed[:limit]) + more

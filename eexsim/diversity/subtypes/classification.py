@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from eexsim.core.errors import EexsimError
+from eexsim.core.errors import EexsimError, first_few
 from eexsim.diversity.subtypes.names import UNTYPED, standard_subtype
-from eexsim.diversity.tables import Result, require_columns, some_names
+from eexsim.diversity.tables import Result, require_columns
 
 CLASSES = ("snia", "snia-norm", "snia-91T", "snia-91bg", "snia-other", "non-snia", "unclear")
 ROLES = ("user", "expert", "arbiter")
@@ -87,5 +87,7 @@ def combine_classifications(votes: pd.DataFrame, source: str = "votes") -> Resul
     if replaced.any():
         caveats.append(f"{replaced.sum()} vote(s) gave way to a later one by the same user.")
     if len(open_cases := table["name"][table["source"] == NEEDS_ARBITER]):
-        caveats.append(f"{len(open_cases)} supernova(e) need an arbiter: {some_names(open_cases)}.")
+        caveats.append(
+            f"{len(open_cases)} supernova(e) need an arbiter: {first_few(open_cases, 5)}."
+        )
     return Result(table=table, warnings=tuple(caveats))

@@ -20,11 +20,11 @@ from eexsim.campaign.config import Config, ConfigLike, load_config
 from eexsim.campaign.engine import make_simulator
 from eexsim.core.errors import EexsimError
 from eexsim.core.progress import progress_bar
-from eexsim.core.settings import Settings
+from eexsim.core.settings import Range, Settings
 from eexsim.detect.coverage import passes_coverage
 from eexsim.detect.prepare import prepare
 from eexsim.diversity.subtypes.efficiency_grid import AXES, EfficiencyGrid
-from eexsim.diversity.tables import Range, Result
+from eexsim.diversity.tables import Result
 from eexsim.models.salt import load_salt
 from eexsim.photometry.bands import Band, registered_bands, restore_bands
 from eexsim.photometry.dust import milky_way_ebv

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from eexsim.core.errors import first_few
 from eexsim.diversity.subtypes.names import NORMAL, UNTYPED, subtypes_of
-from eexsim.diversity.tables import Result, require_columns, some_names
+from eexsim.diversity.tables import Result, require_columns
 from eexsim.infer.analysis import TooLittleData
 from eexsim.infer.excess_fraction import infer_rate
 from eexsim.infer.result import describe_weights
@@ -99,7 +100,7 @@ def overall_excess_rate(
     if vague.any():
         caveats.insert(
             0,
-            f"The prior, more than the data, sets R_x of {some_names(table['subtype'][vague], 9)}. "
+            f"The prior, more than the data, sets R_x of {first_few(table['subtype'][vague], 9)}. "
             f"That supplies {table['contribution'][vague].sum():.1%} of the mean overall rate of "
             f"{samples.mean():.1%}.",
         )

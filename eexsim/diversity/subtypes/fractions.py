@@ -8,19 +8,11 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from eexsim.core.errors import EexsimError
-from eexsim.core.settings import Settings
+from eexsim.core.errors import EexsimError, first_few
+from eexsim.core.settings import Range, Settings
 from eexsim.diversity.subtypes.efficiency_grid import AXES, EfficiencyGrid
 from eexsim.diversity.subtypes.names import LUMINOUS, NORMAL, UNTYPED, in_order, subtypes_of
-from eexsim.diversity.tables import (
-    Range,
-    Result,
-    apply_cuts,
-    numbers,
-    passed_coverage,
-    require_columns,
-    some_names,
-)
+from eexsim.diversity.tables import Result, apply_cuts, numbers, passed_coverage, require_columns
 from eexsim.models.salt import SaltModel
 from eexsim.photometry.bands import get_band
 from eexsim.photometry.lightcurves import flux_to_magnitude
@@ -117,7 +109,7 @@ def _caveats(supernovae: pd.DataFrame) -> tuple[str, ...]:
         ),
     }
     caveats = [
-        f"{rows.sum()} supernova(e) {text}: {some_names(supernovae['name'][rows])}."
+        f"{rows.sum()} supernova(e) {text}: {first_few(supernovae['name'][rows], 5)}."
         for text, rows in groups.items()
         if rows.any()
     ]

@@ -12,16 +12,9 @@ from pydantic import Field
 
 from eexsim.core.cosmology import SPEED_OF_LIGHT, Cosmology
 from eexsim.core.errors import EexsimError
-from eexsim.core.settings import Settings
+from eexsim.core.settings import Range, Settings
 from eexsim.diversity.subtypes.names import STANDARD, subtypes_of
-from eexsim.diversity.tables import (
-    Range,
-    Result,
-    apply_cuts,
-    numbers,
-    passed_coverage,
-    require_columns,
-)
+from eexsim.diversity.tables import Result, apply_cuts, numbers, passed_coverage, require_columns
 from eexsim.diversity.templates.excess_residuals import compare_residuals
 from eexsim.diversity.templates.likelihood import Maximum
 from eexsim.diversity.templates.population import FittedPopulation, fit_population
