@@ -79,7 +79,7 @@ def test_mistakes_exit_with_2_and_write_nothing(cli, tmp_path, monkeypatch, argu
 def test_overall_rate_from_the_folders_of_other_commands(cli, tmp_path):
     config = salt_config(
         n=1500,
-        population={"smooth_weights": {"salt": 1}, "excess_weights": {"parametric": 1}},
+        population={"excess_fraction": 0.5, "excess_weights": {"parametric": 1}},
         detector={"methods": ["salt"], "min_methods": 1, "min_pull": 2},
     )
     table = run(config, tmp_path / "run", jobs=1).table()
