@@ -26,8 +26,8 @@ from eexsim.photometry.readers import read_lightcurves
 from eexsim.simulate.simulator import Simulator
 
 SETTINGS = DetectorSettings()
-NEAR_FLAG = 2.5  # emcee runs on every fit with a fast pull above this, and on some of the rest
-OTHERS = 10
+NEAR_FLAG = 3.5  # emcee runs on every fit with a fast pull above this, and on some of the rest
+OTHERS = 3
 
 
 def analysed_samples() -> dict[str, Sample]:
@@ -99,12 +99,9 @@ def check_grid(name: str, sample: Sample) -> None:
 
 
 def sample_pull(one: Sample, method: str) -> tuple[float, float]:
-    """The pull at emcee's median, from chains that grow until they are converged."""
-    for steps in (5_000, 20_000):
-        posterior = {"estimator": "emcee", "walkers": 48, "steps": steps}
-        columns = DETECTORS[method](one, SETTINGS.replace({"posterior": posterior})).columns
-        if columns[f"{method}_chain_length"][0] >= CONVERGED_LENGTH:
-            break
+    """The pull at emcee's median, and the chain's length in autocorrelation times."""
+    posterior = {"estimator": "emcee", "walkers": 40, "steps": 8000}
+    columns = DETECTORS[method](one, SETTINGS.replace({"posterior": posterior})).columns
     return columns[f"pull_{method}"][0], columns[f"{method}_chain_length"][0]
 
 

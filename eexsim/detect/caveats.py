@@ -12,6 +12,7 @@ from eexsim.detect.prepare import reddening
 from eexsim.photometry.lightcurves import LightCurves
 
 _POOR_FIT = 10
+_LATE = 2  # days
 _TYPE_IA_X1, _TYPE_IA_C = (-3, 3), (-0.3, 0.8)  # generous for normal ones, reddened or not
 _PRECISE_SNR = 100  # beyond it, 5 sigma is a smaller misfit than any smooth model can promise
 
@@ -30,6 +31,11 @@ def caveats(lightcurves: LightCurves, analysis: Analysis) -> list[str]:
         (
             analysed & (table["n_non_detections"] == 0),
             "No non-detection precedes the first detection, which may therefore be late",
+        ),
+        (
+            analysed & (table["t_fd"] - table["t_first_5sigma"] > _LATE),
+            f"t_fd is over {_LATE} d after a 5-sigma night, so the window may miss the first days; "
+            "see detector.first_detection.earliest_confirmed",
         ),
         (
             analysed & (table["peak_snr"] > _PRECISE_SNR),

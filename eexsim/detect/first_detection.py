@@ -55,6 +55,8 @@ def find_first_detection(
         mask[rows[found]] = True
         earliest = nightly.smallest(nightly.mjd, mask)
         new = np.isnan(mjd) & np.isfinite(earliest)
+        if settings.earliest_confirmed and found is confirmed:
+            new |= earliest < mjd
         mjd[new], rule[new] = earliest[new], number
     night_start = nightly.smallest(nightly.night_start, nightly.mjd == mjd[nightly.owner])
     return FirstDetection(mjd, night_start, rule)

@@ -50,7 +50,7 @@ def make_table(phase: np.ndarray, flux: np.ndarray) -> Table:
     return Table(np.array(phase), lookup, np.ascontiguousarray(flux, dtype=np.float32))
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True, error_model="numpy", inline="always")
 def _locate(table: Table, phase: float) -> tuple[int, float]:
     """The node before `phase` and the way to the next; the last value holds beyond the table."""
     if phase >= table.phase[-1]:
@@ -61,7 +61,7 @@ def _locate(table: Table, phase: float) -> tuple[int, float]:
     return node, (phase - table.phase[node]) / (table.phase[node + 1] - table.phase[node])
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, error_model="numpy", fastmath=True)
 def _scan(table: Table, rules: Rules, points: Points, chi2: np.ndarray) -> None:
     """chi2[time, model], less the constant sum of the squared data."""
     n_models = table.flux.shape[2]
@@ -88,7 +88,7 @@ def _scan(table: Table, rules: Rules, points: Points, chi2: np.ndarray) -> None:
             row[m] = amplitude * (amplitude * square[m] - np.float32(2) * cross[m])
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, error_model="numpy", fastmath=True)
 def _fit_at(
     table: Table, rules: Rules, points: Points, m: int, t_exp: float, model: np.ndarray
 ) -> tuple[float, float]:
@@ -107,7 +107,7 @@ def _fit_at(
     return data + amplitude * (amplitude * square - 2 * cross), amplitude
 
 
-@njit(cache=True)
+@njit(cache=True, error_model="numpy")
 def _agrees(
     points: Points, model: np.ndarray, amplitude: float, sigma: float, share: float
 ) -> bool:
@@ -119,18 +119,18 @@ def _agrees(
     return matched >= share * tested
 
 
-@njit(cache=True)
+@njit(cache=True, error_model="numpy")
 def _vertex(a: float, b: float, c: float, fa: float, fb: float, fc: float) -> tuple[float, float]:
     """Where and how low the parabola through three points is, within [a, c]."""
     slope = (fb - fa) / (b - a)
     bend = ((fc - fb) / (c - b) - slope) / (c - a)
-    if not bend > 0:
+    if not 0 < bend < np.inf:
         return (a, fa) if fa < fc else (c, fc)
     x = min(max((a + b - slope / bend) / 2, a), c)
     return x, fa + (x - a) * (slope + bend * (x - b))
 
 
-@njit(cache=True)
+@njit(cache=True, error_model="numpy")
 def _refine(
     table: Table, rules: Rules, points: Points, m: int, node: int, guess: float, model: np.ndarray
 ) -> float:
@@ -148,7 +148,7 @@ def _refine(
     return best
 
 
-@njit(cache=True)
+@njit(cache=True, error_model="numpy")
 def fit_grid(
     table: Table, rules: Rules, offsets: np.ndarray, batch: Points
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:

@@ -103,9 +103,10 @@ def _fit_phases(nightly: Nightly, model: SaltModel, settings: SaltFitSettings) -
     bright = nightly.count(rows & (nightly.snr >= _DETECTION_SNR)) >= _MIN_DETECTIONS
     data = nightly.keep_rows(rows & bright[nightly.owner])
     origin = np.floor(data.smallest(data.mjd, np.isfinite(data.mjd)))
+    limits = _constraints(settings, size=model.n_components + 2)
     fitted, covariance, chi2, n_fitted = salt_kernel.fit_batch(
         _template(model),
-        _constraints(settings, size=model.n_components + 2),
+        limits,
         throughputs(data.bands),
         data.offsets,
         data.days_since(origin),
@@ -124,6 +125,11 @@ def _fit_phases(nightly: Nightly, model: SaltModel, settings: SaltFitSettings) -
     jacobian = np.ones_like(values)
     jacobian[:, 0], jacobian[:, 1] = 1 + data.z, values[:, 1]
     covariance *= jacobian[:, :, None] * jacobian[:, None, :]
+    # A parameter on a bound, or the colour of a single band, was held and not measured.
+    held = np.zeros(values.shape, dtype=bool)
+    held[:, :size] = (fitted <= limits.lower) | (fitted >= limits.upper)
+    held[:, PARAMETERS.index("c")] |= np.count_nonzero(data.count_by_band(data.band >= 0), 1) == 1
+    covariance[held[:, :, None] | held[:, None, :]] = np.nan
     failed = np.isnan(chi2)
     values[failed], covariance[failed] = np.nan, np.nan
     return SaltFit(model, values, covariance, chi2, np.where(failed, np.nan, n_fitted - size))

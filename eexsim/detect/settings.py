@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from eexsim.core.settings import Range, Settings
 from eexsim.models.grid import GridName
@@ -24,6 +24,8 @@ METHOD_NAMES = {  # the published methods
 
 
 Share = Annotated[float, Field(ge=0, le=1)]
+ZTF_FLOORS = {"ztfg": 0.025, "ztfr": 0.035, "ztfi": 0.06}
+Floors = Annotated[dict[str, Share], AfterValidator(lambda given: given and ZTF_FLOORS | given)]
 Window = Annotated[float, Field(ge=0, le=15)]
 _WINDOW = "Excess window, rest-frame days from the first detection."
 
@@ -47,11 +49,11 @@ class SaltFitSettings(Settings):
     model_covariance: bool = Field(
         True, description="Add the model's own errors and colour scatter, as ZTF DR2 does."
     )
-    x1_prior: float | None = Field(None, gt=0, description="Width of a Gaussian prior on x1.")
+    x1_prior: float | None = Field(None, ge=1e-6, description="Width of a Gaussian prior on x1.")
     x2_prior: float = Field(
-        1.0, gt=0, description="Width of a Gaussian prior on x2, for models that have one."
+        1.0, ge=1e-6, description="Width of a Gaussian prior on x2, for models that have one."
     )
-    c_prior: float | None = Field(None, gt=0, description="Width of a Gaussian prior on c.")
+    c_prior: float | None = Field(None, ge=1e-6, description="Width of a Gaussian prior on c.")
     x1_bounds: Range = Field((-6.0, 6.0), description="Limits of x1 and x2.")
     c_bounds: Range = Field((-1.0, 3.0), description="Limits of c.")
 
@@ -77,6 +79,9 @@ class FirstDetectionSettings(Settings):
     snr: float = Field(3.0, gt=0, description="Signal-to-noise ratio of a detection.")
     earliest_phase: float = Field(
         -25.0, lt=0, description="Earliest rest-frame day from maximum that is looked at."
+    )
+    earliest_confirmed: bool = Field(
+        False, description="Never put t_fd after two detections in a row in any band."
     )
     early_days: float = Field(5.0, gt=0, description="Rest-frame days after t_fd that are early.")
     min_early_nights: int = Field(2, ge=0, description="Early nights needed in the search band.")
@@ -128,7 +133,7 @@ class NickelSettings(Settings):
 class GridFitSettings(Settings):
     """Fits of explosion models, and the double-detonation and companion methods."""
 
-    distance_tolerance: float = Field(0.3, ge=0, description="Freedom of the distance, mag.")
+    distance_tolerance: float = Field(0.3, ge=0, le=10, description="Freedom of the distance, mag.")
     explosion_days: float = Field(
         30.0, ge=1, le=60, description="Rest-frame days before t_fd searched for the explosion."
     )
@@ -173,9 +178,10 @@ class DetectorSettings(Settings):
     methods: tuple[Method, ...] = Field(
         ("salt", "pl", "mpl", "nd", "dd", "ci", "score"), description="Detectors to run."
     )
-    error_floors: dict[str, Share] = Field(
-        {"ztfg": 0.025, "ztfr": 0.035, "ztfi": 0.06},
-        description="Share of the flux added in quadrature to each exposure's error, by band.",
+    error_floors: Floors = Field(
+        ZTF_FLOORS,
+        description="Share of the flux added in quadrature to each exposure's error, by band; "
+        "ZTF's stay unless they are given or the table is empty.",
     )
     default_error_floor: Share = Field(0.02, description="The floor of bands not listed.")
     correct_milky_way: bool = Field(True, description="Correct for Milky Way dust.")

@@ -74,6 +74,8 @@ def select_sample(
     if not keep.any():
         reasons = ", ".join(f"{n} {why}" for why, n in left_out.items() if n) or "it is empty"
         raise TooLittleData(f"no supernova is left in the sample ({reasons})")
+    if "flag_best" in detections and (blank := detections["flag_best"][keep].isna().sum()):
+        raise EexsimError(f"flag_best is empty for {blank} analysed supernovae; give True or False")
     return detections[keep], left_out
 
 
@@ -112,8 +114,8 @@ def _require_statistic(statistic: str, owner: str, methods: list[str], table: pd
 
 
 def shared_methods(trials: Trials, sample: pd.DataFrame) -> list[str]:
-    """The campaign's methods that the sample has a column for."""
-    return [method for method in methods_in(trials.table) if f"flag_{method}" in sample]
+    """The methods that gave a verdict in both the campaign and the sample."""
+    return [method for method in methods_in(trials.table) if method in methods_in(sample)]
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ ZERO_POINT = 23.9  # AB magnitude of unit flux: fluxes are in microjansky
 NO_CHIP = -1
 CHIPS_PER_FIELD = 1000  # chip = field * CHIPS_PER_FIELD + quadrant
 
+_HUGE = 1e60
 _ROW_ARRAYS = ("mjd", "band", "flux", "fluxerr", "is_limit", "chip")
 _META_DEFAULTS = {"z": np.nan, "ra": np.nan, "dec": np.nan, "mwebv": np.nan, "problem": ""}
 
@@ -29,6 +30,11 @@ def flux_to_magnitude(flux: ArrayLike) -> np.ndarray:
     """Microjansky to AB magnitudes; NaN where the flux is not positive."""
     flux = np.asarray(flux, dtype=float)
     return ZERO_POINT - 2.5 * np.log10(np.where(flux > 0, flux, np.nan))
+
+
+def is_measurement(flux: np.ndarray, fluxerr: np.ndarray) -> np.ndarray:
+    """Where a flux and its error are numbers that can be squared and divided by."""
+    return (np.abs(flux) < _HUGE) & (fluxerr < _HUGE) & (fluxerr > 1 / _HUGE)
 
 
 def complete_meta(meta: pd.DataFrame) -> pd.DataFrame:
@@ -107,8 +113,7 @@ class LightCurves:
         )
         if batch.offsets[0] != 0 or batch.offsets[-1] != len(mjd):
             raise EexsimError("some photometry rows belong to no supernova in `meta`")
-        finite = np.isfinite(batch.mjd + batch.flux + batch.fluxerr)
-        if not (finite & (batch.fluxerr > 0)).all():
+        if not (np.isfinite(batch.mjd) & is_measurement(batch.flux, batch.fluxerr)).all():
             raise EexsimError("times and fluxes must be finite, and flux errors positive")
         return batch
 

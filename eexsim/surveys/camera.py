@@ -69,7 +69,10 @@ def ztf_camera() -> Camera:
     """ZTF's 64 quadrants; a chip's index is its `rcid`."""
     corners = pd.read_csv(SURVEY_LOGS / "ztf_quadrants.csv").sort_values("rcid", kind="stable")
     # EW grows eastwards: that gives the rcid of real forced photometry from position and field.
-    chips = corners[["ew", "ns"]].to_numpy().reshape(64, 4, 2)
+    ew, latitude = np.radians(corners[["ew", "ns"]].to_numpy().T)
+    longitude = ew / np.cos(latitude)  # about the field's centre, as ZTF's own tools read the table
+    gnomonic = np.tan(longitude), np.tan(latitude) / np.cos(longitude)
+    chips = np.degrees(np.transpose(gnomonic)).reshape(64, 4, 2)
     low, high = chips.min(axis=(0, 1)), chips.max(axis=(0, 1))
     return Camera("ztf", chips, rectangle(low[0], high[0], low[1], high[1]))
 

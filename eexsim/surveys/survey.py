@@ -86,7 +86,9 @@ class Survey:
             if log.corrections and settings.correct_depths and log.name != "ztf"
         ]
         self.warnings = tuple(dict.fromkeys([*own, *_combination_warnings(self.logs)]))
-        self.checksum = fingerprint(*(log.checksum for log in logs))
+        self.checksum = fingerprint(
+            *(part for log in logs for part in (log.checksum, log.camera.chips.tobytes()))
+        )
 
         times = np.concatenate([log.mjd for log in self.logs])
         planned = np.ravel([log.plan.span for log in logs if log.plan])

@@ -66,17 +66,29 @@ def _read_record(folder: Path) -> dict[str, Any]:
 def read_detections(source: str | Path | pd.DataFrame) -> Input:
     """`detect`'s folder, a CSV file with any summary.json beside it, or a table."""
     if isinstance(source, pd.DataFrame):
-        return Input(source, {})
+        return Input(_checked(source, "the table"), {})
     path = Path(source) / "detections.csv" if Path(source).is_dir() else Path(source)
     if not path.is_file():
         raise EexsimError(f"{path} does not exist. Give the --out folder of `eexsim detect`.")
-    table = read_csv(path)
-    if not any(is_verdict(column) or column == "score" for column in table):
-        raise EexsimError(f"{path} has no flag_METHOD or score column, as detections.csv has")
+    return Input(_checked(read_csv(path), str(path)), _read_record(path.parent), path)
+
+
+def _checked(table: pd.DataFrame, where: str) -> pd.DataFrame:
+    """`table` with one row per name, flags as booleans and statuses in lower case."""
+    verdicts = [column for column in map(str, table) if is_verdict(column)]
+    if not verdicts and "score" not in table:
+        raise EexsimError(f"{where} has no flag_METHOD or score column, as detections.csv has")
     if "name" in table and (again := table["name"].dropna().duplicated()).any():
         name = table["name"].dropna()[again].iloc[0]
-        raise EexsimError(f"{path} lists {name!r} more than once. Keep one row per supernova.")
-    return Input(table, _read_record(path.parent), path)
+        raise EexsimError(f"{where} lists {name!r} more than once. Keep one row per supernova.")
+    try:
+        table = table.astype(dict.fromkeys(verdicts, "boolean"))
+    except (TypeError, ValueError):
+        raise EexsimError(f"{where}: flags must be True, False or empty, and not text") from None
+    if "status" in table:
+        status = table["status"].astype("string").str.strip().str.lower()
+        table = table.assign(status=status.replace("analyzed", "analysed"))
+    return table
 
 
 def read_injections(source: str | Path | Campaign, flags: Input | None = None) -> Input:

@@ -169,3 +169,20 @@ def test_an_excess_on_another_quadrant_is_pointed_out():
 def test_a_misspelt_band_is_refused():
     with pytest.raises(EexsimError, match="unknown band 'ztf_g'"):
         Pipeline(SETTINGS.replace({"error_floors": {"ztf_g": 0.01}}))
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_absurd_photometry_spoils_no_other_supernova():
+    good = salt_supernova(bump=0.1)
+    absurd = [replace(good, flux=good.flux * k, fluxerr=good.fluxerr * k) for k in (1e-18, 1e18)]
+    for error in (1e-8, 1e-10, 1e-30):
+        exact = np.arange(len(good.mjd)) % 29 == 0
+        absurd.append(replace(good, flux=good.flux * ~exact, fluxerr=np.where(exact, error, 3.0)))
+    table = detect(LightCurves.concatenate([*absurd, good]), SETTINGS)
+    assert table["status"].notna().all()
+    assert table["pull_mpl"].iloc[-1] == detect(good, SETTINGS)["pull_mpl"][0]
+
+
+def test_one_floor_can_be_changed_alone():
+    floors = DetectorSettings(error_floors={"ztfg": 0.01}).error_floors
+    assert floors == {"ztfg": 0.01, "ztfr": 0.035, "ztfi": 0.06}

@@ -62,6 +62,7 @@ def test_errors_are_honest():
 def test_one_band_gives_no_colour():
     fit = detect(salt_supernova(bands=("ztfg",), x1=-1), FIT_ONLY).iloc[0]
     assert (fit["t0"] - PEAK, fit["x1"], fit["c"]) == pytest.approx((0, -1, 0), abs=0.15)
+    assert np.isnan(fit["c_err"]) and fit["x1_err"] > 0
 
 
 def test_a_plateau_does_not_drag_the_maximum_along():

@@ -116,3 +116,11 @@ def test_the_catalogue_can_supply_the_fit_and_the_coverage():
     )
     assert table.loc[0, ["t0", "x0", "x1", "c"]].tolist() == list(given.values())
     assert list(table["status"]) == ["analysed", "no_coverage"]
+
+
+def test_a_late_first_rule_can_give_way_to_an_earlier_confirmed_detection():
+    nightly = nights(-20, g="DDDDDDDD", r="    ..DD")
+    settings = CUTS_ONLY.first_detection
+    assert find_first_detection(nightly, T0, settings).mjd - PEAK == pytest.approx([-14])
+    found = find_first_detection(nightly, T0, settings.replace({"earliest_confirmed": True}))
+    assert (found.mjd[0] - PEAK, found.rule[0]) == (pytest.approx(-20), 3)

@@ -9,9 +9,10 @@ import pytest
 
 from eexsim.campaign.config import load_config
 from eexsim.campaign.store import open_campaign
-from eexsim.core.errors import EexsimWarning
+from eexsim.core.errors import EexsimError, EexsimWarning
 from eexsim.core.text_tables import read_csv, write_csv
 from eexsim.workflows import demo as demo_workflow
+from eexsim.workflows.rate import rate
 from eexsim.workflows.run import run
 
 pytestmark = pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
@@ -160,3 +161,28 @@ def test_ones_own_detector_on_the_output_of_simulate(cli, tmp_path):
 def test_mistakes_are_explained(demo, cli, arguments, message):
     outcome = cli("rate", demo.folder, *arguments)
     assert outcome.code == 2 and message in outcome.err and outcome.out == ""
+
+
+@pytest.mark.parametrize(
+    ("spoil", "statistic", "message"),
+    [
+        (lambda t: t.assign(flag_nd=pd.NA), "nd", "sample has no statistic 'nd'"),
+        (
+            lambda t: t.assign(flag_best=t["flag_best"].mask(t.index % 2 == 0)),
+            "best",
+            "is empty for",
+        ),
+        (lambda t: t.assign(flag_best="False"), "best", "not text"),
+        (lambda t: pd.concat([t, t]), "best", "more than once"),
+    ],
+)
+def test_a_spoilt_table_gives_an_error_and_no_number(demo, mock, spoil, statistic, message):
+    with pytest.raises(EexsimError, match=message):
+        rate(demo.folder, spoil(read_csv(mock / "detections.csv")), statistic=statistic)
+
+
+def test_the_case_of_a_status_does_not_matter(demo, mock):
+    table = read_csv(mock / "detections.csv")
+    with pytest.warns(EexsimWarning):
+        result = rate(demo.folder, table.assign(status=table["status"].str.title()))
+    assert result.n_analysed == (table["status"] == "analysed").sum()

@@ -9,6 +9,7 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
+from eexsim.photometry.lightcurves import is_measurement
 from eexsim.photometry.readers import aliases
 from eexsim.photometry.readers.curve import Curve, Rows, count_reasons, first_few
 from eexsim.photometry.readers.facts import fact_value, fact_values
@@ -85,6 +86,7 @@ def _reasons_to_drop(rows: Rows) -> tuple[list[str], np.ndarray]:
         "no flux or magnitude": ~np.isfinite(rows.flux),
         **rows.cuts,
         "no positive error": ~(np.isfinite(rows.fluxerr) & (rows.fluxerr > 0)),
+        "absurd flux or error": ~is_measurement(rows.flux, rows.fluxerr),
     }
     return list(cuts), np.select(list(cuts.values()), list(range(1, len(cuts) + 1)), 0)
 
