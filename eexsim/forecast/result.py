@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from eexsim.core.notebook import bullet_list
 from eexsim.forecast.settings import ForecastSettings
 from eexsim.forecast.sweep import Sweep
 from eexsim.forecast.yields import YOUNG_DAYS
@@ -105,5 +106,8 @@ class Forecast:
     def __str__(self) -> str:
         return "\n".join([self.overview().to_string(index=False), "", *self.assumptions])
 
+    __repr__ = __str__
+
     def _repr_html_(self) -> str:
-        return self.overview().to_html(index=False, escape=True)
+        notes = bullet_list([*self.assumptions, *self.warnings])
+        return self.overview().to_html(index=False, escape=True) + notes

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from eexsim.core.notebook import bullet_list
 from eexsim.infer import checks
 from eexsim.infer.efficiency import of_class
 from eexsim.infer.posterior import Posterior
@@ -159,9 +160,9 @@ class RateResult:
 
     def _repr_html_(self) -> str:
         facts = pd.Series(self.facts()).to_frame().to_html(header=False)
-        doubts = "".join(f"<li>{html.escape(text)}</li>" for text in self.warnings)
         variants = self.variants.to_html(index=False, float_format="{:.3f}".format)
-        return f"<h4>R<sub>x</sub> = {self.posterior}</h4>{facts}<ul>{doubts}</ul>{variants}"
+        headline = html.escape(f"{self.posterior} {self.caveat}".rstrip())
+        return f"<h4>R<sub>x</sub> = {headline}</h4>{facts}{bullet_list(self.warnings)}{variants}"
 
 
 def _describe_variant(row: Any) -> str:

@@ -18,6 +18,7 @@ from eexsim.infer.excess_fraction import infer_rate
 from eexsim.infer.result import RateResult
 from eexsim.infer.settings import RateSettings
 from eexsim.workflows import rate_inputs
+from eexsim.workflows.detect import Detections
 from eexsim.workflows.rate_inputs import Input
 
 Table: TypeAlias = str | Path | pd.DataFrame
@@ -25,7 +26,7 @@ Table: TypeAlias = str | Path | pd.DataFrame
 
 def rate(
     campaign: str | Path | Campaign,
-    detections: Table | None = None,
+    detections: Table | Detections | None = None,
     *,
     counts: str | tuple[int, int] | None = None,
     flags: Table | None = None,
@@ -37,7 +38,7 @@ def rate(
 
     Args:
         campaign: The folder of `run`, or of `simulate` if `flags` are given.
-        detections: The folder of `detect`, its CSV file or its table.
+        detections: The result of `detect`, its folder, its CSV file or its table.
         counts: `(K, N)` or `"K/N"`: K flagged among N analysed supernovae.
         flags: One's own detector's verdicts on the injections: `name`, `flag_METHOD` or `score`,
             and optionally `status`.

@@ -13,10 +13,12 @@ import pandas as pd
 from eexsim.campaign.provenance import GRIDS_NOTE
 from eexsim.campaign.store import STORE_NAME, Campaign, open_campaign
 from eexsim.core.errors import EexsimError
+from eexsim.core.outputs import to_json
 from eexsim.core.text_tables import read_csv
 from eexsim.infer.brightness import SHAPE_COLUMNS
 from eexsim.infer.outcomes import is_verdict
 from eexsim.models.excess import ExcessDefinition
+from eexsim.workflows.detect import Detections
 
 _TRUTH = ("z", "family", "model", "has_excess", "weight", *SHAPE_COLUMNS)
 _COMPARED = ("score", "abs_mag", "x1", "c", "peak_mag", "cadence", "peak_snr", "n_non_detections")
@@ -63,8 +65,10 @@ def _read_record(folder: Path) -> dict[str, Any]:
     return record if known and "detector" in record["config"] else {}
 
 
-def read_detections(source: str | Path | pd.DataFrame) -> Input:
-    """`detect`'s folder, a CSV file with any summary.json beside it, or a table."""
+def read_detections(source: str | Path | pd.DataFrame | Detections) -> Input:
+    """`detect`'s result or folder, a CSV file with any summary.json beside it, or a table."""
+    if isinstance(source, Detections):
+        return Input(_checked(source.table, "the table"), json.loads(to_json(source.summary())))
     if isinstance(source, pd.DataFrame):
         return Input(_checked(source, "the table"), {})
     path = Path(source) / "detections.csv" if Path(source).is_dir() else Path(source)

@@ -23,6 +23,7 @@ from eexsim.diversity.templates.second_component import (
     SecondComponent,
     learn_second_component,
 )
+from eexsim.diversity.templates.standardise import StandardiseSettings
 from eexsim.report import standardisation as tripp_report
 from eexsim.report import template as report
 from eexsim.workflows.diversity_job import Folder, Job, Table, source_name
@@ -124,7 +125,7 @@ def standardise(
     out: Folder = None,
     *,
     config: ConfigLike | None = None,
-    settings: tripp.StandardiseSettings | None = None,
+    settings: StandardiseSettings | None = None,
     overwrite: bool = False,
 ) -> tripp.Standardisation:
     """The Tripp relation, residuals with and without an excess, and the population.
@@ -136,7 +137,7 @@ def standardise(
         config: Says which template, priors and cosmology go with a table. A folder has its own.
     """
     job = Job("template standardise", out, overwrite)
-    settings = settings or tripp.StandardiseSettings()
+    settings = settings or StandardiseSettings()
     table, recorded = job.read_supernovae(fits)
     job.config = config = load_config(config or recorded or "ztf")
     if recorded and recorded.detector.salt_fit != config.detector.salt_fit:
