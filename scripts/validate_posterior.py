@@ -166,7 +166,7 @@ def save_ranks(rows: pd.DataFrame, path: Path) -> None:
     for panel, (statistic, ranks) in zip(panels, groups, strict=True):
         mean, spread = len(ranks) / 10, 1.96 * np.sqrt(len(ranks) * 0.09)
         panel.axhspan(mean - spread, mean + spread, color="0.9")
-        panel.hist(ranks, 10, (0, 1), histtype="step", lw=2)
+        panel.hist(ranks, 10, range=(0, 1), histtype="step", lw=2)
         panel.set(title=statistic, xlabel="Rank of the true $R_x$", xlim=(0, 1))
     panels[0].set_ylabel("Mock samples")
     path.parent.mkdir(parents=True, exist_ok=True)
