@@ -1,7 +1,10 @@
 """Results published by Müller-Bravo et al. (2026), for the scripts that print ours beside them."""
 
-SELECTION = {"input": 3628, "no_coverage": 2960, "no_first_detection": 2813, "no_early_data": 1792}
-FLAGGED = {"salt": 15, "pl": 8, "mpl": 27, "nd": 34, "dd": 145, "ci": 199, "best": 17}
+from eexsim.infer import published
+
+_STATUSES = ("input", "no_coverage", "no_first_detection", "no_early_data")
+SELECTION = dict(zip(_STATUSES, published.REMAINING.values(), strict=True))
+FLAGGED = published.FLAGGED_BY_METHOD
 
 # Table 4, for windows of 1, 2, ... days.
 WINDOWS = {"salt": "1 2 10 15 14", "pl": "1 4 8 7", "mpl": "4 27 61 66", "nd": "9 34 93 138"}

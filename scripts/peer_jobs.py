@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import sncosmo
+from markdown_tables import markdown_table
 
 from eexsim.data.locations import data_dir
 from eexsim.photometry.bands import get_band
@@ -118,5 +119,4 @@ def run_peer(python: str, peer: str, task: str, folder: Path) -> None:
 
 def markdown(rows: list[dict[str, object]]) -> str:
     """A table with the first row's keys as its header."""
-    lines = [rows[0], ["---"] * len(rows[0]), *(row.values() for row in rows)]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+    return markdown_table(list(rows[0]), (row.values() for row in rows))

@@ -19,7 +19,8 @@ import pandas as pd
 from eexsim.campaign.config import load_config
 from eexsim.cli.options import parse_assignments
 from eexsim.detect.settings import MODEL_METHODS, RESIDUAL_METHODS
-from eexsim.infer.sample_statistics import flagging_methods, is_set
+from eexsim.detect.table import is_flagged
+from eexsim.infer.sample_statistics import flagging_methods
 from eexsim.workflows.detect import Detections, detect
 from eexsim.workflows.rate import rate
 
@@ -50,7 +51,7 @@ def print_beside_paper(result: Detections) -> None:
         table = result.tables[name]
         paper = [theirs.get(value, "") for value in table[key]]
         print(table.assign(paper=paper).to_string(index=False, float_format="%.3f"), end="\n\n")
-    names = sorted({*published.TABLE_5, *result.table["name"][is_set(result.table, "best")]})
+    names = sorted({*published.TABLE_5, *result.table["name"][is_flagged(result.table, "best")]})
     candidates = pd.DataFrame({"paper": published.TABLE_5, "ours": our_methods(result.table)})
     print(candidates.loc[names].fillna("-").to_string(), end="\n\n")
     print(result.tables["property_tests"].to_string(index=False), end="\n\n")

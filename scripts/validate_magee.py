@@ -19,9 +19,9 @@ from eexsim.core.cosmology import Cosmology
 from eexsim.core.errors import EexsimWarning
 from eexsim.data.locations import SURVEY_LOGS, data_dir
 from eexsim.detect.pipeline import Pipeline
+from eexsim.detect.table import is_analysed
 from eexsim.infer import first_light_counts, recovery
 from eexsim.infer.age_counts import analyse_ages
-from eexsim.infer.trials import is_analysed
 from eexsim.infer.volumetric import volumetric_rate
 from eexsim.infer.young_sample import AGE_BINS, MageeSettings
 from eexsim.photometry.lightcurves import LightCurves, flux_to_magnitude

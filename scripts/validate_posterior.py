@@ -18,6 +18,7 @@ from typing import Any
 import joblib
 import numpy as np
 import pandas as pd
+from markdown_tables import markdown_table
 from scipy.spatial import KDTree
 from scipy.stats import kstest
 
@@ -177,9 +178,7 @@ def print_table(table: pd.DataFrame, show: Callable[[float], str] = "{:.3f}".for
     """As Markdown."""
     table = table.reset_index()
     cells = [[show(v) if isinstance(v, float) else v for v in row] for row in table.to_numpy()]
-    for row in (table.columns, ["---"] * table.shape[1], *cells):
-        print(f"| {' | '.join(row)} |")
-    print()
+    print(markdown_table(table.columns, cells), end="\n\n")
 
 
 def main() -> None:

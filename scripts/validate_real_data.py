@@ -12,21 +12,21 @@ import warnings
 import muller_bravo as published
 import numpy as np
 import pandas as pd
+from markdown_tables import markdown_table
 from reproduce_dr2 import our_methods
 
 from eexsim.campaign.config import load_config
 from eexsim.data.locations import data_dir
 from eexsim.detect.settings import RESIDUAL_METHODS
-from eexsim.infer.sample_statistics import flagging_methods, is_set
+from eexsim.detect.table import is_flagged
+from eexsim.infer.sample_statistics import flagging_methods
 from eexsim.workflows.detect import detect
 
 KEPLER = {"2018oh": 0.011, "2018agk": 0.026}
 
 
 def print_markdown(table: pd.DataFrame) -> None:
-    for row in [table.columns, ["---"] * table.shape[1], *table.to_numpy()]:
-        print("| " + " | ".join(map(str, row)) + " |")
-    print()
+    print(markdown_table(table.columns, table.to_numpy()), end="\n\n", flush=True)
 
 
 def compare_flags() -> None:
@@ -43,7 +43,7 @@ def compare_flags() -> None:
     for name, result in results.items():
         print(name, result.table["status"].value_counts().to_dict())
         print_markdown(result.tables["methods"])
-        best = result.table[is_set(result.table, "best")]
+        best = result.table[is_flagged(result.table, "best")]
         columns = "^(name|pull_[a-z]+|excess_peak_share|pseudo_rise_time|n_non_detections)$"
         print_markdown(best.filter(regex=columns).round(3))
 
@@ -64,7 +64,12 @@ def compare_kepler() -> None:
         share = table["excess_peak_share"]
         flagged = sum(map(bool, flagging_methods(table, RESIDUAL_METHODS)))
         rows.append(
-            [name, f"{share.min():.2%} to {share.max():.2%}", flagged, is_set(table, "best").sum()]
+            [
+                name,
+                f"{share.min():.2%} to {share.max():.2%}",
+                flagged,
+                is_flagged(table, "best").sum(),
+            ]
         )
     print_markdown(
         pd.DataFrame(rows, columns=["SN", "excess", "any flag, of 24", "flag_best, of 24"])

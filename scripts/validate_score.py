@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from markdown_tables import markdown_table
 from scipy.stats import mannwhitneyu
 
 from eexsim.campaign.config import load_config
@@ -44,9 +45,7 @@ KEPLER = {"2018oh": 0.011, "2018agk": 0.026}
 def print_markdown(title: str, rows: list[dict[str, Any]]) -> None:
     table = pd.DataFrame(rows).fillna("")
     print(f"{title}\n")
-    for row in [table.columns, ["---"] * table.shape[1], *table.to_numpy()]:
-        print("| " + " | ".join(map(str, row)) + " |")
-    print(flush=True)
+    print(markdown_table(table.columns, table.to_numpy()), end="\n\n", flush=True)
 
 
 def analysed(changes: dict[str, Any], n: int, edit: Any = None) -> pd.DataFrame:

@@ -54,7 +54,7 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any], ignore: tuple[st
             "eexsim version": provenance["versions"]["eexsim"],
             "checksum": provenance["checksums"],
         }
-        return {key: value for key, value in _flatten(values) if key not in ignore}
+        return {key: value for key, value in flatten(values) if key not in ignore}
 
     was, now = identity(old), identity(new)
     changed = [key for key in {**was, **now} if was.get(key) != now.get(key)]
@@ -73,9 +73,10 @@ def joint_warnings(provenances: Sequence[Mapping[str, Any]]) -> list[str]:
     return list(dict.fromkeys(texts))
 
 
-def _flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Nested tables' values by their dotted keys."""
     for key, value in values.items():
         if isinstance(value, Mapping):
-            yield from _flatten(value, f"{prefix}{key}.")
+            yield from flatten(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value

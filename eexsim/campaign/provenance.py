@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from eexsim.campaign.config import Config
 from eexsim.campaign.engine import Engine, Task
 from eexsim.campaign.plan import Shard
-from eexsim.core.errors import EexsimWarning
 from eexsim.core.outputs import versions
 from eexsim.models.load import BUILTIN_WARNING
 from eexsim.simulate.simulator import Simulator
@@ -52,19 +50,17 @@ def campaign_record(engine: Engine, shard: Shard, simulated: Record | None = Non
     }
 
 
-def _grid_notes(grids: dict[str, str | None]) -> list[str]:
+def describe_grids(grids: Mapping[str, str | None]) -> str:
+    """Such as `turtls injected, builtin in the detectors`."""
     roles = {"injected": "injected", "detectors": "in the detectors"}
-    used = ", ".join(f"{name or 'none'} {roles[role]}" for role, name in grids.items())
-    return [f"{GRIDS_NOTE}{used}.", *[BUILTIN_WARNING] * ("builtin" in grids.values())]
+    return ", ".join(f"{name or 'none'} {roles[role]}" for role, name in grids.items())
+
+
+def _grid_notes(grids: dict[str, str | None]) -> list[str]:
+    note = f"{GRIDS_NOTE}{describe_grids(grids)}."
+    return [note, *[BUILTIN_WARNING] * ("builtin" in grids.values())]
 
 
 def without_grids_note(texts: Iterable[str]) -> list[str]:
     """The caveats among a record's warnings. Which grids were used is a fact: results print it."""
     return [text for text in texts if not text.startswith(GRIDS_NOTE)]
-
-
-def issue_warnings(texts: Iterable[str]) -> None:
-    """Pass caveats on to the user. Which grids were used is no caveat: results print it."""
-    for text in texts:
-        if not text.startswith(GRIDS_NOTE):
-            warnings.warn(text, EexsimWarning, stacklevel=3)

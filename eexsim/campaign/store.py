@@ -21,6 +21,7 @@ from eexsim.campaign.config import Config
 from eexsim.campaign.engine import Block, Task, make_simulator
 from eexsim.campaign.plan import Shard, split_into_tasks
 from eexsim.core.errors import EexsimError
+from eexsim.core.notebook import bullet_list
 from eexsim.core.outputs import to_json
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.simulator import (
@@ -232,9 +233,9 @@ class Campaign:
         return f"<Campaign {self.folder}: {len(self):,} supernovae injected into {survey}>"
 
     def _repr_html_(self) -> str:
-        notes = "".join(f"<li>{html.escape(text)}</li>" for text in self.warnings)
+        notes = bullet_list(self.warnings)
         counts = self.counts().to_html(index=False) if len(self) else ""
-        return f"<p><b>{html.escape(repr(self)[1:-1])}</b></p>{counts}<ul>{notes}</ul>"
+        return f"<p><b>{html.escape(repr(self)[1:-1])}</b></p>{counts}{notes}"
 
 
 def open_campaign(run_dir: str | Path | Campaign) -> Campaign:

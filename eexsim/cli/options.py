@@ -54,6 +54,27 @@ Catalog = Annotated[
 Redshift = Annotated[float | None, typer.Option("--z", help="Redshift, where none is given.")]
 ConfigOption = Annotated[str, option("--config", "CONFIG", "A TOML file or a preset.")]
 
+# Of the commands that infer R_x.
+Statistic = Annotated[
+    str, option("--statistic", "NAME", "best, pattern, score, or a method such as salt.")
+]
+Prior = Annotated[str, option("--prior", "NAME", "uniform, jeffreys or beta:A,B.")]
+Mix = Annotated[
+    str, option("--mix", "HOW", "marginalise over the families' mix, or keep it fixed.")
+]
+Match = Annotated[
+    str,
+    option(
+        "--match", "WHEN", "Weight injections to the sample's M, x1 and c: auto, always, never."
+    ),
+]
+Completeness = Annotated[
+    str, option("--completeness", "NAME", "Spectroscopic completeness: none or bts.")
+]
+Subtypes = Annotated[
+    list[str] | None, option("--subtype", "NAME", "Use only this subtype; may be repeated.")
+]
+
 
 def parse_assignments(assignments: list[str] | None) -> dict[str, Any]:
     """`KEY=VALUE` texts as a mapping; a value is read as TOML if it can be, else as text."""

@@ -15,10 +15,10 @@ from eexsim.detect.prepare import prepare
 from eexsim.detect.salt_fit import catalog_salt, fit_salt
 from eexsim.detect.sample import Sample, choose_search_band
 from eexsim.detect.settings import DetectorSettings
+from eexsim.detect.table import ANALYSED
 from eexsim.models.salt import SaltModel
 from eexsim.photometry.lightcurves import LightCurves
 
-ANALYSED = "analysed"
 CUTS = ("unreadable", "no_redshift", "no_fit", "no_coverage", "no_first_detection", "no_early_data")
 STATUSES = (*CUTS, ANALYSED)
 MAX_REDSHIFT = 3.0

@@ -5,13 +5,12 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from eexsim.detect.table import is_analysed, is_flagged
 from eexsim.forecast.settings import ForecastSettings
 from eexsim.infer.expected import expected_width
-from eexsim.infer.outcomes import flagged
 from eexsim.infer.posterior import Evidence
 from eexsim.infer.response import Response
 from eexsim.infer.settings import RateSettings
-from eexsim.infer.trials import is_analysed
 
 PRIOR_WIDTH = 0.6826
 _RESAMPLES = 16
@@ -38,7 +37,7 @@ def posterior_widths(
     takes the efficiencies as known, and so is the best that the survey can do.
     """
     used = table[is_analysed(table)]
-    cell = 2 * used["has_excess"].to_numpy(int) + flagged(used, settings.method)
+    cell = 2 * used["has_excess"].to_numpy(int) + is_flagged(used, settings.method)
     weight, rng = used["weight"].to_numpy(), np.random.default_rng(seed)
 
     def width(weight: np.ndarray, effort: float) -> float:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from eexsim.infer.outcomes import flagged
-from eexsim.infer.trials import is_analysed
+from eexsim.detect.table import is_analysed, is_flagged
 
 YOUNG_DAYS = 3.0
 FEWEST_FOR_PURITY = 10  # flagged injections; fewer would often say 100%
@@ -46,7 +45,7 @@ def _share(
 def yields(table: pd.DataFrame, method: str) -> dict[str, float]:
     """Every figure of a forecast but the posterior; each NAME has a NAME_err."""
     excess, analysed = table["has_excess"].to_numpy(bool), is_analysed(table)
-    candidate, everything = flagged(table, method), np.ones(len(table), dtype=bool)
+    candidate, everything = is_flagged(table, method), np.ones(len(table), dtype=bool)
     detected = (table["n_5sigma"] >= 2).to_numpy()
     age = ((table["t_first_5sigma"] - table["t_exp"]) / (1 + table["z"])).to_numpy()
     figures = {

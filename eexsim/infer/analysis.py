@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from eexsim.core.errors import EexsimError
+from eexsim.detect.table import is_analysed
 from eexsim.infer import matching
 from eexsim.infer.completeness import bts_completeness
 from eexsim.infer.outcomes import PATTERN_METHODS, Flags, Outcome, Score, methods_in, tally
 from eexsim.infer.posterior import Evidence
 from eexsim.infer.response import Response
 from eexsim.infer.settings import RateSettings
-from eexsim.infer.trials import Trials, is_analysed, numbers
+from eexsim.infer.trials import Trials, numbers
 from eexsim.infer.twin_factors import count_twins, object_factors
 
 

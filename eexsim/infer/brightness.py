@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from eexsim.detect.table import is_flagged
 from eexsim.infer.analysis import Analysis, TooLittleData
-from eexsim.infer.outcomes import Outcome, flagged
+from eexsim.infer.outcomes import Outcome
 from eexsim.infer.trials import Trials, numbers, ratio
 from eexsim.infer.variants import variant
 
@@ -47,7 +48,7 @@ def efficiency_maps(trials: Trials, method: str) -> pd.DataFrame:
         edges = [_edges(values, bins) for values in points]
         count, total, hits = (
             np.histogram2d(*points, edges, weights=weights)[0]
-            for weights in (None, weight, weight * flagged(table, method))
+            for weights in (None, weight, weight * is_flagged(table, method))
         )
         against, efficiency = column.removeprefix("true_excess_"), ratio(hits, total)
         for i, j in np.ndindex(count.shape):

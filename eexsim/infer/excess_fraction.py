@@ -7,9 +7,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from eexsim.detect.table import is_flagged
 from eexsim.infer import brightness, checks, efficiency, variants
 from eexsim.infer.analysis import Analysis, Counts, shared_methods
-from eexsim.infer.outcomes import PATTERN_METHODS, Flags, Outcome, flagged
+from eexsim.infer.outcomes import PATTERN_METHODS, Flags, Outcome
 from eexsim.infer.posterior import Evidence, Posterior
 from eexsim.infer.result import RateResult
 from eexsim.infer.settings import RateSettings
@@ -132,7 +133,7 @@ def _headline_flag(analysis: Analysis, outcome: Outcome) -> tuple[str | None, in
     shared = shared_methods(analysis.trials, sample)
     wanted = [statistic.removeprefix("flag_"), "best", *shared]
     flag = next((method for method in wanted if method in shared), None)
-    return flag, int(flagged(sample, flag).sum()) if flag else None
+    return flag, int(is_flagged(sample, flag).sum()) if flag else None
 
 
 def _describe(analysis: Analysis, outcome: Outcome) -> str:

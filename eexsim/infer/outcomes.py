@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
+from eexsim.detect.table import is_flagged
 from eexsim.infer.trials import Trials, numbers
 
 PATTERN_METHODS = ("salt", "pl", "mpl", "nd")
@@ -28,11 +29,6 @@ class Outcome(Protocol):
 
     def place(self, table: pd.DataFrame) -> np.ndarray:
         """A whole number is one category; a fraction is shared between its two neighbours."""
-
-
-def flagged(table: pd.DataFrame, method: str) -> np.ndarray:
-    """Which rows `method` flags. Where it cannot be applied, it flags nothing."""
-    return table[f"flag_{method}"].to_numpy(dtype=bool, na_value=False)
 
 
 def methods_in(table: pd.DataFrame) -> list[str]:
@@ -57,7 +53,7 @@ class Flags:
         return 2 ** len(self.methods)
 
     def place(self, table: pd.DataFrame) -> np.ndarray:
-        bits = (flagged(table, method) * 2.0**bit for bit, method in enumerate(self.methods))
+        bits = (is_flagged(table, method) * 2.0**bit for bit, method in enumerate(self.methods))
         return sum(bits, np.zeros(len(table)))
 
 

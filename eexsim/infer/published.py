@@ -9,8 +9,8 @@ from eexsim.infer.efficiency import of_class
 FLAGGED, ANALYSED = 13, 645  # by two or more methods, at z <= 0.06: their section 5.3
 
 # At all redshifts: their Table 1, and their sections 4.1 and 4.2.
-_REMAINING = {"all": 3628, "coverage": 2960, "first detection": 2813, "two early nights": 1792}
-_FLAGGED = {"salt": 15, "pl": 8, "mpl": 27, "nd": 34, "best": 17, "dd": 145, "ci": 199}
+REMAINING = {"all": 3628, "coverage": 2960, "first detection": 2813, "two early nights": 1792}
+FLAGGED_BY_METHOD = {"salt": 15, "pl": 8, "mpl": 27, "nd": 34, "best": 17, "dd": 145, "ci": 199}
 
 
 def cut_flow_beside_paper(cut_flow: pd.DataFrame) -> pd.DataFrame:
@@ -19,8 +19,8 @@ def cut_flow_beside_paper(cut_flow: pd.DataFrame) -> pd.DataFrame:
     Its first row holds only supernovae that were found and classified, and ours every explosion,
     so the coverage cut is not comparable; the later cuts are.
     """
-    ours = cut_flow.set_index("cut").loc[list(_REMAINING), "remaining"]
-    theirs = pd.Series(_REMAINING)
+    ours = cut_flow.set_index("cut").loc[list(REMAINING), "remaining"]
+    theirs = pd.Series(REMAINING)
     columns = {
         "ours": ours,
         "ours kept": ours / ours.shift(),
@@ -37,8 +37,8 @@ def rates_beside_paper(probabilities: pd.DataFrame) -> pd.DataFrame:
             "method": method,
             "ours, smooth": of_class(probabilities, method, False)["flagged"],
             "ours, excess": of_class(probabilities, method, True)["flagged"],
-            "paper, observed": count / _REMAINING["two early nights"],
+            "paper, observed": count / REMAINING["two early nights"],
         }
-        for method, count in _FLAGGED.items()
+        for method, count in FLAGGED_BY_METHOD.items()
     ]
     return pd.DataFrame(rows)

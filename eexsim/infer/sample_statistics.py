@@ -11,6 +11,7 @@ import pandas as pd
 from eexsim.detect.pipeline import SCAN_WINDOWS, Analysis
 from eexsim.detect.selection import ANALYSED, CUTS
 from eexsim.detect.settings import METHOD_NAMES, MODEL_METHODS, RESIDUAL_METHODS
+from eexsim.detect.table import is_flagged
 
 PROPERTIES = {
     "abs_mag": "Peak M_B (mag)",
@@ -28,14 +29,9 @@ MODEL_PARAMETERS = {
 }
 
 
-def is_set(detections: pd.DataFrame, method: str) -> np.ndarray:
-    """Where `flag_<method>` is True."""
-    return detections[f"flag_{method}"].to_numpy(dtype=bool, na_value=False)
-
-
 def flagging_methods(detections: pd.DataFrame, methods: tuple[str, ...]) -> list[str]:
     """For each row, those of `methods` that flag it, as text."""
-    flags = np.transpose([is_set(detections, method) for method in methods])
+    flags = np.transpose([is_flagged(detections, method) for method in methods])
     return [" ".join(np.compress(row, methods)) for row in flags]
 
 
@@ -62,7 +58,7 @@ def window_table(detections: pd.DataFrame) -> pd.DataFrame:
     """Table 4: flags against the length of the window, and in the red band at the usual length."""
     searches = [*(f"{days}d" for days in SCAN_WINDOWS), "red"]
     rows = [
-        [method, *(int(is_set(detections, f"{method}_{search}").sum()) for search in searches)]
+        [method, *(int(is_flagged(detections, f"{method}_{search}").sum()) for search in searches)]
         for method in RESIDUAL_METHODS
         if f"flag_{method}_red" in detections
     ]
@@ -71,7 +67,7 @@ def window_table(detections: pd.DataFrame) -> pd.DataFrame:
 
 def best_candidates(detections: pd.DataFrame) -> pd.DataFrame:
     """Table 5: the supernovae with `flag_best`."""
-    best = detections[is_set(detections, "best")]
+    best = detections[is_flagged(detections, "best")]
     table = best.assign(
         methods=flagging_methods(best, RESIDUAL_METHODS),
         model_methods=flagging_methods(best, MODEL_METHODS),
@@ -95,11 +91,11 @@ def subtype_limits(detections: pd.DataFrame, z_max: float) -> pd.DataFrame:
     groups = [("all", sample), *(sample.groupby("subtype") if "subtype" in detections else [])]
     rows = []
     for subtype, group in groups:
-        best = is_set(group, "best")
+        best = is_flagged(group, "best")
         counts = {"lower": best.sum()}
         for method in MODEL_METHODS:
             ran = group[f"flag_{method}"].notna().any()
-            counts[f"upper_{method}"] = (best | is_set(group, method)).sum() if ran else np.nan
+            counts[f"upper_{method}"] = (best | is_flagged(group, method)).sum() if ran else np.nan
         shares = {
             key: count / len(group) if len(group) else np.nan for key, count in counts.items()
         }
@@ -112,7 +108,7 @@ def comparison_sample(detections: pd.DataFrame, z_max: float) -> pd.DataFrame:
     sample = _volume_limited(detections, z_max)
     if "fitquality_flag" in sample:
         sample = sample[sample["fitquality_flag"] == 1]
-    subtypes = set(sample["subtype"][is_set(sample, "best")]) - {"untyped"}
+    subtypes = set(sample["subtype"][is_flagged(sample, "best")]) - {"untyped"}
     return sample[sample["subtype"].isin(subtypes)] if subtypes else sample
 
 
@@ -121,7 +117,7 @@ def property_tests(detections: pd.DataFrame, z_max: float) -> pd.DataFrame:
     sample = comparison_sample(detections, z_max)
     rows = []
     for method in ("best", *MODEL_METHODS):
-        flagged = is_set(sample, method)
+        flagged = is_flagged(sample, method)
         for name in sample.columns.intersection(list(PROPERTIES)):
             inside, outside = (sample[name][rows].dropna() for rows in (flagged, ~flagged))
             if min(len(inside), len(outside)) >= 2:

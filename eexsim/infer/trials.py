@@ -9,11 +9,7 @@ import numpy as np
 import pandas as pd
 
 from eexsim.core.errors import EexsimError
-
-
-def is_analysed(table: pd.DataFrame) -> np.ndarray:
-    """Which rows passed every cut."""
-    return (table["status"] == "analysed").to_numpy(dtype=bool, na_value=False)
+from eexsim.detect.table import is_analysed
 
 
 def numbers(table: pd.DataFrame, column: str) -> np.ndarray:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from eexsim.core.cosmology import Cosmology
 from eexsim.core.errors import EexsimError
-from eexsim.infer.trials import is_analysed
+from eexsim.detect.table import is_analysed
 from eexsim.infer.young_sample import MageeSettings
 
 YEAR = 365.25

@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from eexsim.core.errors import EexsimError
+from eexsim.core.notebook import bullet_list
 
 ZERO_POINT = 23.9  # AB magnitude of unit flux: fluxes are in microjansky
 NO_CHIP = -1
@@ -143,8 +144,8 @@ class LightCurves:
 
     def _repr_html_(self) -> str:
         table = self.meta.assign(n_points=self.n_points).to_html(max_rows=10, max_cols=20)
-        notes = "".join(f"<li>{html.escape(text)}</li>" for text in self.warnings)
-        return f"<p><b>{html.escape(repr(self)[1:-1])}</b></p>{table}<ul>{notes}</ul>"
+        notes = bullet_list(self.warnings)
+        return f"<p><b>{html.escape(repr(self)[1:-1])}</b></p>{table}{notes}"
 
     @property
     def n_points(self) -> np.ndarray:

@@ -11,8 +11,9 @@ import pandas as pd
 from eexsim.detect.pipeline import Analysis, Explanation
 from eexsim.detect.selection import ANALYSED
 from eexsim.detect.settings import METHOD_NAMES, MODEL_METHODS, RESIDUAL_METHODS
+from eexsim.detect.table import is_flagged
 from eexsim.detect.verdict import REASON_TEXT
-from eexsim.infer.sample_statistics import comparison_sample, flagging_methods, is_set
+from eexsim.infer.sample_statistics import comparison_sample, flagging_methods
 from eexsim.report import sample as figures
 from eexsim.report.lightcurve import corner_figure, lightcurve_figure
 from eexsim.report.page import Page
@@ -120,7 +121,7 @@ def detections_page(
         {
             "Supernovae": f"{len(detections):,}",
             "Analysed": f"{len(analysis.analysed):,}",
-            "flag_best": f"{is_set(detections, 'best').sum():,}",
+            "flag_best": f"{is_flagged(detections, 'best').sum():,}",
         }
     )
     page.warnings(warnings)
@@ -160,8 +161,8 @@ def _add_sample(
 
 
 def _add_candidates(page: Page, analysis: Analysis, detections: pd.DataFrame, limit: int) -> None:
-    votes = np.sum([is_set(detections, m) for m in (*RESIDUAL_METHODS, "score")], axis=0)
-    flagged = np.any([is_set(detections, method) for method in METHOD_NAMES], axis=0)
+    votes = np.sum([is_flagged(detections, m) for m in (*RESIDUAL_METHODS, "score")], axis=0)
+    flagged = np.any([is_flagged(detections, method) for method in METHOD_NAMES], axis=0)
     small = len(detections) <= SMALL_SAMPLE
     pulls = detections.filter(items=[f"pull_{method}" for method in RESIDUAL_METHODS])
     order = np.lexsort((-pulls.max(axis=1).fillna(-np.inf).to_numpy(float), -votes))

@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 
 from eexsim.detect.selection import ANALYSED
 from eexsim.detect.settings import METHOD_NAMES, MODEL_METHODS
-from eexsim.infer.sample_statistics import PROPERTIES, is_set
+from eexsim.detect.table import is_flagged
+from eexsim.infer.sample_statistics import PROPERTIES
 from eexsim.report.style import COLOURS, DASHES, new_figure
 
 _PARAMETER_LABELS = {
@@ -26,7 +27,7 @@ _PARAMETER_LABELS = {
 def overview_figure(detections: pd.DataFrame, threshold: float) -> Figure:
     """Pseudo rise times, early colours and the excess probabilities of the dd and ci methods."""
     figure, (rise, colour, probability) = new_figure(1, 3, size=(11, 3.4))
-    analysed, best = detections["status"] == ANALYSED, is_set(detections, "best")
+    analysed, best = detections["status"] == ANALYSED, is_flagged(detections, "best")
     groups = {"analysed": analysed, "flag_best": best}
     for number, (label, rows) in enumerate(groups.items()):
         style = {"histtype": "step", "linestyle": DASHES[number], "label": label, "lw": 1.4}
@@ -52,7 +53,7 @@ def property_figure(sample: pd.DataFrame, names: list[str]) -> Figure:
     rows = -(-len(names) // columns)
     figure, panels = new_figure(rows, columns, size=(11, 0.4 + 2.8 * rows), squeeze=False)
     groups = {"all": sample} | {
-        f"flag_{m}": sample[is_set(sample, m)] for m in ("best", *MODEL_METHODS)
+        f"flag_{m}": sample[is_flagged(sample, m)] for m in ("best", *MODEL_METHODS)
     }
     for panel, name in zip(panels.flat, names, strict=False):
         for number, (label, group) in enumerate(groups.items()):

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from eexsim.campaign.provenance import without_grids_note
 from eexsim.campaign.store import Campaign
 from eexsim.core.errors import EexsimError
 from eexsim.core.outputs import to_json, write_json
 from eexsim.detect.pipeline import Explanation, Pipeline
+from eexsim.detect.table import is_analysed, is_flagged
 from eexsim.infer.campaign_summary import CampaignSummary
-from eexsim.infer.outcomes import flagged
-from eexsim.infer.trials import is_analysed
 from eexsim.report.campaign import add_campaign, add_examples, add_headline
 from eexsim.report.page import Page
-from eexsim.workflows.rate_inputs import caveats, describe_campaign, is_rate_column
+from eexsim.workflows.rate_inputs import describe_campaign, is_rate_column
 
 # By has_excess and flag_best.
 _EXAMPLES = {
@@ -50,7 +50,7 @@ def write_campaign_report(
     survey = campaign.provenance["simulation"]["survey"]
     page = Page("Injection campaign", f"Survey {survey}, seed {campaign.config.seed}")
     add_headline(page, summary)
-    page.warnings(caveats(campaign.warnings))
+    page.warnings(without_grids_note(campaign.warnings))
     if lead:
         lead(page)
     add_campaign(page, summary, context)
@@ -69,7 +69,7 @@ def _examples(campaign: Campaign) -> dict[str, Explanation]:
     table = campaign.table(columns, slice(0, _EXAMPLES_FROM))
     rows = {}
     for (excess, flag), kind in _EXAMPLES.items():
-        fits = (table["has_excess"].to_numpy() == excess) & (flagged(table, "best") == flag)
+        fits = (table["has_excess"].to_numpy() == excess) & (is_flagged(table, "best") == flag)
         for row in np.flatnonzero(fits & is_analysed(table))[:1]:
             rows[f"{kind}: family {table['family'][row]}, model {table['model'][row]}."] = row
     if not rows:

@@ -11,16 +11,17 @@ import pandas as pd
 from eexsim.campaign.config import load_config
 from eexsim.campaign.runner import inject_and_detect
 from eexsim.campaign.store import Campaign
-from eexsim.core.outputs import claim_output_folder, versions, write_json
+from eexsim.core.outputs import claim_output_folder, write_json
 from eexsim.core.text_tables import write_csv
 from eexsim.data.sets import is_available
+from eexsim.detect.table import is_analysed
 from eexsim.infer import published
 from eexsim.infer.analysis import Counts
 from eexsim.infer.excess_fraction import infer_rate
 from eexsim.infer.settings import RateSettings
-from eexsim.infer.trials import is_analysed
 from eexsim.report.demo import Demo
 from eexsim.workflows.campaign_report import summarise_campaign, write_campaign_report
+from eexsim.workflows.folders import claim_folder, make_record
 from eexsim.workflows.rate import within_campaign
 from eexsim.workflows.rate_inputs import describe_campaign, read_injections
 from eexsim.workflows.run import run
@@ -52,7 +53,7 @@ def demo(
     """
     preset = "ztf" if is_available("turtls") else "ztf-builtin"
     config = load_config(preset, {"n": n, "seed": seed})
-    folder = claim_output_folder(out or (_FOLDER if overwrite else unused_folder()), overwrite)
+    folder = claim_folder(out or (_FOLDER if overwrite else unused_folder()), "run", overwrite)
     campaign = run(config, folder, jobs, overwrite=overwrite, progress=progress)
 
     table, context = read_injections(campaign).table, describe_campaign(campaign.provenance)
@@ -92,6 +93,5 @@ def _observe_mock(
     table = table[is_analysed(table).cumsum() <= published.ANALYSED].drop(columns=list(truth))
     folder = claim_output_folder(campaign.folder / "mock", overwrite=True)
     write_csv(table, folder / "detections.csv")
-    record = {"config": config.model_dump(mode="json"), "seed": config.seed, "versions": versions()}
-    write_json(record | {"checksums": campaign.provenance["checksums"]}, folder / "summary.json")
+    write_json(make_record(config, campaign.provenance["checksums"]), folder / "summary.json")
     return table

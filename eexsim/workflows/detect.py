@@ -13,6 +13,7 @@ from eexsim.core.errors import EexsimError, issue_warnings
 from eexsim.core.notebook import bullet_list
 from eexsim.detect.caveats import caveats
 from eexsim.detect.pipeline import Analysis, Explanation, Pipeline
+from eexsim.detect.table import is_flagged
 from eexsim.infer import sample_statistics as statistics
 from eexsim.workflows.folders import claim_folder, make_record, write_results
 from eexsim.workflows.samples import read_sample
@@ -44,7 +45,7 @@ class Detections:
         return len(self.table)
 
     def __repr__(self) -> str:
-        best = statistics.is_set(self.table, "best").sum()
+        best = is_flagged(self.table, "best").sum()
         return f"{len(self)} read, {len(self.analysis.analysed)} analysed, {best} with flag_best"
 
     def __str__(self) -> str:

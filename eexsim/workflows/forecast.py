@@ -13,12 +13,10 @@ import pandas as pd
 
 from eexsim.campaign.config import Config, ConfigLike, load_config
 from eexsim.campaign.engine import Engine
-from eexsim.campaign.provenance import GRIDS_NOTE, issue_warnings
+from eexsim.campaign.provenance import GRIDS_NOTE
 from eexsim.campaign.runner import check_workers
-from eexsim.core.errors import EexsimError
-from eexsim.core.outputs import claim_output_folder, write_json
+from eexsim.core.errors import EexsimError, issue_warnings
 from eexsim.core.progress import progress_bar
-from eexsim.core.text_tables import write_csv
 from eexsim.data.sets import require
 from eexsim.forecast.redshift import redshift_reach
 from eexsim.forecast.result import Forecast
@@ -27,6 +25,7 @@ from eexsim.forecast.survey import SurveyForecast, check_forecast, forecast_surv
 from eexsim.forecast.sweep import Point, Sweep, sweep_points
 from eexsim.surveys.load import plans_of, uses_files
 from eexsim.surveys.settings import FILE_KEYS, SurveySettings
+from eexsim.workflows.folders import claim_folder, write_results
 
 _OWN = "forecast."
 _Z_MAX = "population.z_max"
@@ -78,7 +77,7 @@ def forecast(
     for _, run in runs:
         check_forecast(run, settings)
 
-    folder = None if out is None else claim_output_folder(out, overwrite)
+    folder = None if out is None else claim_folder(out, "forecast", overwrite)
     distinct = {run.model_dump_json(): run for _, run in runs}
     with progress_bar("Supernovae", sum(run.n for run in distinct.values()), progress) as advance:
         done = {key: forecast_survey(run, settings, jobs, advance) for key, run in distinct.items()}
@@ -194,8 +193,9 @@ def _assumptions(settings: ForecastSettings, config: Config) -> list[str]:
 def _write(result: Forecast, folder: Path) -> None:
     from eexsim.report.forecast import forecast_page
 
-    write_csv(result.table, folder / "forecast.csv")
-    write_csv(result.by_redshift, folder / "by_redshift.csv")
-    write_csv(result.model_coverage, folder / "model_coverage.csv")
-    write_json(result.summary(), folder / "summary.json")
-    forecast_page(result).write(folder / "report.html")
+    tables = {
+        "forecast": result.table,
+        "by_redshift": result.by_redshift,
+        "model_coverage": result.model_coverage,
+    }
+    write_results(folder, tables, result.summary(), forecast_page(result))

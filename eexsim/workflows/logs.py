@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import warnings
 from pathlib import Path
 from typing import Any
 
-from eexsim.core.errors import EexsimWarning
-from eexsim.core.outputs import claim_output_folder, versions, write_json
+from eexsim.core.errors import issue_warnings
+from eexsim.core.outputs import versions, write_json
 from eexsim.surveys.load import load_survey
 from eexsim.surveys.settings import SurveySettings
 from eexsim.surveys.summary import sample_survey, summarise
+from eexsim.workflows.folders import claim_folder
 
 _MAP_POSITIONS = 15_000
 
@@ -20,7 +20,7 @@ def inspect_log(
 ) -> dict[str, Any]:
     """A survey's summary. With `out`, also write summary.json and report.html with its figures."""
     survey = load_survey(log)
-    folder = None if out is None else claim_output_folder(out, overwrite)
+    folder = None if out is None else claim_folder(out, "logs inspect", overwrite)
     summary = summarise(survey, sample_survey(survey))
     summary |= {"settings": survey.settings.model_dump(mode="json"), "versions": versions()}
     if folder is not None:
@@ -30,6 +30,5 @@ def inspect_log(
         survey_page(survey, sample_survey(survey, _MAP_POSITIONS), summary).write(
             folder / "report.html"
         )
-    for text in survey.warnings:
-        warnings.warn(text, EexsimWarning, stacklevel=2)
+    issue_warnings(survey.warnings)
     return summary

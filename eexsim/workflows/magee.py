@@ -14,10 +14,11 @@ from eexsim.campaign.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError, issue_warnings
 from eexsim.core.notebook import as_printed
 from eexsim.detect.pipeline import Pipeline
+from eexsim.detect.table import is_analysed
 from eexsim.infer.age_counts import AgeCounts, analyse_ages
 from eexsim.infer.efficiency import describe_groups
 from eexsim.infer.result import describe_weights
-from eexsim.infer.trials import Trials, is_analysed
+from eexsim.infer.trials import Trials
 from eexsim.infer.volumetric import Exposure, VolumetricRate, volumetric_rate
 from eexsim.infer.young_sample import MageeSettings, fit_ages, select_young
 from eexsim.photometry.lightcurves import LightCurves

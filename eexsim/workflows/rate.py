@@ -8,17 +8,16 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from eexsim.campaign.provenance import issue_warnings
-from eexsim.campaign.store import STORE_NAME, Campaign
-from eexsim.core.errors import EexsimError
-from eexsim.core.outputs import claim_output_folder, file_checksum, versions, write_json
-from eexsim.core.text_tables import write_csv
+from eexsim.campaign.store import Campaign
+from eexsim.core.errors import EexsimError, issue_warnings
+from eexsim.core.outputs import file_checksum, versions
 from eexsim.infer.analysis import Counts
 from eexsim.infer.excess_fraction import infer_rate
 from eexsim.infer.result import RateResult
 from eexsim.infer.settings import RateSettings
 from eexsim.workflows import rate_inputs
 from eexsim.workflows.detect import Detections
+from eexsim.workflows.folders import claim_folder, write_results
 from eexsim.workflows.rate_inputs import Input
 
 Table: TypeAlias = str | Path | pd.DataFrame
@@ -97,9 +96,7 @@ def _write(
 ) -> None:
     from eexsim.report.rate import rate_page
 
-    if any((out / name).exists() for name in (STORE_NAME, "detections.csv", "truth.csv")):
-        raise EexsimError(f"{out} holds another command's results. Choose another --out.")
-    folder = claim_output_folder(out, overwrite)
+    folder = claim_folder(out, "rate", overwrite)
     files = {
         role: {"path": found.path, "sha256": file_checksum(found.path)}
         for role, found in others.items()
@@ -107,6 +104,6 @@ def _write(
     }
     made_with = {key: injections.record[key] for key in ("config", "seed", "checksums")}
     record = {"campaign": {"path": injections.path, **made_with}, **files, "versions": versions()}
-    write_json(result.to_dict() | record, folder / "summary.json")
-    write_csv(pd.DataFrame({"r_x": result.posterior.samples.round(6)}), folder / "posterior.csv")
-    rate_page(result, f"Campaign {injections.path}").write(folder / "report.html")
+    tables = {"posterior": pd.DataFrame({"r_x": result.posterior.samples.round(6)})}
+    page = rate_page(result, f"Campaign {injections.path}")
+    write_results(folder, tables, result.to_dict() | record, page)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from eexsim.campaign.provenance import GRIDS_NOTE
+from eexsim.campaign.plan import flatten
+from eexsim.campaign.provenance import describe_grids, without_grids_note
 from eexsim.campaign.store import STORE_NAME, Campaign, open_campaign
 from eexsim.core.errors import EexsimError
 from eexsim.core.outputs import to_json
@@ -19,6 +20,7 @@ from eexsim.infer.brightness import SHAPE_COLUMNS
 from eexsim.infer.outcomes import is_verdict
 from eexsim.models.excess import ExcessDefinition
 from eexsim.workflows.detect import Detections
+from eexsim.workflows.folders import read_summary
 
 _TRUTH = ("z", "family", "model", "has_excess", "weight", *SHAPE_COLUMNS)
 _COMPARED = ("score", "abs_mag", "x1", "c", "peak_mag", "cadence", "peak_snr", "n_non_detections")
@@ -40,28 +42,15 @@ def is_rate_column(column: str, sample: bool = True) -> bool:
     return is_verdict(column) or column in ("status", *_TRUTH, *(_COMPARED if sample else ()))
 
 
-def caveats(warnings: Iterable[str]) -> list[str]:
-    """A campaign's warnings without its note on the grids, which results print as a fact."""
-    return [text for text in warnings if not text.startswith(GRIDS_NOTE)]
-
-
 def describe_campaign(provenance: Mapping[str, Any]) -> dict[str, str]:
     """The definition of excess and the grids: what goes beside every R_x."""
-    roles = {"injected": "injected", "detectors": "in the detectors"}
-    grids = (f"{name or 'none'} {roles[role]}" for role, name in provenance["grids"].items())
     definition = ExcessDefinition.parse(provenance["config"]["excess"]).describe()
-    return {"definition": definition, "grids": ", ".join(grids)}
+    return {"definition": definition, "grids": describe_grids(provenance["grids"])}
 
 
 def _read_record(folder: Path) -> dict[str, Any]:
-    path = folder / "summary.json"
-    if not path.is_file():
-        return {}
-    try:
-        record = json.loads(path.read_text(encoding="utf-8"))
-    except ValueError as error:
-        raise EexsimError(f"{path} is not valid JSON ({error}). Write it again.") from None
-    known = isinstance(record, dict) and isinstance(record.get("config"), dict)
+    record = read_summary(folder)
+    known = isinstance(record.get("config"), dict)
     return record if known and "detector" in record["config"] else {}
 
 
@@ -109,12 +98,14 @@ def read_injections(source: str | Path | Campaign, flags: Input | None = None) -
             )
         truth = read_csv(folder / "truth.csv")
         truth = truth[[column for column in ("name", *_TRUTH) if column in truth]]
-        found = Input(truth, record, folder / "truth.csv", caveats(record["warnings"]))
+        found = Input(truth, record, folder / "truth.csv", without_grids_note(record["warnings"]))
     else:
         campaign = open_campaign(source)
         columns = [*filter(is_rate_column, campaign.columns), *["name"] * (flags is not None)]
         table = campaign.table(columns)
-        found = Input(table, campaign.provenance, campaign.path, caveats(campaign.warnings))
+        found = Input(
+            table, campaign.provenance, campaign.path, without_grids_note(campaign.warnings)
+        )
     # Peculiar velocities carry a few injections past the ends of the range that they stand for.
     population = found.record["config"]["population"]
     found.table["z"] = found.table["z"].clip(population["z_min"], population["z_max"])
@@ -144,12 +135,13 @@ def _with_flags(injections: Input, flags: Input) -> Input:
     return Input(table, injections.record, injections.path, warnings)
 
 
-def _flatten(values: Any, key: str = "") -> Iterator[tuple[str, Any]]:
-    if isinstance(values, Mapping):
-        for name, value in values.items():
-            yield from _flatten(value, f"{key}.{name}" if key else name)
-    elif key not in _WITHOUT_EFFECT_ON_FLAGS:
-        yield key, sorted(values) if key == "detector.methods" else values
+def _detector_settings(record: Mapping[str, Any]) -> dict[str, Any]:
+    tables = {table: record["config"].get(table) for table in ("detector", "cosmology")}
+    return {
+        key: sorted(value) if key == "detector.methods" else value
+        for key, value in flatten(tables)
+        if key not in _WITHOUT_EFFECT_ON_FLAGS
+    }
 
 
 def check_same_detectors(injected: Mapping[str, Any], sample: Input) -> list[str]:
@@ -161,10 +153,7 @@ def check_same_detectors(injected: Mapping[str, Any], sample: Input) -> list[str
             f"no summary.json of `eexsim detect` goes with {unknown}, so nothing shows that the "
             "sample and the injections went through the same cuts and detectors. R_x needs that."
         ]
-    ours, theirs = (
-        dict(_flatten({table: record["config"].get(table) for table in ("detector", "cosmology")}))
-        for record in (injected, sample.record)
-    )
+    ours, theirs = _detector_settings(injected), _detector_settings(sample.record)
     if keys := [key for key in ours | theirs if ours.get(key) != theirs.get(key)]:
         listed = "; ".join(f"{key} is {theirs.get(key)!r}, not {ours.get(key)!r}" for key in keys)
         raise EexsimError(
@@ -172,7 +161,7 @@ def check_same_detectors(injected: Mapping[str, Any], sample: Input) -> list[str
             "Run `eexsim detect` again with the configuration that the campaign was run with."
         )
     ours, theirs = (
-        {key.rpartition(".")[2]: value for key, value in _flatten(record.get("checksums", {}))}
+        {key.rpartition(".")[2]: value for key, value in flatten(record.get("checksums", {}))}
         for record in (injected, sample.record)
     )
     changed = [k for k in ours if k.startswith("detector_") and theirs.get(k, ours[k]) != ours[k]]

@@ -25,7 +25,7 @@ def list_sets() -> None:
 def fetch(
     name: Annotated[str, typer.Argument(help="turtls, turtls-spectra, ztf-dr1 or ztf-dr2.")],
 ) -> None:
-    """Download a data set, or the files of it that are missing or changed."""
+    """Download a data set, or its missing and changed files."""
     from eexsim.data.fetch import fetch
 
     print(f"{name} is in {fetch(name)}")

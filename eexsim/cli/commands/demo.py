@@ -24,7 +24,10 @@ def demo(
     jobs: Jobs = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Recover a known excess fraction on the real ZTF log, in about a minute."""
+    """Recover a known excess fraction, in about a minute.
+
+    The supernovae are injected into the real ZTF log.
+    """
     from eexsim.data.sets import is_available
     from eexsim.workflows.demo import INJECTIONS, demo
 

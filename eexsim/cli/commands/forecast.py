@@ -53,7 +53,10 @@ def forecast(
     as_json: Json = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """Forecast surveys' early excesses, purity and precision on R_x, side by side."""
+    """Compare what surveys and cadences would find.
+
+    It forecasts their early excesses, purity and precision on R_x, side by side.
+    """
     from eexsim.core.errors import EexsimError
     from eexsim.core.outputs import to_json
     from eexsim.forecast.sweep import Sweep

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from eexsim.cli.menu import add_group
 from eexsim.cli.options import Assignments, Json, Overwrite, parse_assignments
 
 
@@ -93,10 +94,7 @@ def show(name: Annotated[str, typer.Argument(help="A shipped plan.")]) -> None:
 
 
 def register(app: typer.Typer) -> None:
-    logs = typer.Typer(
-        help="Observing logs and cadence plans.", no_args_is_help=True, rich_markup_mode=None
-    )
+    logs = add_group(app, "logs", "Observing logs and cadence plans.")
     logs.command()(inspect)
     logs.command("list")(list_logs)
     logs.command()(show)
-    app.add_typer(logs, name="logs")

@@ -7,6 +7,7 @@ import typer
 from eexsim.cli.options import (
     Assignments,
     Catalog,
+    Completeness,
     ConfigOption,
     Count,
     Json,
@@ -33,9 +34,6 @@ Bands = Annotated[
 Days = Annotated[float, option("--days-before-peak", "DAYS", "How early that must be.")]
 Snr = Annotated[float, option("--snr", "S/N", "Nightly signal-to-noise of a detection.")]
 Share = Annotated[float, option("--reference-share", "SHARE", "Share with a reference image.")]
-Completeness = Annotated[
-    str, option("--completeness", "NAME", "Spectroscopic completeness: none or bts.")
-]
 
 
 def magee(

@@ -3,56 +3,39 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from eexsim.cli.options import Json, Overwrite, Seed
-
-
-def _option(name: str, metavar: str, text: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=text)
-
+from eexsim.cli.options import (
+    Completeness,
+    Json,
+    Match,
+    Mix,
+    Overwrite,
+    Prior,
+    Seed,
+    Statistic,
+    Subtypes,
+    option,
+)
 
 Campaign = Annotated[
     Path,
     typer.Argument(metavar="RUN_DIR", help="The folder of `run`; with --flags, of `simulate`."),
 ]
 Detections = Annotated[
-    Path | None, _option("--detections", "DIR_OR_CSV", "The sample, as `detect` wrote it.")
+    Path | None, option("--detections", "DIR_OR_CSV", "The sample, as `detect` wrote it.")
 ]
-Counts = Annotated[
-    str | None, _option("--counts", "K/N", "The sample, as K flagged of N analysed.")
-]
-Statistic = Annotated[
-    str, _option("--statistic", "NAME", "best, pattern, score, or a method such as salt.")
-]
-Prior = Annotated[str, _option("--prior", "NAME", "uniform, jeffreys or beta:A,B.")]
-Mix = Annotated[
-    str, _option("--mix", "HOW", "marginalise over the families' mix, or keep it fixed.")
-]
-Match = Annotated[
-    str,
-    _option(
-        "--match", "WHEN", "Weight injections to the sample's M, x1 and c: auto, always, never."
-    ),
-]
-Completeness = Annotated[
-    str, _option("--completeness", "NAME", "Spectroscopic completeness: none or bts.")
-]
-Subtypes = Annotated[
-    list[str] | None, _option("--subtype", "NAME", "Use only this subtype; may be repeated.")
-]
-ZMin = Annotated[
-    float | None, _option("--z-min", "Z", "Lowest redshift. [default: the campaign's]")
-]
+Counts = Annotated[str | None, option("--counts", "K/N", "The sample, as K flagged of N analysed.")]
+ZMin = Annotated[float | None, option("--z-min", "Z", "Lowest redshift. [default: the campaign's]")]
 ZMax = Annotated[
-    float | None, _option("--z-max", "Z", "Highest redshift. [default: the campaign's]")
+    float | None, option("--z-max", "Z", "Highest redshift. [default: the campaign's]")
 ]
 Flags = Annotated[
-    Path | None, _option("--flags", "CSV", "Your own detector's verdicts on the injections.")
+    Path | None, option("--flags", "CSV", "Your own detector's verdicts on the injections.")
 ]
-Report = Annotated[Path | None, _option("--out", "DIR", "Also write a report into this folder.")]
+Report = Annotated[Path | None, option("--out", "DIR", "Also write a report into this folder.")]
 
 
 def rate(

@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from eexsim.cli.commands import rate
 from eexsim.cli.options import (
     Assignments,
     Catalog,
@@ -12,11 +11,16 @@ from eexsim.cli.options import (
     Count,
     Jobs,
     Json,
+    Match,
+    Mix,
     Out,
     Overwrite,
     Paths,
+    Prior,
     Redshift,
     Seed,
+    Statistic,
+    Subtypes,
     configure,
     parse_assignments,
 )
@@ -46,11 +50,11 @@ def twins(
     jobs: Jobs = None,
     z_min: ZMin = None,
     z_max: ZMax = None,
-    statistic: rate.Statistic = "best",
-    prior: rate.Prior = "uniform",
-    mix: rate.Mix = "marginalise",
-    match: rate.Match = "auto",
-    subtypes: rate.Subtypes = None,
+    statistic: Statistic = "best",
+    prior: Prior = "uniform",
+    mix: Mix = "marginalise",
+    match: Match = "auto",
+    subtypes: Subtypes = None,
     keep_source_term: KeepSourceTerm = False,
     assignments: Assignments = None,
     overwrite: Overwrite = False,

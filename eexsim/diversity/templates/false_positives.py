@@ -14,6 +14,7 @@ from eexsim.campaign.engine import make_simulator
 from eexsim.campaign.provenance import simulation_record, without_grids_note
 from eexsim.campaign.runner import inject_and_detect
 from eexsim.core.errors import EexsimError
+from eexsim.detect.table import is_analysed
 from eexsim.diversity.tables import Result
 from eexsim.infer.efficiency import probabilities
 from eexsim.infer.trials import Trials
@@ -52,7 +53,7 @@ def compare_templates(
     parts = []
     for label, name in zip(labels, templates, strict=True):
         campaign = inject_and_detect(config.replace({"detector.salt_fit.model": name}), jobs)
-        if not np.any((campaign["status"] == "analysed") & ~campaign["has_excess"]):
+        if not np.any(is_analysed(campaign) & ~campaign["has_excess"]):
             raise EexsimError(f"with {label} no smooth injection passes the cuts. Raise --n.")
         parts.append(probabilities(Trials.of(campaign)).assign(template=label))
     table = pd.concat(parts, ignore_index=True)

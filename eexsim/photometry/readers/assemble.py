@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from eexsim.core.errors import first_few
 from eexsim.photometry.bands import get_band
 from eexsim.photometry.lightcurves import LightCurves, complete_meta
 from eexsim.photometry.readers.aliases import FACTS
 from eexsim.photometry.readers.baseline import settle_baseline
-from eexsim.photometry.readers.curve import Curve, count_reasons, first_few
+from eexsim.photometry.readers.curve import Curve, count_reasons
 from eexsim.photometry.readers.matching import UNMATCHED, match_catalog
 from eexsim.photometry.readers.options import ReadOptions
 

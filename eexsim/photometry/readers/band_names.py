@@ -6,10 +6,10 @@ import re
 
 import numpy as np
 
+from eexsim.core.errors import first_few
 from eexsim.core.tabular import key_of
 from eexsim.photometry.bands import band_names
 from eexsim.photometry.readers import aliases
-from eexsim.photometry.readers.curve import first_few
 from eexsim.photometry.readers.sheet import Sheet, to_text
 
 _SURVEYS = {

@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eexsim.core.errors import EexsimError
+from eexsim.core.errors import EexsimError, first_few
 from eexsim.core.tabular import find_column, key_of, read_table, to_numbers
 from eexsim.core.tabular.columns import JD_MINUS_MJD
 from eexsim.photometry.readers import aliases
-from eexsim.photometry.readers.curve import first_few
 from eexsim.photometry.readers.facts import fact_values
 from eexsim.photometry.readers.options import ReadOptions
 from eexsim.photometry.readers.sheet import Sheet, to_text

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -115,9 +114,3 @@ def chip_of(ztf_field: np.ndarray, quadrant: np.ndarray) -> np.ndarray:
 def count_reasons(dropped: Counter[str]) -> str:
     """Such as `repeated row: 12; no flux: 3`."""
     return "; ".join(f"{reason}: {count}" for reason, count in dropped.most_common())
-
-
-def first_few(names: Sequence[Any], shown: int = 3) -> str:
-    """Such as `a, b, c and 12 more`."""
-    rest = f" and {len(names) - shown} more" if len(names) > shown else ""
-    return ", ".join(str(name)[:80] for name in names[:shown]) + rest

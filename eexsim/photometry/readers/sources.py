@@ -11,11 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eexsim.core.errors import EexsimError
+from eexsim.core.errors import EexsimError, first_few
 from eexsim.core.tabular import from_astropy
 from eexsim.core.tabular.files import index_to_columns
 from eexsim.data.sets import require
-from eexsim.photometry.readers.curve import first_few
 from eexsim.photometry.readers.formats import snana
 
 MAX_FILES = 200_000

@@ -9,9 +9,10 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
+from eexsim.core.errors import first_few
 from eexsim.photometry.lightcurves import is_measurement
 from eexsim.photometry.readers import aliases
-from eexsim.photometry.readers.curve import Curve, Rows, count_reasons, first_few
+from eexsim.photometry.readers.curve import Curve, Rows, count_reasons
 from eexsim.photometry.readers.facts import fact_value, fact_values
 from eexsim.photometry.readers.sheet import Sheet, to_text
 
