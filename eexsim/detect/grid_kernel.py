@@ -61,7 +61,7 @@ def _locate(table: Table, phase: float) -> tuple[int, float]:
     return node, (phase - table.phase[node]) / (table.phase[node + 1] - table.phase[node])
 
 
-@njit(cache=True, error_model="numpy", fastmath=True)
+@njit(cache=True, error_model="numpy")
 def _scan(table: Table, rules: Rules, points: Points, chi2: np.ndarray) -> None:
     """chi2[time, model], less the constant sum of the squared data."""
     n_models = table.flux.shape[2]
@@ -84,11 +84,12 @@ def _scan(table: Table, rules: Rules, points: Points, chi2: np.ndarray) -> None:
                 square[m] += model * model
         row = chi2[t]
         for m in range(n_models):
-            amplitude = min(max(cross[m] / square[m], low), high)
+            amplitude = cross[m] / square[m]
+            amplitude = low if amplitude < low else high if amplitude > high else amplitude
             row[m] = amplitude * (amplitude * square[m] - np.float32(2) * cross[m])
 
 
-@njit(cache=True, error_model="numpy", fastmath=True)
+@njit(cache=True, error_model="numpy")
 def _fit_at(
     table: Table, rules: Rules, points: Points, m: int, t_exp: float, model: np.ndarray
 ) -> tuple[float, float]:

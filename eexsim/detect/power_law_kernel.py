@@ -20,7 +20,7 @@ _DEPTH = 8.0  # ln(posterior) below its peak at which the grids end
 _LOG_A, _ALPHA, _BETA = 0, 1, 2
 
 
-@njit(cache=True, error_model="numpy", fastmath=True)
+@njit(cache=True, error_model="numpy")
 def _locate_mode(
     x: np.ndarray, u: np.ndarray, flux: np.ndarray, weight: np.ndarray, curved: bool
 ) -> tuple[float, float, float, float, float]:
@@ -62,7 +62,7 @@ def _locate_mode(
     return alpha, gamma, slope, centre, 1 / np.sqrt(precision)
 
 
-@njit(cache=True, error_model="numpy", fastmath=True)
+@njit(cache=True, error_model="numpy")
 def _integrate_band(
     time: np.ndarray,
     flux: np.ndarray,
@@ -130,7 +130,7 @@ def _integrate_band(
     return top + np.log(total * step)
 
 
-@njit(cache=True, error_model="numpy", fastmath=True)
+@njit(cache=True, error_model="numpy")
 def _median(mass: np.ndarray, value: np.ndarray, variance: np.ndarray) -> float:
     """The median over a grid of cells, each spread evenly over the values that it spans."""
     rows, columns = mass.shape

@@ -59,7 +59,7 @@ class _Supernova(NamedTuple):
     prior: np.ndarray
 
 
-@njit(cache=True, error_model="numpy", fastmath=True)
+@njit(cache=True, error_model="numpy")
 def _evaluate(template: Template, sn: _Supernova, p: np.ndarray, out: np.ndarray) -> None:
     """Fill out[j] with the model's derivatives and, last, its flux; for points with weight."""
     n_components, n_phases, _ = template.seds.shape

@@ -29,7 +29,7 @@ def _populations(gammas: np.ndarray, excess: np.ndarray, out: np.ndarray) -> Non
         out[k] = within * gammas[excess[k]] / (gammas[0] + gammas[1])
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@njit(cache=True, error_model="numpy")
 def _log_likelihood(
     terms: np.ndarray, powers: np.ndarray, shares: np.ndarray, picks: np.ndarray, sums: np.ndarray
 ) -> float:

@@ -68,12 +68,18 @@ def fill_band_weights(
     return start, max(start, stop)
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True)
 def _dot(spectrum: np.ndarray, weights: np.ndarray) -> float:
-    total = np.float32(0.0)
-    for w in range(len(weights)):
-        total += spectrum[w] * weights[w]
-    return float(total)
+    """In four running sums, so that the processor need not wait for each addition."""
+    a = b = c = d = np.float32(0.0)
+    fours = len(weights) // 4
+    for group in range(fours):
+        w = 4 * group
+        a, b = a + spectrum[w] * weights[w], b + spectrum[w + 1] * weights[w + 1]
+        c, d = c + spectrum[w + 2] * weights[w + 2], d + spectrum[w + 3] * weights[w + 3]
+    for w in range(4 * fours, len(weights)):
+        a += spectrum[w] * weights[w]
+    return float((a + b) + (c + d))
 
 
 @njit(cache=True)

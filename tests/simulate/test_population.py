@@ -109,7 +109,7 @@ def test_salt_parameters_follow_their_distributions():
     assert stats.kstest(x1, two_modes).pvalue > 0.01
     assert stats.kstest(c, "exponnorm", (0.14 / 0.05, -0.075, 0.05)).pvalue > 0.01
     residual = truth["true_abs_mag"] + 0.14 * x1 - 3.15 * c
-    assert stats.kstest(residual, "norm", (-19.4, 0.1)).pvalue > 0.01
+    assert stats.kstest(residual, stats.norm(-19.4, 0.1).cdf).pvalue > 0.01
 
 
 def test_salt_supernovae_have_their_absolute_magnitude_at_peak():
