@@ -102,7 +102,7 @@ def _read_toml(source: str | Path) -> dict[str, Any]:
 
 
 def _anchor_paths(config: Config, folder: Path) -> Config:
-    """Make paths absolute, so that workers and later sessions find the same files."""
+    """Make paths absolute, so that workers and later runs find the same files."""
 
     def absolute(path: str) -> str:
         return str((folder / Path(path).expanduser()).resolve())

@@ -57,6 +57,7 @@ class Demo:
         lines += [f"  {label:<17}{text}" for label, text in facts.items()]
         lines += ["", "1. A known fraction", _indent(self._mock() + " Recovered, by statistic:")]
         lines += [f"    {name:<8} R_x = {text}" for name, text in self._recoveries().items()]
+        lines += [_indent("This is one sample: a 68% interval misses the truth one time in three.")]
         lines += ["", "2. An illustration only", _indent(_ONLY_AN_ILLUSTRATION)]
         lines += [f"    {_COUNT:<8} R_x = {_with_verdict(self.illustration)}"]
         for caption, table, _ in self._tables():
