@@ -22,6 +22,7 @@ from eexsim.detect.pipeline import DETECTORS, Pipeline
 from eexsim.detect.power_law_sampler import CONVERGED_LENGTH
 from eexsim.detect.sample import Sample
 from eexsim.detect.settings import DetectorSettings
+from eexsim.detect.verdict import Reason
 from eexsim.photometry.readers import read_lightcurves
 from eexsim.simulate.simulator import Simulator
 
@@ -79,9 +80,12 @@ def compare_grid(one: Sample, family: str) -> dict:
     rows, tested = one.rise(SETTINGS), one.started & filtered
     delta_chi2 = SETTINGS.grid_fit.delta_chi2 * filtered
     fit = fit_family(one, SETTINGS, family, rows, tested, delta_chi2)
+    if fit.obstacle[0] != Reason.no_excess:
+        return {}
     chi2 = exhaustive_grid_fit(one, SETTINGS, family, rows, tested)
     accepted = np.isfinite(chi2) & (chi2 <= chi2.min() + delta_chi2)
     return {
+        "fitted": 1,
         "missed": np.isfinite(chi2.min()) and not fit.chi2[0] <= chi2.min() + 0.5,
         "accepted": accepted.sum(),
         "differ": (accepted != np.isfinite(fit.model_chi2[0])).sum(),
@@ -92,9 +96,11 @@ def check_grid(name: str, sample: Sample) -> None:
     ones = singles(sample, range(min(len(sample), 60)))
     for family in ("nickel", "double_detonation", "companion"):
         totals = pd.DataFrame(Parallel(-1)(delayed(compare_grid)(o, family) for o in ones)).sum()
+        totals = totals.astype(int)
         print(
-            f"grid, {name}, {family}: {totals['missed']} of {len(ones)} fits more than 0.5 above "
-            f"the least chi2; {totals['differ']} differences in {totals['accepted']} accepted"
+            f"grid, {name}, {family}: {totals['missed']} of {totals['fitted']} fits more than "
+            "0.5 above the least chi2; "
+            f"{totals['differ']} differences in {totals['accepted']} accepted"
         )
 
 
