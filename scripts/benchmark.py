@@ -2,10 +2,10 @@
 
 Usage: python scripts/benchmark.py [SECTION ...] [--skysurvey PYTHON] [--simsurvey PYTHON]
 
-Sections: simulate (three minutes, nearly all the peers'), detect, campaign, startup and dr2 run by
-default, and million (ten minutes) if named. Rates on one core are in CPU time after a warm-up;
-commands are in wall time, so use a quiet machine. Only `--scale 1` gives fair ratios, as peers
-have fixed costs. Needs the `test` extra and TURTLS. docs/ecosystem.md has the peers' set-up.
+Sections: simulate (three minutes, nearly all the peers'), detect, campaign, startup, dr2 and studies
+run by default, and million (15 minutes) if named. Rates on one core are in CPU time after a
+warm-up; commands are in wall time, so use a quiet machine. Only `--scale 1` gives fair ratios, as
+peers have fixed costs. Needs the `test` extra and TURTLS. docs/ecosystem.md has the peers' set-up.
 """
 
 from __future__ import annotations
@@ -37,6 +37,7 @@ from peer_jobs import add_peer_options, hsiao_simulator, markdown, run_peer, wri
 from slow_fits import sncosmo_fit
 from threadpoolctl import threadpool_limits
 
+from eexsim.data.locations import data_dir
 from eexsim.detect.pipeline import DETECTORS, Pipeline
 from eexsim.detect.settings import MODEL_METHODS, RESIDUAL_METHODS, DetectorSettings
 from eexsim.photometry.lightcurves import LightCurves
@@ -182,29 +183,39 @@ def detect(bench: Bench) -> Rows:
     ]
 
 
-def run_campaign(bench: Bench, n: int, jobs: int) -> tuple[Path, tuple[float, float]]:
-    folder = bench.scratch / f"run-{n}-{jobs}"
-    return folder, command("run", "ztf", "--n", n, "--jobs", jobs, "--out", folder, "--overwrite")
+def run_campaign(bench: Bench, n: int, jobs: int) -> tuple[float, float]:
+    folder = bench.scratch / "run"
+    return command("run", "ztf", "--n", n, "--jobs", jobs, "--out", folder, "--overwrite")
 
 
-def campaign(bench: Bench) -> Rows:
-    """`eexsim run ztf`, start-up and report included."""
-    n = bench.size(100_000, 2000)
+def campaign(bench: Bench, full: int = 100_000) -> Rows:
+    """`eexsim run ztf`, start-up and report included, and `eexsim rate` on its result."""
+    n = bench.size(full, 2000)
     run_campaign(bench, 2000, 1)  # fills the caches
-    costs = {jobs: run_campaign(bench, n, jobs)[1] for jobs in (1, 2)}
+    costs = {jobs: run_campaign(bench, n, jobs) for jobs in (1, 2)}
+    rate = command("rate", bench.scratch / "run", "--counts", "17/1000")
     return [
         cost_row(f"{n:,} injections, `--jobs {jobs}`", cost)
         | {"speed-up": f"{costs[1][0] / cost[0]:.2f}"}
         for jobs, cost in costs.items()
-    ]
+    ] + [cost_row("`eexsim rate`", rate) | {"speed-up": ""}]
 
 
 def million(bench: Bench) -> Rows:
-    """`eexsim run ztf --jobs 2`, and a rate from it."""
-    n = bench.size(1_000_000, 2000)
-    folder, cost = run_campaign(bench, n, 2)
-    rate = command("rate", folder, "--counts", "17/1000")
-    return [cost_row(f"{n:,} injections", cost), cost_row("`eexsim rate`", rate)]
+    """The same as `campaign`, ten times as large."""
+    return campaign(bench, 1_000_000)
+
+
+def studies(bench: Bench) -> Rows:
+    """A forecast from a year of OpSim, and the subtypes' efficiency grid, on all cores."""
+    log, out = data_dir() / "logs" / "baseline_v2.0_1yr.db", bench.scratch
+    size = [] if bench.options.scale == 1 else ["--n", 2000]
+    grid = command("subtypes", "efficiency", "ztf", "--out", out / "grid", *size)
+    rows = [cost_row("`eexsim subtypes efficiency ztf`", grid)]
+    if log.exists():
+        forecast = command("forecast", log, "--out", out / "forecast", *size)
+        rows.append(cost_row(f"`eexsim forecast {log.name}`", forecast))
+    return rows
 
 
 def startup(bench: Bench) -> Rows:
@@ -271,7 +282,8 @@ def hardware() -> str:
 
 
 def main() -> None:
-    sections = {f.__name__: f for f in (simulate, detect, campaign, startup, dr2, million)}
+    parts = (simulate, detect, campaign, startup, dr2, studies, million)
+    sections = {part.__name__: part for part in parts}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
     parser.add_argument("--scale", type=float, default=1.0, help="share of the full sizes")

@@ -29,6 +29,7 @@ from eexsim.simulate.simulator import Injections
 IN_PROCESS_BELOW = 8000  # supernovae: fewer are done before workers would have started
 
 _WARM_UP = 300  # supernovae, enough to reach every kernel
+_RELEASE_WORKERS_FROM = 100  # blocks: their memory then counts for more than their start-up
 _ATTEMPTS = 3
 _CONNECT_SECONDS = 15
 
@@ -139,6 +140,7 @@ def _on_joblib(
     jobs: int,
 ) -> Iterator[Block]:
     import joblib
+    from joblib.externals.loky import get_reusable_executor
 
     waiting, failures = dict.fromkeys(tasks), 0
     while waiting:
@@ -158,6 +160,8 @@ def _on_joblib(
                     "Run the command again with fewer --jobs."
                 ) from None
             warnings.warn("a worker died; its blocks are done again", EexsimWarning, stacklevel=2)
+    if len(tasks) >= _RELEASE_WORKERS_FROM:
+        get_reusable_executor(reuse=True).shutdown()
 
 
 def _on_dask(job: _Job, work: Iterator[Work], scheduler: str) -> Iterator[Block]:

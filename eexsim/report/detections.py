@@ -17,6 +17,7 @@ from eexsim.infer.sample_statistics import comparison_sample, flagging_methods
 from eexsim.report import sample as figures
 from eexsim.report.lightcurve import corner_figure, lightcurve_figure
 from eexsim.report.page import Page
+from eexsim.report.pictures import Picture, render_many
 
 SMALL_SAMPLE = 12  # up to this many supernovae, all are drawn and sample statistics are left out
 _LISTED = 20  # candidates named in a terminal or a notebook
@@ -185,23 +186,29 @@ def _add_candidates(page: Page, analysis: Analysis, detections: pd.DataFrame, li
         | {"excess_peak_share": ".1%"},
         anchors=[f"supernova-{row}" if rank < limit else "" for rank, row in enumerate(order)],
     )
+    drawn = [row for row in order[:limit] if detections["n_points"].iloc[row]]
+    for_paper = is_flagged(detections, "best")[drawn] | small
+    curves = (lightcurve_figure(Explanation(analysis, row)) for row in drawn)
+    pictures = dict(zip(drawn, render_many(curves, for_paper.tolist()), strict=True))
     for row in order[:limit]:
-        _add_supernova(page, analysis, detections.iloc[row], row, for_paper=small)
+        _add_supernova(page, analysis, detections.iloc[row], row, pictures.get(row), small)
 
 
 def _add_supernova(
-    page: Page, analysis: Analysis, result: pd.Series, row: int, for_paper: bool
+    page: Page,
+    analysis: Analysis,
+    result: pd.Series,
+    row: int,
+    picture: Picture | None,
+    for_paper: bool,
 ) -> None:
     name, analysed = result["name"], result["status"] == ANALYSED
     page.subsection(name, f"supernova-{row}")
     if not analysed:
         page.text(explain_status(result))
-    if result["n_points"]:
+    if picture is not None:
         caption = f"{name}: nightly means, corrected for Milky Way dust, with the fits."
-        figure = lightcurve_figure(Explanation(analysis, row))
-        page.figure(
-            figure, f"lightcurve_{name}", caption, for_paper or (analysed and result["flag_best"])
-        )
+        page.picture(picture, f"lightcurve_{name}", caption)
     if not analysed:
         return
     if pd.notna(result.get("flag_other_chip")) and result["flag_other_chip"]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import functools
-import io
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +14,7 @@ import pandas as pd
 
 from eexsim._version import __version__
 from eexsim.core.outputs import safe_file_stem
+from eexsim.report.pictures import Picture, render
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -95,11 +95,14 @@ class Page:
 
     def figure(self, figure: Figure, name: str, caption: str, for_paper: bool = True) -> None:
         """Embed `figure`. With `for_paper`, `write` also saves figures/NAME.png and .pdf."""
-        png = _render(figure, "png", dpi=130 if for_paper else 90)
-        if for_paper:
-            self._files[f"{safe_file_stem(name)}.png"] = png
-            self._files[f"{safe_file_stem(name)}.pdf"] = _render(figure, "pdf", dpi=200)
-        self._add("figure", caption=caption, png=base64.b64encode(png).decode())
+        self.picture(render(figure, for_paper), name, caption)
+
+    def picture(self, picture: Picture, name: str, caption: str) -> None:
+        """Like `figure`, for one that is rendered already."""
+        if picture.pdf is not None:
+            self._files[f"{safe_file_stem(name)}.png"] = picture.png
+            self._files[f"{safe_file_stem(name)}.pdf"] = picture.pdf
+        self._add("figure", caption=caption, png=base64.b64encode(picture.png).decode())
 
     def html(self) -> str:
         """The whole document."""
@@ -113,10 +116,3 @@ class Page:
             (path.parent / "figures").mkdir(exist_ok=True)
             (path.parent / "figures" / name).write_bytes(content)
         return path
-
-
-def _render(figure: Figure, kind: str, dpi: int) -> bytes:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format=kind, dpi=dpi)
-    figure.set_layout_engine("none")  # the layout is solved now; a second format need not redo it
-    return buffer.getvalue()
