@@ -46,7 +46,11 @@ def campaign_record(engine: Engine, shard: Shard, simulated: Record | None = Non
         "versions": versions(),
         "checksums": checksums,
         "grids": grids,
-        "warnings": [*_grid_notes(grids), *simulated["simulation"]["warnings"]],
+        "warnings": [
+            *_grid_notes(grids),
+            *simulated["simulation"]["warnings"],
+            *config.detector.warnings,
+        ],
     }
 
 

@@ -72,10 +72,11 @@ class Pipeline:
             get_band(name)  # a misspelt band would otherwise be ignored
         self.salt = load_salt(settings.salt_fit.model)
         self.checksums = {"detector_salt": self.salt.checksum}
-        self.warnings: tuple[str, ...] = ()
+        self.warnings = settings.warnings
         if _GRID_METHODS & set(settings.methods):
             grid = load_grid(settings.grid)
-            self.checksums["detector_grid"], self.warnings = grid.checksum, grid.warnings
+            self.checksums["detector_grid"] = grid.checksum
+            self.warnings += grid.warnings
 
     def run(self, lightcurves: LightCurves) -> pd.DataFrame:
         """One row per supernova; docs/detection.md lists the columns."""

@@ -218,3 +218,14 @@ class DetectorSettings(Settings):
     nd: NickelSettings = NickelSettings()
     grid_fit: GridFitSettings = GridFitSettings()
     score: ScoreSettings = ScoreSettings()
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Caveats about settings that are valid, but can mislead."""
+        voters = set(RESIDUAL_METHODS) & set(self.methods)
+        if not 0 < len(voters) < self.min_methods:
+            return ()
+        return (
+            f"flag_best is never set: detector.min_methods is {self.min_methods}, but of the "
+            f"methods that vote, detector.methods has only {', '.join(sorted(voters))}.",
+        )

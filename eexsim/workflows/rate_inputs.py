@@ -165,4 +165,19 @@ def check_same_detectors(injected: Mapping[str, Any], sample: Input) -> list[str
         for record in (injected, sample.record)
     )
     changed = [k for k in ours if k.startswith("detector_") and theirs.get(k, ours[k]) != ours[k]]
+    changed += _redefined_bands(injected, sample.record)
     return [f"{where} was made with other data than the campaign ({key})." for key in changed]
+
+
+def _redefined_bands(injected: Mapping[str, Any], sample: Mapping[str, Any]) -> list[str]:
+    """The campaign's bands that the two `[bands]` tables define differently, folders apart."""
+
+    def definition(record: Mapping[str, Any], name: str) -> tuple[str, float | None] | None:
+        band = record["config"].get("bands", {}).get(name)
+        return band and (Path(band["file"]).name, band["longitude"])
+
+    return [
+        f"bands.{name}"
+        for name in injected.get("simulation", {}).get("bands", ())
+        if definition(injected, name) != definition(sample, name)
+    ]

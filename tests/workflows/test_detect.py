@@ -140,3 +140,10 @@ def test_2018oh_has_a_larger_excess_than_2018agk(real_data, night_start):
         for name, z in (("2018oh", 0.011), ("2018agk", 0.026))
     )
     assert oh > agk > 0
+
+
+@pytest.mark.parametrize(("needed", "warned"), [(1, False), (2, True)])
+def test_a_vote_that_cannot_be_won_gives_a_warning(needed, warned):
+    changes = {"detector.methods": ["salt"], "detector.min_methods": needed}
+    result = detect(salt_supernova(), config=load_config("ztf-builtin", changes))
+    assert any("flag_best is never set" in text for text in result.warnings) == warned

@@ -186,3 +186,13 @@ def test_the_case_of_a_status_does_not_matter(demo, mock):
     with pytest.warns(EexsimWarning):
         result = rate(demo.folder, table.assign(status=table["status"].str.title()))
     assert result.n_analysed == (table["status"] == "analysed").sum()
+
+
+def test_a_band_that_only_the_sample_redefines_is_named(demo, mock):
+    summary = json.loads((mock / "summary.json").read_text())
+    own = {"file": "curve.txt", "longitude": None}
+    summary["config"]["bands"] = {"ztfg": own, "never_injected": own}
+    (mock / "summary.json").write_text(json.dumps(summary))
+    named = [text for text in rate(demo.folder, mock).warnings if "bands." in text]
+    assert len(named) == 1
+    assert "bands.ztfg" in named[0]
