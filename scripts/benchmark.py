@@ -68,6 +68,14 @@ class Bench(NamedTuple):
         return max(round(full * self.options.scale), least)
 
 
+class Cost(NamedTuple):
+    """Of a command: wall and CPU seconds, and the peak of its processes' summed RSS in bytes."""
+
+    wall: float
+    cpu: float
+    memory: float
+
+
 def cpu_time(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
     """The median CPU seconds of `work` on one thread, and its result."""
     seconds = []
@@ -79,11 +87,11 @@ def cpu_time(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
     return float(np.median(seconds)), result
 
 
-def command(*arguments: object, env: dict[str, str] | None = None) -> tuple[float, float]:
-    """Wall seconds of `eexsim ARGUMENTS`, and the peak of its processes' summed RSS in bytes."""
+def command(*arguments: object, env: dict[str, str] | None = None) -> Cost:
+    """Run `eexsim ARGUMENTS`."""
     words = [Path(sys.executable).with_name("eexsim"), *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    peak, start = 0, time.perf_counter()
+    peak, start, before = 0, time.perf_counter(), os.times()
     with (
         psutil.Popen(words, env=os.environ | (env or {}), **pipes) as process,
         ThreadPoolExecutor(1) as pool,
@@ -96,11 +104,18 @@ def command(*arguments: object, env: dict[str, str] | None = None) -> tuple[floa
     output, stop = ended.result()
     if process.returncode:
         sys.exit(f"eexsim {' '.join(words[1:])} failed:\n{output}")
-    return stop - start, peak
+    after = os.times()
+    user = after.children_user - before.children_user
+    return Cost(stop - start, user + after.children_system - before.children_system, peak)
 
 
-def cost_row(what: str, cost: tuple[float, float]) -> dict[str, object]:
-    return {"work": what, "wall time, s": f"{cost[0]:.2f}", "memory, GB": f"{cost[1] / 1e9:.2f}"}
+def cost_row(what: str, cost: Cost) -> dict[str, object]:
+    return {
+        "work": what,
+        "wall time, s": f"{cost.wall:.1f}",
+        "cores busy": f"{cost.cpu / cost.wall:.2f}",
+        "memory, GB": f"{cost.memory / 1e9:.2f}",
+    }
 
 
 def simulate(bench: Bench) -> Rows:
@@ -183,7 +198,7 @@ def detect(bench: Bench) -> Rows:
     ]
 
 
-def run_campaign(bench: Bench, n: int, jobs: int) -> tuple[float, float]:
+def run_campaign(bench: Bench, n: int, jobs: int) -> Cost:
     folder = bench.scratch / "run"
     return command("run", "ztf", "--n", n, "--jobs", jobs, "--out", folder, "--overwrite")
 
@@ -196,7 +211,7 @@ def campaign(bench: Bench, full: int = 100_000) -> Rows:
     rate = command("rate", bench.scratch / "run", "--counts", "17/1000")
     return [
         cost_row(f"{n:,} injections, `--jobs {jobs}`", cost)
-        | {"speed-up": f"{costs[1][0] / cost[0]:.2f}"}
+        | {"speed-up": f"{costs[1].wall / cost.wall:.2f}"}
         for jobs, cost in costs.items()
     ] + [cost_row("`eexsim rate`", rate) | {"speed-up": ""}]
 
@@ -228,11 +243,11 @@ def startup(bench: Bench) -> Rows:
         "`eexsim detect` on one supernova, warm": ["detect", one, "--out", out, "--overwrite"],
     }.items():
         command(*arguments)  # fills the caches
-        seconds[what] = np.median([command(*arguments)[0] for _ in range(bench.size(5, 1))])
+        seconds[what] = np.median([command(*arguments).wall for _ in range(bench.size(5, 1))])
     empty = {name: str(bench.scratch / name) for name in ("NUMBA_CACHE_DIR", "EEXSIM_CACHE_DIR")}
     size = [] if bench.options.scale == 1 else ["--n", bench.size(INJECTIONS, 2000)]
     demo = ["demo", "--out", bench.scratch / "demo", *size]
-    seconds["`eexsim demo`, from empty caches"] = command(*demo, env=empty)[0]
+    seconds["`eexsim demo`, from empty caches"] = command(*demo, env=empty).wall
     return [{"work": what, "wall time, s": f"{s:.2f}"} for what, s in seconds.items()]
 
 

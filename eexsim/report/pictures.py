@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
@@ -32,7 +33,11 @@ def render_many(figures: Iterable[Figure], for_paper: list[bool]) -> list[Pictur
 
     jobs = min(len(for_paper) // _FIGURES_PER_WORKER, joblib.cpu_count(), _MOST_WORKERS)
     calls = (joblib.delayed(render)(*pair) for pair in zip(figures, for_paper, strict=True))
-    return list(joblib.Parallel(max(jobs, 1), "loky", batch_size=1, max_nbytes=None)(calls))
+    gc.freeze()  # figures are full of cycles, and each collection would search all else too
+    try:
+        return list(joblib.Parallel(max(jobs, 1), "loky", batch_size=1, max_nbytes=None)(calls))
+    finally:
+        gc.unfreeze()
 
 
 def _save(figure: Figure, kind: str, dpi: int) -> bytes:
