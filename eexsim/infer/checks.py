@@ -66,7 +66,7 @@ def doubts_about_posterior(
     if prior_dominates(posterior, settings):
         doubts.append(
             f"the prior dominates: the data hardly constrain R_x, whose 68% interval is "
-            f"{posterior.width68:.2f} wide. The median mostly reflects the {settings.prior} prior."
+            f"{posterior.width68:.2f} wide. The median depends on the {settings.prior} prior."
         )
     if posterior.sampling_error > 0.05 * posterior.width68:
         doubts.append(

@@ -50,10 +50,12 @@ def add_probabilities(page: Page, probabilities: pd.DataFrame) -> None:
         group=group_labels(probabilities), text=with_interval(probabilities, "flagged")
     )
     first = rows.drop_duplicates("group")
+    # The table is wider than a screen, so the two that rates use come first.
+    methods = sorted(rows["method"].unique(), key=lambda method: method not in ("best", "score"))
 
     def by_method(values: str) -> pd.DataFrame:
         table = rows.pivot(index="group", columns="method", values=values)
-        return table.loc[first["group"], rows["method"].unique()].reset_index()
+        return table.loc[first["group"], methods].reset_index()
 
     flagged = by_method("text")
     flagged.insert(1, "analysed", with_interval(first, "selected"))

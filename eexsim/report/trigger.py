@@ -82,10 +82,10 @@ def history_page(
 
 
 def efficiency_page(
-    rates: pd.DataFrame, thresholds: pd.DataFrame, definition: str, warnings: Iterable[str]
+    rates: pd.DataFrame, thresholds: pd.DataFrame, subtitle: str, warnings: Iterable[str]
 ) -> Page:
     """The figure and tables of `trigger_efficiency`."""
-    page = Page("Trigger efficiency", f"Excess: {definition}")
+    page = Page("Trigger efficiency", subtitle)
     page.warnings(warnings)
     formats = dict.fromkeys(_SHARES, ".1%") | {"threshold": ".2f"}
     page.section("Against time")

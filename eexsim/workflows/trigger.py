@@ -11,7 +11,7 @@ import pandas as pd
 
 from eexsim.campaign.config import Config, ConfigLike, load_config
 from eexsim.campaign.engine import make_simulator
-from eexsim.campaign.provenance import simulation_record, without_grids_note
+from eexsim.campaign.provenance import describe_grids, simulation_record, without_grids_note
 from eexsim.core.errors import EexsimError, issue_warnings
 from eexsim.core.progress import progress_bar
 from eexsim.detect.prepare import prepare
@@ -189,11 +189,11 @@ def trigger_efficiency(
         thresholds(nights, truth, settings.trigger_threshold),
         tuple(record["warnings"]),
     )
-    issue_warnings(without_grids_note(result.warnings))
+    issue_warnings(caveats := without_grids_note(result.warnings))
     if folder is not None:
         tables = {"rates": result.rates, "thresholds": result.thresholds}
         summary = {"n": config.n, "thresholds": result.thresholds.to_dict("records"), **record}
-        definition = config.excess.describe()
-        page = report.efficiency_page(result.rates, result.thresholds, definition, result.warnings)
+        meaning = f"Excess: {config.excess.describe()}. Grids: {describe_grids(record['grids'])}."
+        page = report.efficiency_page(result.rates, result.thresholds, meaning, caveats)
         write_results(folder, tables, summary, page)
     return result

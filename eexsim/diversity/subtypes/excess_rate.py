@@ -102,7 +102,7 @@ def overall_excess_rate(
             0,
             f"The prior, more than the data, sets R_x of {first_few(table['subtype'][vague], 9)}. "
             f"That supplies {table['contribution'][vague].sum():.1%} of the mean overall rate of "
-            f"{samples.mean():.1%}.",
+            f"{table['contribution'].sum():.1%}.",
         )
     return OverallRate(
         table=table,
