@@ -12,6 +12,7 @@ from __future__ import annotations
 import argparse
 import sys
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,7 @@ from eexsim.data.locations import data_dir
 from eexsim.diversity.fitted import fit_sample
 from eexsim.diversity.subtypes.gaussian_process import PHASES, curve_features
 from eexsim.diversity.subtypes.shapes import ShapeSettings, measure_shapes
-from eexsim.diversity.templates.floors import FloorSettings
+from eexsim.diversity.templates.floors import FloorSettings, calibrate_floors
 from eexsim.workflows import subtypes, template
 from eexsim.workflows.detect import detect
 
@@ -106,9 +107,21 @@ def kernels(out: Path) -> None:
         show(f"{kernel} less the truth", pd.DataFrame(rows).T)
 
 
+def simulated_floors() -> None:
+    tables = []
+    for seed in range(1, 21):
+        lightcurves, truth = best_observed(salt_config(), 1000, 200, seed)
+        fitted = fit_sample(lightcurves)
+        true = {name: truth[f"true_{name}"].to_numpy() for name in ("x0", "x1", "c")}
+        known = replace(fitted, fits=fitted.fits.assign(**true, t0=truth["true_t_peak"].to_numpy()))
+        for about, sample in (("fit", fitted), ("truth", known)):
+            tables.append(calibrate_floors(sample).table.assign(about=about))
+    groups = pd.concat(tables).groupby(["about", "band"])
+    show("floors in %, with 2 injected", 100 * groups[["white", "white_err"]].agg(["mean", "std"]))
+
+
 def recovery(out: Path) -> None:
-    lightcurves, _ = best_observed(salt_config(), 1000, 200)
-    show("floors, with 2% injected", template.floors(lightcurves).table)
+    simulated_floors()
     made_up_salt3plus().write_folder(plus := out / "made-up")
     coarse_salt3().write_folder(base := out / "base")
     config = salt_config(
