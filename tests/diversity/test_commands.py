@@ -43,6 +43,7 @@ def test_compare_gives_the_rates_of_separate_campaigns(cli, tmp_path):
         tmp_path / "o",
     )
     assert outcome.code == 0
+    assert "flag_best is never set" in outcome.err
     rates = json.loads((tmp_path / "o" / "summary.json").read_text())["false_positive_rate"]
     table = inject_and_detect(config.replace({"detector.salt_fit.model": "salt3"}))
     flags = table["flag_salt"][table["status"] == "analysed"].fillna(False)

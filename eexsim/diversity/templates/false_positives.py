@@ -14,6 +14,7 @@ from eexsim.campaign.engine import make_simulator
 from eexsim.campaign.provenance import simulation_record, without_grids_note
 from eexsim.campaign.runner import inject_and_detect
 from eexsim.core.errors import EexsimError
+from eexsim.detect.pipeline import Pipeline
 from eexsim.detect.table import is_analysed
 from eexsim.diversity.tables import Result
 from eexsim.infer.efficiency import probabilities
@@ -58,8 +59,9 @@ def compare_templates(
         parts.append(probabilities(Trials.of(campaign)).assign(template=label))
     table = pd.concat(parts, ignore_index=True)
     record = simulation_record(config, make_simulator(config))
+    warnings = *without_grids_note(record["warnings"]), *Pipeline(config.detector).warnings
     return TemplateComparison(
         table=table[["template", *table.columns[:-1]]],
         checksums=record["checksums"] | {"templates": checksums},
-        warnings=tuple(without_grids_note(record["warnings"])),
+        warnings=tuple(dict.fromkeys(warnings)),
     )
