@@ -10,6 +10,7 @@ from eexsim.campaign.engine import Engine, Task
 from eexsim.campaign.plan import Shard
 from eexsim.core.outputs import versions
 from eexsim.models.load import BUILTIN_WARNING
+from eexsim.photometry.bands import band_checksums
 from eexsim.simulate.simulator import Simulator
 
 Record = dict[str, Any]
@@ -24,7 +25,7 @@ def simulation_record(config: Config, simulator: Simulator) -> Record:
         "config": config.model_dump(mode="json"),
         "seed": config.seed,
         "versions": versions(),
-        "checksums": {"simulation": simulator.checksums},
+        "checksums": {"simulation": simulator.checksums, "bands": band_checksums(simulator.bands)},
         "grids": {"injected": grid},
         "simulation": simulator.describe() | {"warnings": simulator.warnings},
         "warnings": [*_grid_notes({"injected": grid}), *simulator.warnings],
@@ -40,17 +41,14 @@ def campaign_record(engine: Engine, shard: Shard, simulated: Record | None = Non
     checksums = simulated["checksums"] | engine.checksums(simulating=False)
     fitted = config.detector.grid if "detector_grid" in checksums["detection"] else None
     grids = simulated["grids"] | {"detectors": fitted}
+    warnings = *_grid_notes(grids), *simulated["simulation"]["warnings"], *engine.pipeline.warnings
     return simulated | {
         "config": config.model_dump(mode="json"),
         "shard": str(shard),
         "versions": versions(),
         "checksums": checksums,
         "grids": grids,
-        "warnings": [
-            *_grid_notes(grids),
-            *simulated["simulation"]["warnings"],
-            *config.detector.warnings,
-        ],
+        "warnings": list(dict.fromkeys(warnings)),
     }
 
 

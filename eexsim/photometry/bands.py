@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from pydantic import Field
 
 from eexsim.core.errors import EexsimError
 from eexsim.core.settings import Settings
+from eexsim.data.cache import fingerprint
 from eexsim.data.locations import BUNDLED
 
 # East longitudes in degrees, by band prefix: they say when a night starts.
@@ -130,6 +132,14 @@ def get_band(name: str) -> Band:
             "Add your own under [bands.NAME] in the configuration, or with register_band()."
         )
     return band
+
+
+def band_checksums(names: Iterable[str]) -> dict[str, str]:
+    """Of each band's curve and site, wherever they were read from."""
+    return {
+        band.name: fingerprint(np.append(band.wave, band.response).tobytes(), f"{band.longitude:g}")
+        for band in map(get_band, names)
+    }
 
 
 def register_band(

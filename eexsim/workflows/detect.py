@@ -15,6 +15,7 @@ from eexsim.detect.caveats import caveats
 from eexsim.detect.pipeline import Analysis, Explanation, Pipeline
 from eexsim.detect.table import is_flagged
 from eexsim.infer import sample_statistics as statistics
+from eexsim.photometry.bands import band_checksums
 from eexsim.workflows.folders import claim_folder, make_record, write_results
 from eexsim.workflows.samples import read_sample
 
@@ -31,7 +32,7 @@ class Detections:
     Attributes:
         table: One row per input supernova: the pipeline's columns, then the catalogue's.
         tables: The sample's statistics, by the names of their files under `tables/`.
-        checksums: Of the models and of every input file.
+        checksums: Of the models, the bands and every input file.
     """
 
     table: pd.DataFrame
@@ -133,7 +134,11 @@ def detect(
             "model_parameters": statistics.accepted_parameters(analysis),
         },
         config=config,
-        checksums={**pipeline.checksums, "inputs": inputs},
+        checksums={
+            **pipeline.checksums,
+            "bands": band_checksums(lightcurves.bands),
+            "inputs": inputs,
+        },
         warnings=(*lightcurves.warnings, *pipeline.warnings, *caveats(lightcurves, analysis)),
         analysis=analysis,
     )

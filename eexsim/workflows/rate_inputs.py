@@ -170,14 +170,6 @@ def check_same_detectors(injected: Mapping[str, Any], sample: Input) -> list[str
 
 
 def _redefined_bands(injected: Mapping[str, Any], sample: Mapping[str, Any]) -> list[str]:
-    """The campaign's bands that the two `[bands]` tables define differently, folders apart."""
-
-    def definition(record: Mapping[str, Any], name: str) -> tuple[str, float | None] | None:
-        band = record["config"].get("bands", {}).get(name)
-        return band and (Path(band["file"]).name, band["longitude"])
-
-    return [
-        f"bands.{name}"
-        for name in injected.get("simulation", {}).get("bands", ())
-        if definition(injected, name) != definition(sample, name)
-    ]
+    """The bands that both used, but with different curves or sites."""
+    ours, theirs = (record.get("checksums", {}).get("bands", {}) for record in (injected, sample))
+    return [f"bands.{name}" for name in ours if theirs.get(name, ours[name]) != ours[name]]

@@ -6,13 +6,17 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from diversity_samples import best_observed, salt_config
 
 from eexsim.campaign.config import load_config
 from eexsim.campaign.store import open_campaign
 from eexsim.core.errors import EexsimError, EexsimWarning
 from eexsim.core.text_tables import read_csv, write_csv
+from eexsim.photometry import bands
 from eexsim.workflows import demo as demo_workflow
+from eexsim.workflows.detect import detect
 from eexsim.workflows.rate import rate
+from eexsim.workflows.rate_inputs import check_same_detectors, read_detections
 from eexsim.workflows.run import run
 
 pytestmark = pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
@@ -188,11 +192,13 @@ def test_the_case_of_a_status_does_not_matter(demo, mock):
     assert result.n_analysed == (table["status"] == "analysed").sum()
 
 
-def test_a_band_that_only_the_sample_redefines_is_named(demo, mock):
-    summary = json.loads((mock / "summary.json").read_text())
-    own = {"file": "curve.txt", "longitude": None}
-    summary["config"]["bands"] = {"ztfg": own, "never_injected": own}
-    (mock / "summary.json").write_text(json.dumps(summary))
-    named = [text for text in rate(demo.folder, mock).warnings if "bands." in text]
-    assert len(named) == 1
-    assert "bands.ztfg" in named[0]
+@pytest.mark.parametrize(("shift", "east", "differs"), [(0, 0, 0), (100, 0, 1), (0, 90, 1)])
+def test_bands_are_compared_by_content(demo, tmp_path, monkeypatch, shift, east, differs):
+    monkeypatch.setattr(bands, "_registered", {})
+    campaign, g = open_campaign(demo.folder), bands.get_band("ztfg")
+    np.savetxt(tmp_path / "g.txt", np.column_stack([g.wave + shift, g.response]))
+    own = {"file": str(tmp_path / "g.txt"), "longitude": g.longitude + east}
+    config = campaign.config.replace({"bands": {"ztfg": own, "never_used": own}})
+    sample = detect(best_observed(salt_config(), 40, 2).lightcurves, config=config)
+    named = check_same_detectors(campaign.provenance, read_detections(sample))
+    assert ["(bands.ztfg)" in text for text in named] == [True] * differs
