@@ -61,7 +61,8 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any], ignore: tuple[st
     # Other settings read other data, so checksums are news only when the settings agree.
     settings = [key for key in changed if not key.startswith("checksum.")]
     texts = [f"{key} was {was.get(key)!r}, now {now.get(key)!r}" for key in settings]
-    texts = texts or [f"the data have changed ({key})" for key in changed]
+    # One that only the newer record takes says nothing about the older one's data.
+    texts = texts or [f"the data have changed ({k})" for k in changed if k in was and k in now]
     return "; ".join(texts[:5] + [f"{len(texts) - 5} more"] * (len(texts) > 5))
 
 

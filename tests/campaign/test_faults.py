@@ -177,6 +177,15 @@ def test_another_campaign_is_refused_until_overwritten(tmp_path, monkeypatch, fi
     assert list(fresh["t_exp"]) == list(simulator(None, 16).block(6, 0).truth["t_exp"])
 
 
+def test_a_campaign_that_recorded_fewer_checksums_is_extended(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("eexsim.campaign.provenance.band_checksums", lambda names: {})
+        first = run(config(n=16), tmp_path).table()
+    longer = run(config(n=32), tmp_path).table()
+    assert len(longer) == 32
+    assert_same_table(longer[:16], first)
+
+
 def test_a_foreign_folder_is_left_alone(tmp_path):
     (tmp_path / "unfinished").mkdir()
     for name in ("thesis.tex", "unfinished/chapter.tex"):
