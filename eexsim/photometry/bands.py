@@ -59,6 +59,11 @@ class Band:
     longitude: float = np.nan
     stand_in: str = ""
 
+    @property
+    def curve_bytes(self) -> bytes:
+        """The curve, for checksums."""
+        return np.append(self.wave, self.response).tobytes()
+
     @functools.cached_property
     def _cumulative(self) -> tuple[np.ndarray, np.ndarray]:
         log_wave = np.linspace(np.log(self.wave[0]), np.log(self.wave[-1]), 4001)
@@ -137,7 +142,7 @@ def get_band(name: str) -> Band:
 def band_checksums(names: Iterable[str]) -> dict[str, str]:
     """Of each band's curve and site, wherever they were read from."""
     return {
-        band.name: fingerprint(np.append(band.wave, band.response).tobytes(), f"{band.longitude:g}")
+        band.name: fingerprint(band.curve_bytes, f"{band.longitude:g}")
         for band in map(get_band, names)
     }
 

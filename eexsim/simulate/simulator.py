@@ -122,8 +122,7 @@ class Simulator:
     @property
     def checksums(self) -> dict[str, str]:
         """Of the log, the bands and the models."""
-        bands = [get_band(name) for name in self.survey.bands]
-        curves = fingerprint(*(np.append(band.wave, band.response).tobytes() for band in bands))
+        curves = fingerprint(*(get_band(name).curve_bytes for name in self.survey.bands))
         return {"survey": self.survey.checksum, "bands": curves, **self.population.checksums}
 
     @property

@@ -161,15 +161,12 @@ def check_same_detectors(injected: Mapping[str, Any], sample: Input) -> list[str
             "Run `eexsim detect` again with the configuration that the campaign was run with."
         )
     ours, theirs = (
-        {key.rpartition(".")[2]: value for key, value in flatten(record.get("checksums", {}))}
+        {
+            key.removeprefix("detection."): value
+            for key, value in flatten(record.get("checksums", {}))
+        }
         for record in (injected, sample.record)
     )
-    changed = [k for k in ours if k.startswith("detector_") and theirs.get(k, ours[k]) != ours[k]]
-    changed += _redefined_bands(injected, sample.record)
+    shared = [key for key in ours if key in theirs and key.startswith(("detector_", "bands."))]
+    changed = [key for key in shared if ours[key] != theirs[key]]
     return [f"{where} was made with other data than the campaign ({key})." for key in changed]
-
-
-def _redefined_bands(injected: Mapping[str, Any], sample: Mapping[str, Any]) -> list[str]:
-    """The bands that both used, but with different curves or sites."""
-    ours, theirs = (record.get("checksums", {}).get("bands", {}) for record in (injected, sample))
-    return [f"bands.{name}" for name in ours if theirs.get(name, ours[name]) != ours[name]]
