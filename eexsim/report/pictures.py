@@ -29,13 +29,16 @@ def render(figure: Figure, for_paper: bool) -> Picture:
 
 def render_many(figures: Iterable[Figure], for_paper: list[bool]) -> list[Picture]:
     """`render` in order, in worker processes if there are many. Give a generator to save memory."""
-    import joblib
-
-    jobs = min(len(for_paper) // _FIGURES_PER_WORKER, joblib.cpu_count(), _MOST_WORKERS)
-    calls = (joblib.delayed(render)(*pair) for pair in zip(figures, for_paper, strict=True))
+    pairs = zip(figures, for_paper, strict=True)
+    jobs = min(len(for_paper) // _FIGURES_PER_WORKER, _MOST_WORKERS)
     gc.freeze()  # figures are full of cycles, and each collection would search all else too
     try:
-        return list(joblib.Parallel(max(jobs, 1), "loky", batch_size=1, max_nbytes=None)(calls))
+        if jobs < 2:
+            return [render(*pair) for pair in pairs]
+        import joblib  # a lone supernova's report need not wait for this
+
+        pool = joblib.Parallel(min(jobs, joblib.cpu_count()), "loky", batch_size=1, max_nbytes=None)
+        return list(pool(joblib.delayed(render)(*pair) for pair in pairs))
     finally:
         gc.unfreeze()
 

@@ -51,15 +51,16 @@ def compare_templates(
     checksums = {
         label: load_salt(name).checksum for label, name in zip(labels, templates, strict=True)
     }
+    variants = [config.replace({"detector.salt_fit.model": name}) for name in templates]
     parts = []
-    for label, name in zip(labels, templates, strict=True):
-        campaign = inject_and_detect(config.replace({"detector.salt_fit.model": name}), jobs)
+    for label, variant in zip(labels, variants, strict=True):
+        campaign = inject_and_detect(variant, jobs)
         if not np.any(is_analysed(campaign) & ~campaign["has_excess"]):
             raise EexsimError(f"with {label} no smooth injection passes the cuts. Raise --n.")
         parts.append(probabilities(Trials.of(campaign)).assign(template=label))
     table = pd.concat(parts, ignore_index=True)
     record = simulation_record(config, make_simulator(config))
-    warnings = *without_grids_note(record["warnings"]), *Pipeline(config.detector).warnings
+    warnings = *without_grids_note(record["warnings"]), *Pipeline(variants[0].detector).warnings
     return TemplateComparison(
         table=table[["template", *table.columns[:-1]]],
         checksums=record["checksums"] | {"templates": checksums},
