@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import functools
 import io
+import json
+import tomllib
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -29,6 +31,11 @@ _DESCRIPTIONS = {
     "builtin": "built-in grey diffusion models",
 }
 _CUT = 1e-3  # days over which a model without a tail falls to zero
+
+# Stored campaigns name the built-in grid by this identity, and refuse a grid with another. Change
+# it when the models' numbers change, which tests/models/test_identity.py notices, and only then.
+_BUILTIN_IDENTITY = "a3545e7fcde5d0590d3a2081bb54df86a93c097cac89f9a6d0ef4163ae4d70c0"
+_BUILTIN_PARAMETERS = "3721b7995605cc1b5e8431283c4cc16260efcc075af0f378ec35c8293439f504"
 
 
 def load_grid(name: str, tail: bool = True) -> ModelGrid:
@@ -97,8 +104,10 @@ def _builtin_recipe() -> tuple[str, Callable[[], Built]]:
 
         return build_shipped()
 
-    # These models are their code, so it is part of their identity.
-    return fingerprint(BUILTIN_FILE, Path(__file__).with_name("builtin").glob("*.py")), build
+    parameters = tomllib.loads(BUILTIN_FILE.read_text(encoding="utf-8"))
+    digest = fingerprint(json.dumps(parameters, sort_keys=True))
+    shipped = digest == _BUILTIN_PARAMETERS
+    return _BUILTIN_IDENTITY if shipped else fingerprint(_BUILTIN_IDENTITY, digest), build
 
 
 def _pack(table: pd.DataFrame, seds: SedCube, counterpart: np.ndarray) -> Arrays:
