@@ -3,9 +3,9 @@
 Whatever is not reached through `__all__` is internal, and may change in any release.
 """
 
-from eexsim.campaign.config import load_config
 from eexsim.campaign.runner import inject_and_detect
 from eexsim.campaign.store import open_campaign
+from eexsim.config import load_config
 from eexsim.core.errors import EexsimError, EexsimWarning
 from eexsim.data.fetch import fetch
 from eexsim.forecast.sweep import Sweep

@@ -9,10 +9,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from eexsim.campaign.config import load_config
 from eexsim.campaign.engine import make_simulator
+from eexsim.config import load_config
+from eexsim.detect.cuts.selection import STATUSES
 from eexsim.detect.pipeline import Pipeline
-from eexsim.detect.selection import STATUSES
 from eexsim.photometry.lightcurves import LightCurves
 
 SALT_ONLY = {

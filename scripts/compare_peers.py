@@ -23,8 +23,8 @@ from peer_jobs import (
     write_job,
 )
 
+from eexsim.detect.cuts.selection import ANALYSED
 from eexsim.detect.pipeline import detect
-from eexsim.detect.selection import ANALYSED
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.photometry.readers import read_lightcurves
 from eexsim.simulate.simulator import Injections, Simulator

@@ -16,8 +16,8 @@ from pathlib import Path
 import muller_bravo as published
 import pandas as pd
 
-from eexsim.campaign.config import load_config
 from eexsim.cli.options import parse_assignments
+from eexsim.config import load_config
 from eexsim.detect.settings import MODEL_METHODS, RESIDUAL_METHODS
 from eexsim.detect.table import is_flagged
 from eexsim.infer.sample_statistics import flagging_methods

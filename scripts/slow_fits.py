@@ -11,7 +11,7 @@ import numpy as np
 import sncosmo
 from astropy.table import Table
 
-from eexsim.detect.grid_fit import REDSHIFT_STEP, load_family
+from eexsim.detect.grids.fit import REDSHIFT_STEP, load_family
 from eexsim.detect.sample import Sample
 from eexsim.detect.settings import DetectorSettings
 from eexsim.models.salt import read_salt_files

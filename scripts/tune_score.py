@@ -16,8 +16,8 @@ import pandas as pd
 from scipy.optimize import least_squares
 from validate_score import auc, print_markdown, split
 
-from eexsim.campaign.config import load_config
 from eexsim.campaign.engine import Engine
+from eexsim.config import load_config
 from eexsim.detect.methods.score import LAST_PHASE
 from eexsim.detect.score.evidence import weigh_evidence
 from eexsim.detect.score.prior import PIVOT, Prior

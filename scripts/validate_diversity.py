@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from eexsim.campaign.config import load_config
+from eexsim.config import load_config
 from eexsim.core.errors import EexsimWarning
 from eexsim.data.locations import data_dir
 from eexsim.diversity.fitted import fit_sample

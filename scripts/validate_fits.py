@@ -17,9 +17,9 @@ from joblib import Parallel, delayed
 from slow_fits import exhaustive_grid_fit, salt_differences, sncosmo_fit
 
 from eexsim.data.locations import data_dir
-from eexsim.detect.grid_fit import fit_family
+from eexsim.detect.grids.fit import fit_family
 from eexsim.detect.pipeline import DETECTORS, Pipeline
-from eexsim.detect.power_law_sampler import CONVERGED_LENGTH
+from eexsim.detect.power_law.sampler import CONVERGED_LENGTH
 from eexsim.detect.sample import Sample
 from eexsim.detect.settings import DetectorSettings
 from eexsim.detect.verdict import Reason

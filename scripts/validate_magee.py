@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from eexsim.campaign import young
-from eexsim.campaign.config import Config, load_config
+from eexsim.config import Config, load_config
 from eexsim.core.cosmology import Cosmology
 from eexsim.core.errors import EexsimWarning
 from eexsim.data.locations import SURVEY_LOGS, data_dir

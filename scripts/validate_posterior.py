@@ -22,7 +22,7 @@ from markdown_tables import markdown_table
 from scipy.spatial import KDTree
 from scipy.stats import kstest
 
-from eexsim.campaign.config import load_config
+from eexsim.config import load_config
 from eexsim.core.errors import EexsimWarning
 from eexsim.infer.analysis import Analysis
 from eexsim.infer.checks import SIGNIFICANT, goodness_of_fit

@@ -15,7 +15,7 @@ import pandas as pd
 from markdown_tables import markdown_table
 from reproduce_dr2 import our_methods
 
-from eexsim.campaign.config import load_config
+from eexsim.config import load_config
 from eexsim.data.locations import data_dir
 from eexsim.detect.settings import RESIDUAL_METHODS
 from eexsim.detect.table import is_flagged

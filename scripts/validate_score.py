@@ -16,9 +16,9 @@ import pandas as pd
 from markdown_tables import markdown_table
 from scipy.stats import mannwhitneyu
 
-from eexsim.campaign.config import load_config
 from eexsim.campaign.engine import Engine, Task
 from eexsim.campaign.plan import plan_tasks
+from eexsim.config import load_config
 from eexsim.data.locations import data_dir
 from eexsim.detect.pipeline import detect
 from eexsim.detect.settings import RESIDUAL_METHODS, ScoreSettings

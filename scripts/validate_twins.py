@@ -10,9 +10,9 @@ import sys
 import numpy as np
 import pandas as pd
 
-from eexsim.campaign.config import load_config
 from eexsim.campaign.engine import Engine, Task
 from eexsim.campaign.twins import can_be_twinned, detect_twins, make_twin_simulator
+from eexsim.config import load_config
 from eexsim.infer.settings import RateSettings
 from eexsim.infer.twin_rate import infer_rate_from_twins
 

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from eexsim.campaign.config import Config
-from eexsim.campaign.template import Table, tables
+from eexsim.config import Config
+from eexsim.core.toml import Table, tables
 
 PAGE = Path(__file__).parents[1] / "docs" / "configuration.md"
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from eexsim.campaign.config import load_config
 from eexsim.campaign.engine import make_simulator
+from eexsim.config import load_config
 
 
 def salt_config(**changes):

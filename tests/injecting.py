@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from eexsim.campaign.config import load_config
 from eexsim.campaign.engine import make_simulator
+from eexsim.config import load_config
 from eexsim.simulate.sources import Sampling
 
 SALT_ONLY = {"population.excess_fraction": 0, "population.smooth_weights": {"salt": 1}}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from eexsim.campaign.config import Config
+from eexsim.config import Config
 from eexsim.detect.pipeline import Pipeline
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.simulator import Injections, Simulator

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from eexsim.campaign.config import Config
 from eexsim.campaign.engine import Task
+from eexsim.config import Config
 from eexsim.core.errors import EexsimError
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from eexsim.campaign.config import Config
 from eexsim.campaign.engine import Engine, Task
 from eexsim.campaign.plan import Shard
+from eexsim.config import Config
 from eexsim.core.outputs import versions
 from eexsim.models.load import BUILTIN_WARNING
 from eexsim.photometry.bands import band_checksums

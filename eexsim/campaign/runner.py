@@ -18,9 +18,9 @@ from threadpoolctl import threadpool_limits
 
 from eexsim._version import __version__
 from eexsim.campaign.columns import concatenate
-from eexsim.campaign.config import Config, ConfigLike, load_config
 from eexsim.campaign.engine import Block, Engine, Task
 from eexsim.campaign.plan import plan_tasks
+from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError, EexsimWarning
 from eexsim.core.progress import progress_bar
 from eexsim.photometry.bands import Band, registered_bands, restore_bands

@@ -17,9 +17,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from eexsim.campaign import columns as stored_columns
-from eexsim.campaign.config import Config
 from eexsim.campaign.engine import Block, Task, make_simulator
 from eexsim.campaign.plan import Shard, split_into_tasks
+from eexsim.config import Config
 from eexsim.core.errors import EexsimError
 from eexsim.core.notebook import bullet_list
 from eexsim.core.outputs import to_json

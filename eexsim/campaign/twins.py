@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from eexsim.campaign.columns import concatenate
-from eexsim.campaign.config import Config
 from eexsim.campaign.engine import Engine, Task
 from eexsim.campaign.plan import plan_tasks
 from eexsim.campaign.runner import compute_blocks
+from eexsim.config import Config
 from eexsim.core.errors import EexsimError
 from eexsim.core.progress import progress_bar
 from eexsim.detect.prepare import reddening

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from eexsim.campaign.columns import concatenate
-from eexsim.campaign.config import Config
+from eexsim.config import Config
 from eexsim.core.errors import EexsimError
 from eexsim.core.progress import progress_bar
 from eexsim.detect.pipeline import Pipeline

@@ -11,7 +11,7 @@ from eexsim.cli.options import gather_changes, parse_assignments
 from eexsim.core.errors import EexsimError
 
 if TYPE_CHECKING:
-    from eexsim.campaign.config import Config
+    from eexsim.config import Config
     from eexsim.core.settings import Settings
 
 AnySettings = TypeVar("AnySettings", bound="Settings")
@@ -54,7 +54,7 @@ def configure_job(
     **options: Any,
 ) -> tuple[AnySettings, Config]:
     """A job's settings and the configuration, each with its share of `--set` and of `options`."""
-    from eexsim.campaign.config import Config, load_config
+    from eexsim.config import Config, load_config
 
     own, of_config = {}, {}
     for key, value in gather_changes(assignments, options).items():

@@ -5,16 +5,15 @@ from __future__ import annotations
 import atexit
 import gc
 import importlib
-import pkgutil
 import sys
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from eexsim._version import __version__
-from eexsim.cli import commands
 from eexsim.cli.menu import Menu
 from eexsim.core.errors import EexsimError, EexsimWarning
 
@@ -25,8 +24,15 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+def _command_modules() -> list[str]:
+    """Each analysis's `command.py`, and the commands that belong to none."""
+    root = Path(__file__).parents[1]
+    paths = [*root.glob("cli/commands/[a-z]*.py"), *root.glob("analyses/**/command.py")]
+    return sorted(".".join(path.relative_to(root.parent).with_suffix("").parts) for path in paths)
+
+
 def build_app() -> typer.Typer:
-    """The application, with every module of `eexsim.cli.commands` registered."""
+    """The application, with every command registered."""
     app = typer.Typer(
         cls=Menu,
         no_args_is_help=True,
@@ -43,8 +49,8 @@ def build_app() -> typer.Typer:
     ) -> None:
         """Measure the intrinsic fraction of Type Ia supernovae with an early flux excess."""
 
-    for module in pkgutil.iter_modules(commands.__path__):
-        importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
+    for module in _command_modules():
+        importlib.import_module(module).register(app)
     return app
 
 

@@ -12,7 +12,7 @@ import typer
 from eexsim.core.errors import EexsimError
 
 if TYPE_CHECKING:
-    from eexsim.campaign.config import Config
+    from eexsim.config import Config
 
 
 def option(name: str, metavar: str, text: str) -> Any:
@@ -102,6 +102,6 @@ def gather_changes(assignments: list[str] | None, options: Mapping[str, Any]) ->
 
 def configure(source: str, assignments: list[str] | None, **options: Any) -> Config:
     """The configuration with `--set` and with the `options` that were given."""
-    from eexsim.campaign.config import load_config
+    from eexsim.config import load_config
 
     return load_config(source, gather_changes(assignments, options))

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import difflib
+import tomllib
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
@@ -34,6 +36,19 @@ class Settings(BaseModel):
         except ValidationError as error:
             problems = "; ".join(cls._explain(problem) for problem in error.errors())
             raise EexsimError(f"{source}: {problems}") from None
+
+    @classmethod
+    def resolve(cls, settings: SettingsLike = None, /, **shorthand: Any) -> Self:
+        """A job's `settings=`, changed by those of its keywords that are not None."""
+        if isinstance(settings, str | Path):
+            resolved = cls.parse(read_toml(settings), str(settings))
+        elif isinstance(settings, Mapping | None):
+            resolved = cls().replace(settings or {})
+        elif isinstance(settings, cls):
+            resolved = settings
+        else:
+            raise EexsimError(f"settings: expected {cls.__name__}, a dictionary or a TOML file")
+        return resolved.replace({k: v for k, v in shorthand.items() if v is not None})
 
     def replace(self, changes: Mapping[str, Any], source: str = "settings") -> Self:
         """A validated copy with `changes`, whose keys may be dotted: `{"salt.window": 3}`."""
@@ -88,3 +103,16 @@ class Settings(BaseModel):
             field = getattr(model, "model_fields", {}).get(name)
             model = field.annotation if field else None
         return list(getattr(model, "model_fields", {}))
+
+
+SettingsLike = Settings | Mapping[str, Any] | str | Path | None
+
+
+def read_toml(path: str | Path) -> dict[str, Any]:
+    """A TOML file that a user wrote."""
+    try:
+        return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise EexsimError(f"{path}: cannot be read ({error.strerror})") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise EexsimError(f"{path} is not valid TOML: {error}") from None

@@ -7,7 +7,7 @@ import pandas as pd
 
 from eexsim.core.errors import first_few
 from eexsim.detect.pipeline import Analysis
-from eexsim.detect.power_law_sampler import CONVERGED_LENGTH
+from eexsim.detect.power_law.sampler import CONVERGED_LENGTH
 from eexsim.detect.prepare import reddening
 from eexsim.photometry.lightcurves import LightCurves
 

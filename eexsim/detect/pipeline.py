@@ -11,13 +11,13 @@ import pandas as pd
 
 from eexsim.core.cosmology import Cosmology
 from eexsim.detect import measurements
+from eexsim.detect.cuts.selection import Selection, select
 from eexsim.detect.methods.excess_models import detect_companion, detect_double_detonation
 from eexsim.detect.methods.nickel import detect_nickel
 from eexsim.detect.methods.power_law import detect_modified_power_law, detect_power_law
 from eexsim.detect.methods.salt import detect_salt
 from eexsim.detect.methods.score import detect_score
 from eexsim.detect.sample import Sample, choose_red_band
-from eexsim.detect.selection import Selection, select
 from eexsim.detect.settings import MODEL_METHODS, RESIDUAL_METHODS, DetectorSettings
 from eexsim.detect.verdict import Reason, Verdict
 from eexsim.models.load import load_grid

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from eexsim.detect.nightly import Nightly
-from eexsim.detect.salt_fit import SaltFit
+from eexsim.detect.salt.fit import SaltFit
 from eexsim.detect.settings import DetectorSettings
 
 NO_BAND = -1

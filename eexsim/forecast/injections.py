@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 
 from eexsim.campaign.columns import concatenate
-from eexsim.campaign.config import Config
 from eexsim.campaign.runner import IN_PROCESS_BELOW, inject_and_detect
+from eexsim.config import Config
 from eexsim.core.errors import EexsimError
 from eexsim.forecast.redshift import explosions_per_year
 from eexsim.forecast.settings import ForecastSettings

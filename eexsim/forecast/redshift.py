@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from eexsim.campaign.config import Config
+from eexsim.config import Config
 from eexsim.core.cosmology import Cosmology
 from eexsim.forecast.settings import ForecastSettings
 from eexsim.photometry.bands import get_band

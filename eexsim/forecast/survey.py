@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eexsim.campaign.config import Config
 from eexsim.campaign.engine import Engine
 from eexsim.campaign.plan import Shard
 from eexsim.campaign.provenance import campaign_record
+from eexsim.config import Config
 from eexsim.core.errors import EexsimError
 from eexsim.detect.table import is_analysed
 from eexsim.forecast.injections import FEWEST_PER_SHELL, inject_shells, shell_edges

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from eexsim.campaign.config import Config
+from eexsim.config import Config
 from eexsim.core.errors import EexsimError
 from eexsim.surveys.camera import get_camera
 from eexsim.surveys.load import plans_of

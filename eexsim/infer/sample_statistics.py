@@ -8,8 +8,8 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from eexsim.detect.cuts.selection import ANALYSED, CUTS
 from eexsim.detect.pipeline import SCAN_WINDOWS, Analysis
-from eexsim.detect.selection import ANALYSED, CUTS
 from eexsim.detect.settings import METHOD_NAMES, MODEL_METHODS, RESIDUAL_METHODS
 from eexsim.detect.table import is_flagged
 

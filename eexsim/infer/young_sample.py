@@ -15,10 +15,10 @@ from pydantic import Field, field_validator, model_validator
 from scipy.special import softmax
 
 from eexsim.core.settings import Settings
-from eexsim.detect.grid_fit import fit_family
+from eexsim.detect.cuts.selection import ANALYSED
+from eexsim.detect.grids.fit import fit_family
 from eexsim.detect.pipeline import Pipeline
 from eexsim.detect.sample import Sample
-from eexsim.detect.selection import ANALYSED
 from eexsim.infer.completeness import bts_completeness
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.surveys.plans.settings import shipped_plans

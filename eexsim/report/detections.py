@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from eexsim.detect.cuts.selection import ANALYSED
 from eexsim.detect.pipeline import Analysis, Explanation
-from eexsim.detect.selection import ANALYSED
 from eexsim.detect.settings import METHOD_NAMES, MODEL_METHODS, RESIDUAL_METHODS
 from eexsim.detect.table import is_flagged
 from eexsim.detect.verdict import REASON_TEXT

@@ -47,6 +47,7 @@ class Page:
         self.subtitle = subtitle
         self._blocks: list[dict[str, Any]] = []
         self._files: dict[str, bytes] = {}
+        self.figures: dict[str, Figure] = {}
 
     def _add(self, kind: str, **content: Any) -> None:
         self._blocks.append({"kind": kind, **content})
@@ -95,17 +96,24 @@ class Page:
 
     def figure(self, figure: Figure, name: str, caption: str, for_paper: bool = True) -> None:
         """Embed `figure`. With `for_paper`, `write` also saves figures/NAME.png and .pdf."""
-        self.picture(render(figure, for_paper), name, caption)
+        self.figures[name] = figure
+        self._add("figure", caption=caption, name=name, pending=(figure, for_paper))
 
     def picture(self, picture: Picture, name: str, caption: str) -> None:
-        """Like `figure`, for one that is rendered already."""
+        """Like `figure`, for one that is rendered already, which saves memory among many."""
+        self._add("figure", caption=caption, png=self._embed(picture, name))
+
+    def _embed(self, picture: Picture, name: str) -> str:
         if picture.pdf is not None:
             self._files[f"{safe_file_stem(name)}.png"] = picture.png
             self._files[f"{safe_file_stem(name)}.pdf"] = picture.pdf
-        self._add("figure", caption=caption, png=base64.b64encode(picture.png).decode())
+        return base64.b64encode(picture.png).decode()
 
     def html(self) -> str:
         """The whole document."""
+        for block in self._blocks:
+            if "pending" in block:
+                block["png"] = self._embed(render(*block.pop("pending")), block["name"])
         return _template().render(page=self, blocks=self._blocks, version=__version__)
 
     def write(self, path: str | Path) -> Path:

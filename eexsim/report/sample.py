@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from eexsim.detect.selection import ANALYSED
+from eexsim.detect.cuts.selection import ANALYSED
 from eexsim.detect.settings import METHOD_NAMES, MODEL_METHODS
 from eexsim.detect.table import is_flagged
 from eexsim.infer.sample_statistics import PROPERTIES

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from eexsim.campaign.template import toml_value
+from eexsim.core.toml import toml_value
 from eexsim.diversity.subtypes.names import subtypes_of
 from eexsim.diversity.tables import Result, passed_coverage
 from eexsim.models.sed import band_weights, rebin_spectra

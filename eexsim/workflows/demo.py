@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from eexsim.campaign.config import load_config
 from eexsim.campaign.runner import inject_and_detect
 from eexsim.campaign.store import Campaign
+from eexsim.config import load_config
 from eexsim.core.outputs import claim_output_folder, write_json
 from eexsim.core.text_tables import write_csv
 from eexsim.data.sets import is_available

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from eexsim.campaign.config import Config, ConfigLike, load_config
+from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError, issue_warnings
 from eexsim.core.notebook import bullet_list
 from eexsim.detect.caveats import caveats
 from eexsim.detect.pipeline import Analysis, Explanation, Pipeline
 from eexsim.detect.table import is_flagged
 from eexsim.infer import sample_statistics as statistics
+from eexsim.inputs import read_sample
 from eexsim.photometry.bands import band_checksums
 from eexsim.workflows.folders import claim_folder, make_record, write_results
-from eexsim.workflows.samples import read_sample
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

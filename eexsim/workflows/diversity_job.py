@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import pandas as pd
 
-from eexsim.campaign.config import Config
+from eexsim.config import Config
 from eexsim.core.errors import EexsimError, issue_warnings
 from eexsim.core.outputs import file_checksum, versions
 from eexsim.core.settings import Settings
 from eexsim.core.text_tables import read_csv
 from eexsim.diversity.fitted import FittedSample, fit_sample
 from eexsim.diversity.tables import Result
+from eexsim.inputs import read_sample
 from eexsim.photometry.readers.catalog import read_catalog
 from eexsim.workflows.folders import claim_folder, read_summary, write_results
-from eexsim.workflows.samples import read_sample
 
 if TYPE_CHECKING:
     from eexsim.report.page import Page

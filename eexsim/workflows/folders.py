@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from eexsim.campaign.config import Config
+from eexsim.config import Config
 from eexsim.core.errors import EexsimError
 from eexsim.core.outputs import claim_output_folder, to_json, versions, write_json
 from eexsim.core.text_tables import write_csv

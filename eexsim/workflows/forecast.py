@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eexsim.campaign.config import Config, ConfigLike, load_config
 from eexsim.campaign.engine import Engine
 from eexsim.campaign.provenance import GRIDS_NOTE
 from eexsim.campaign.runner import check_workers
+from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError, issue_warnings
 from eexsim.core.progress import progress_bar
 from eexsim.data.sets import require

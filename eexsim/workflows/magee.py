@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from eexsim.campaign import young
-from eexsim.campaign.config import Config, ConfigLike, load_config
+from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError, issue_warnings
 from eexsim.core.notebook import as_printed
 from eexsim.detect.pipeline import Pipeline
@@ -21,12 +21,12 @@ from eexsim.infer.result import describe_weights
 from eexsim.infer.trials import Trials
 from eexsim.infer.volumetric import Exposure, VolumetricRate, volumetric_rate
 from eexsim.infer.young_sample import MageeSettings, fit_ages, select_young
+from eexsim.inputs import read_sample
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.simulator import coverage_warnings
 from eexsim.surveys.footprint import Footprint
 from eexsim.surveys.load import load_survey
 from eexsim.workflows.folders import claim_folder, make_record, write_results
-from eexsim.workflows.samples import read_sample
 
 _FEWEST_INJECTIONS = 20  # that pass the cuts
 

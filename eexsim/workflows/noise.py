@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eexsim.campaign.config import Config, ConfigLike, load_config
+from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError, issue_warnings
 from eexsim.core.notebook import as_printed
 from eexsim.infer import noise as estimators
 from eexsim.infer.noise import FEWEST_EPOCHS, Tails
+from eexsim.inputs import read_sample
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.sky_term import SourceTerm, measure_source_term
 from eexsim.surveys.load import load_survey
 from eexsim.workflows.folders import claim_folder, make_record, write_results
-from eexsim.workflows.samples import read_sample
 
 DAYS_BEFORE_PEAK = 30.0
 

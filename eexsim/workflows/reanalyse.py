@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from eexsim.campaign.config import ConfigLike, load_config
 from eexsim.campaign.engine import Engine
 from eexsim.campaign.provenance import campaign_record
 from eexsim.campaign.runner import check_workers
 from eexsim.campaign.store import Campaign, open_campaign
+from eexsim.config import ConfigLike, load_config
 from eexsim.core.errors import EexsimError
 from eexsim.workflows.run import fill_folder
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
-from eexsim.campaign.config import ConfigLike, load_config
 from eexsim.campaign.engine import Engine, Task
 from eexsim.campaign.journal import REPORTS, Journal, open_journal
 from eexsim.campaign.plan import Shard, plan_tasks
 from eexsim.campaign.provenance import Record, campaign_record, without_grids_note
 from eexsim.campaign.runner import check_workers, compute_blocks
 from eexsim.campaign.store import Campaign
+from eexsim.config import ConfigLike, load_config
 from eexsim.core.errors import issue_warnings
 from eexsim.core.outputs import write_json
 from eexsim.core.progress import progress_bar

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from eexsim.campaign.config import ConfigLike, load_config
 from eexsim.campaign.engine import make_simulator
 from eexsim.campaign.provenance import simulation_record, without_grids_note
+from eexsim.config import ConfigLike, load_config
 from eexsim.core.errors import issue_warnings
 from eexsim.core.outputs import write_json
 from eexsim.core.progress import progress_bar

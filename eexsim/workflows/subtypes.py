@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eexsim.campaign.config import Config, ConfigLike, load_config
 from eexsim.campaign.store import Campaign
+from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError
 from eexsim.core.tabular import read_table
 from eexsim.diversity.subtypes.classification import combine_classifications

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from eexsim.campaign.config import Config, ConfigLike, load_config
-from eexsim.campaign.template import to_toml
+from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError
+from eexsim.core.toml import to_toml
 from eexsim.diversity.tables import (
     Result,
     passed_coverage,

@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from eexsim.campaign.config import Config, ConfigLike, load_config
 from eexsim.campaign.engine import make_simulator
 from eexsim.campaign.provenance import describe_grids, simulation_record, without_grids_note
+from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError, issue_warnings
 from eexsim.core.progress import progress_bar
+from eexsim.detect.cuts.selection import MAX_REDSHIFT
 from eexsim.detect.prepare import prepare
 from eexsim.detect.score.by_night import score_by_night
-from eexsim.detect.selection import MAX_REDSHIFT
 from eexsim.infer.alerts import alert_rates, thresholds
+from eexsim.inputs import read_sample
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.report import trigger as report
 from eexsim.simulate.simulator import COVERAGE_COLUMNS, coverage_warnings
 from eexsim.workflows.folders import claim_folder, make_record, write_results
-from eexsim.workflows.samples import read_sample
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -9,21 +9,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eexsim.campaign.config import ConfigLike, load_config
 from eexsim.campaign.runner import check_workers
 from eexsim.campaign.twins import can_be_twinned, check_cuts, detect_twins, make_twin_simulator
+from eexsim.config import ConfigLike, load_config
 from eexsim.core.errors import EexsimError, issue_warnings
 from eexsim.infer.analysis import inside_redshifts, select_sample
 from eexsim.infer.result import RateResult
 from eexsim.infer.settings import RateSettings
 from eexsim.infer.twin_rate import infer_rate_from_twins, object_efficiencies
+from eexsim.inputs import read_sample
 from eexsim.simulate.reporting import Reporting
 from eexsim.simulate.simulator import coverage_warnings
 from eexsim.simulate.sky_term import SourceTerm, measure_source_term
 from eexsim.workflows.detect import detect
 from eexsim.workflows.folders import claim_folder, make_record, write_results
 from eexsim.workflows.rate_inputs import is_rate_column
-from eexsim.workflows.samples import read_sample
 
 _FEW_TWINS = 20
 _ALSO_WRITTEN = ("name", "twin_of", "t_exp", "t0", "t_fd", "excess_share")

@@ -15,8 +15,8 @@ from injecting import assert_same_points, assert_same_table, config, simulator
 
 from eexsim.campaign.journal import Journal
 from eexsim.campaign.store import open_campaign
-from eexsim.campaign.template import to_toml
 from eexsim.core.errors import EexsimError
+from eexsim.core.toml import to_toml
 from eexsim.surveys.load import load_survey
 from eexsim.workflows.run import run
 

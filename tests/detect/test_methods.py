@@ -8,7 +8,7 @@ from slow_fits import exhaustive_grid_fit
 
 from eexsim.core.cosmology import Cosmology
 from eexsim.core.errors import EexsimError
-from eexsim.detect.grid_fit import fit_family, load_family
+from eexsim.detect.grids.fit import fit_family, load_family
 from eexsim.detect.pipeline import Pipeline, detect
 from eexsim.detect.settings import RESIDUAL_METHODS, DetectorSettings
 from eexsim.photometry.bands import get_band

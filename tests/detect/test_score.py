@@ -7,8 +7,8 @@ from scipy.integrate import quad
 from scipy.special import logsumexp
 from scipy.stats import mannwhitneyu, multivariate_normal, norm
 
-from eexsim.campaign.config import load_config
 from eexsim.campaign.runner import inject_and_detect
+from eexsim.config import load_config
 from eexsim.core.cosmology import Cosmology
 from eexsim.detect.pipeline import detect
 from eexsim.detect.prepare import prepare

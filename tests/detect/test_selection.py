@@ -5,8 +5,8 @@ import pytest
 from made_up import PEAK, from_rows, salt_supernova
 
 from eexsim.core.errors import EexsimError
-from eexsim.detect.coverage import passes_coverage
-from eexsim.detect.first_detection import find_first_detection
+from eexsim.detect.cuts.coverage import passes_coverage
+from eexsim.detect.cuts.first_detection import find_first_detection
 from eexsim.detect.pipeline import detect
 from eexsim.detect.prepare import prepare
 from eexsim.detect.settings import DetectorSettings

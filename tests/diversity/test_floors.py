@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from diversity_samples import best_observed, salt_config
 
-from eexsim.campaign.config import load_config
+from eexsim.config import load_config
 from eexsim.diversity.fitted import fit_sample
 from eexsim.diversity.templates.floors import FloorSettings, calibrate_floors, fit_band
 from eexsim.diversity.templates.matern import log_likelihoods, predict_residuals

@@ -8,7 +8,7 @@ import sncosmo
 from diversity_samples import best_observed, salt_config
 from salt3plus_surfaces import REFERENCE, coarse_salt3, differences, made_up_salt3plus
 
-from eexsim.campaign.config import load_config
+from eexsim.config import load_config
 from eexsim.core.errors import EexsimError
 from eexsim.diversity.fitted import fit_sample
 from eexsim.diversity.templates import component_likelihood as likelihood

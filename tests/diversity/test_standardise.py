@@ -4,8 +4,8 @@ import pytest
 from astropy.coordinates import SkyCoord
 from scipy import stats
 
-from eexsim.campaign.config import load_config
 from eexsim.campaign.engine import make_simulator
+from eexsim.config import load_config
 from eexsim.core.cosmology import Cosmology
 from eexsim.core.errors import EexsimError
 from eexsim.diversity.templates.colours import colour_log_density, fit_colours

@@ -6,8 +6,8 @@ import pytest
 from astropy.cosmology import FlatLambdaCDM
 from scipy import integrate, stats
 
-from eexsim.campaign.config import load_config
 from eexsim.campaign.runner import inject_and_detect
+from eexsim.config import load_config
 from eexsim.core.cosmology import Cosmology
 from eexsim.forecast.precision import posterior_widths
 from eexsim.forecast.redshift import explosions_per_year, redshift_reach

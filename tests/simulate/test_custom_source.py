@@ -3,8 +3,8 @@ import pytest
 import sncosmo
 from injecting import at_ten_parsecs, dense_flux, simulator
 
-from eexsim.campaign.config import load_config
 from eexsim.campaign.engine import make_simulator
+from eexsim.config import load_config
 from eexsim.core.errors import EexsimError
 from eexsim.photometry.lightcurves import magnitude_to_flux
 

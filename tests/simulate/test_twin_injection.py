@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from eexsim.campaign.config import load_config
 from eexsim.campaign.engine import make_simulator
+from eexsim.config import load_config
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.noise import add_noise
 from eexsim.simulate.reporting import Reporting

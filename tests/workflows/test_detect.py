@@ -7,7 +7,7 @@ import pytest
 from made_up import salt_supernova
 from scipy.stats import ks_2samp
 
-from eexsim.campaign.config import load_config
+from eexsim.config import load_config
 from eexsim.core.text_tables import read_csv
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.workflows.detect import detect

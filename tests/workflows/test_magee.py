@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from eexsim.campaign import young
-from eexsim.campaign.config import load_config
 from eexsim.campaign.engine import make_simulator
+from eexsim.config import load_config
 from eexsim.core.errors import EexsimError
 from eexsim.detect.pipeline import Pipeline
 from eexsim.infer.young_sample import AGE_CHANCES, MageeSettings, fit_ages, select_young

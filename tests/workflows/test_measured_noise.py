@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from eexsim.campaign.config import load_config
 from eexsim.campaign.engine import make_simulator
+from eexsim.config import load_config
 from eexsim.core.errors import EexsimError
 from eexsim.infer.noise import fit_tails
 from eexsim.workflows.noise import measure_noise

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from diversity_samples import best_observed, salt_config
 
-from eexsim.campaign.config import load_config
 from eexsim.campaign.store import open_campaign
+from eexsim.config import load_config
 from eexsim.core.errors import EexsimError, EexsimWarning
 from eexsim.core.text_tables import read_csv, write_csv
 from eexsim.photometry import bands

@@ -5,7 +5,6 @@ import json
 import pandas as pd
 import pytest
 
-from eexsim.campaign.config import load_config
 from eexsim.campaign.engine import Engine, Task
 from eexsim.campaign.twins import (
     CutCheck,
@@ -14,6 +13,7 @@ from eexsim.campaign.twins import (
     detect_twins,
     make_twin_simulator,
 )
+from eexsim.config import load_config
 from eexsim.core.errors import EexsimError
 from eexsim.infer.settings import RateSettings
 from eexsim.infer.twin_rate import infer_rate_from_twins

@@ -16,8 +16,8 @@ def init(
     assignments: Assignments = None,
 ) -> None:
     """Print a commented TOML configuration with every setting."""
-    from eexsim.campaign.config import load_config
-    from eexsim.campaign.template import to_toml
+    from eexsim.config import load_config
+    from eexsim.core.toml import to_toml
 
     print(to_toml(load_config(preset, parse_assignments(assignments))), end="")
 

@@ -28,7 +28,7 @@ def inspect(
     overwrite: Overwrite = False,
 ) -> None:
     """Summarise an observing log or a cadence plan."""
-    from eexsim.campaign.config import load_config
+    from eexsim.config import load_config
     from eexsim.core.errors import EexsimError
     from eexsim.core.outputs import to_json
     from eexsim.workflows.logs import inspect_log

@@ -61,7 +61,7 @@ def floors(
     overwrite: Overwrite = False,
 ) -> None:
     """Measure each band's error floor from SALT residuals."""
-    from eexsim.campaign.template import toml_value
+    from eexsim.core.toml import toml_value
     from eexsim.workflows.template import CONFIG_NAME, FloorSettings, floors
 
     settings, resolved = configure_job(FloorSettings, config, assignments)

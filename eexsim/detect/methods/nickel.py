@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from eexsim.detect.grid_fit import fit_family
+from eexsim.detect.grids.fit import fit_family
 from eexsim.detect.sample import Sample
 from eexsim.detect.settings import DetectorSettings
 from eexsim.detect.verdict import Reason, Verdict, judge_pulls, too_few_nights

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from eexsim.detect.power_law_data import power_law, rise_curves
-from eexsim.detect.power_law_kernel import posterior_medians
-from eexsim.detect.power_law_sampler import sample_posterior
+from eexsim.detect.power_law.data import power_law, rise_curves
+from eexsim.detect.power_law.kernel import posterior_medians
+from eexsim.detect.power_law.sampler import sample_posterior
 from eexsim.detect.sample import Sample
 from eexsim.detect.settings import DetectorSettings
 from eexsim.detect.verdict import Reason, Verdict, first_obstacle, judge_pulls, too_few_nights

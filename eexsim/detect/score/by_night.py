@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from eexsim.core.cosmology import Cosmology
+from eexsim.detect.cuts.selection import MAX_REDSHIFT
 from eexsim.detect.nightly import Nightly
 from eexsim.detect.prepare import prepare
 from eexsim.detect.score.evidence import MEMORY, weigh_evidence
-from eexsim.detect.selection import MAX_REDSHIFT
 from eexsim.detect.settings import DetectorSettings
 from eexsim.photometry.lightcurves import LightCurves
 

@@ -16,12 +16,12 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from eexsim.campaign.config import Config, ConfigLike, load_config
 from eexsim.campaign.engine import make_simulator
+from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError
 from eexsim.core.progress import progress_bar
 from eexsim.core.settings import Range, Settings
-from eexsim.detect.coverage import passes_coverage
+from eexsim.detect.cuts.coverage import passes_coverage
 from eexsim.detect.prepare import prepare
 from eexsim.diversity.subtypes.efficiency_grid import AXES, EfficiencyGrid
 from eexsim.diversity.tables import Result

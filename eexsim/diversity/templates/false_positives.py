@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from eexsim.campaign.config import ConfigLike, load_config
 from eexsim.campaign.engine import make_simulator
 from eexsim.campaign.provenance import simulation_record, without_grids_note
 from eexsim.campaign.runner import inject_and_detect
+from eexsim.config import ConfigLike, load_config
 from eexsim.core.errors import EexsimError
 from eexsim.detect.pipeline import Pipeline
 from eexsim.detect.table import is_analysed

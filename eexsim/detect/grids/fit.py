@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from eexsim.detect import grid_kernel
+from eexsim.detect.grids import kernel as grid_kernel
 from eexsim.detect.sample import Sample
 from eexsim.detect.settings import DetectorSettings
 from eexsim.detect.verdict import Reason, first_obstacle

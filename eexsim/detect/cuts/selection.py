@@ -9,10 +9,10 @@ import pandas as pd
 
 from eexsim.core.cosmology import Cosmology
 from eexsim.core.errors import EexsimError
-from eexsim.detect.coverage import passes_coverage
-from eexsim.detect.first_detection import find_first_detection
+from eexsim.detect.cuts.coverage import passes_coverage
+from eexsim.detect.cuts.first_detection import find_first_detection
 from eexsim.detect.prepare import prepare
-from eexsim.detect.salt_fit import catalog_salt, fit_salt
+from eexsim.detect.salt.fit import catalog_salt, fit_salt
 from eexsim.detect.sample import Sample, choose_search_band
 from eexsim.detect.settings import DetectorSettings
 from eexsim.detect.table import ANALYSED

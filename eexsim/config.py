@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import html
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
-from eexsim.campaign.template import to_toml
 from eexsim.core.cosmology import Cosmology
 from eexsim.core.errors import EexsimError
-from eexsim.core.settings import Settings
+from eexsim.core.settings import Settings, read_toml
+from eexsim.core.toml import to_toml
 from eexsim.detect.settings import DetectorSettings
 from eexsim.models.excess import ExcessDefinition
 from eexsim.models.salt import BUNDLED_SALT
@@ -80,7 +79,7 @@ def load_config(source: ConfigLike = "ztf", changes: Mapping[str, Any] | None = 
     elif isinstance(source, str) and source in PRESETS:
         config = Config.parse(PRESETS[source])
     else:
-        config = _anchor_paths(Config.parse(_read_toml(source), str(source)), Path(source).parent)
+        config = _anchor_paths(Config.parse(_read_file(source), str(source)), Path(source).parent)
     if changes:
         config = config.replace(changes)
     config = _anchor_paths(config, Path.cwd())
@@ -88,17 +87,14 @@ def load_config(source: ConfigLike = "ztf", changes: Mapping[str, Any] | None = 
     return config
 
 
-def _read_toml(source: str | Path) -> dict[str, Any]:
+def _read_file(source: str | Path) -> dict[str, Any]:
     path = Path(source)
     if not path.is_file():
         raise EexsimError(
             f"{source} is neither a file nor a preset ({', '.join(PRESETS)}). "
             "`eexsim init > campaign.toml` writes a file to start from."
         )
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise EexsimError(f"{source} is not valid TOML: {error}") from None
+    return read_toml(source)
 
 
 def _anchor_paths(config: Config, folder: Path) -> Config:

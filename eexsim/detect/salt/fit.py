@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from eexsim.core.errors import EexsimError
-from eexsim.detect import salt_kernel
 from eexsim.detect.nightly import Nightly
+from eexsim.detect.salt import kernel as salt_kernel
 from eexsim.detect.settings import SaltFitSettings
 from eexsim.models.salt import PHASE_STEP, SaltModel
 from eexsim.models.synthesis import throughputs

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from eexsim.campaign.config import Config
+from eexsim.config import Config
 from eexsim.core.outputs import file_checksum
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.photometry.readers import input_files, read_lightcurves

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from eexsim.campaign.config import PRESETS, Config, load_config
-from eexsim.campaign.template import tables, to_toml
+from eexsim.config import PRESETS, Config, load_config
+from eexsim.core.toml import tables, to_toml
 from eexsim.photometry import bands
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 
 
 @pytest.fixture(autouse=True)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from eexsim.core.errors import EexsimError
-from eexsim.detect.power_law_data import RiseCurves, power_law
-from eexsim.detect.power_law_kernel import LN10, MIN_ALPHA
+from eexsim.detect.power_law.data import RiseCurves, power_law
+from eexsim.detect.power_law.kernel import LN10, MIN_ALPHA
 from eexsim.detect.settings import PosteriorSettings
 
 CONVERGED_LENGTH = 50  # autocorrelation times, as emcee's authors advise

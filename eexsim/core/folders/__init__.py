@@ -1,0 +1,21 @@
+"""Output folders: each is one command's, is replaced whole, and keeps the user's own files."""
+
+from eexsim.core.folders.manifest import (
+    MANIFEST,
+    REPORT,
+    SUMMARY,
+    read_json,
+    read_summary,
+)
+from eexsim.core.folders.replacing import check_folder, remove_results, replacing_results
+
+__all__ = [
+    "MANIFEST",
+    "REPORT",
+    "SUMMARY",
+    "check_folder",
+    "read_json",
+    "read_summary",
+    "remove_results",
+    "replacing_results",
+]

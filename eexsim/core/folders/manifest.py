@@ -1,0 +1,60 @@
+"""A folder's record of the command that wrote it, its files, and whether all have arrived."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
+
+from eexsim.core.errors import EexsimError
+
+MANIFEST = ".manifest.json"
+SUMMARY = "summary.json"
+REPORT = "report.html"
+
+
+class Manifest(NamedTuple):
+    """`files` gives sizes by relative path. One of unknown size may be replaced, not removed."""
+
+    command: str
+    files: Mapping[str, int | None]
+    complete: bool = True
+
+
+def read_json(path: Path, cure: str = "Run the command again, with --overwrite.") -> dict[str, Any]:
+    """The JSON object in `path`; empty if there is no such file, or it holds something else."""
+    try:
+        values = json.loads(path.read_bytes()) if path.is_file() else {}
+    except ValueError as error:
+        raise EexsimError(f"{path} is cut short, or is not valid JSON ({error}). {cure}") from None
+    return values if isinstance(values, dict) else {}
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    """None if `folder` has none."""
+    path, cure = folder / MANIFEST, "Delete it, and run the command again with --overwrite."
+    if not path.is_file():
+        return None
+    values = read_json(path, cure)
+    if not (set(Manifest._fields) <= set(values) and isinstance(values["files"], dict)):
+        raise EexsimError(f"{path} is damaged. {cure}")
+    files = {name: size for name, size in values["files"].items() if _stays_inside(name)}
+    return Manifest(values["command"], files, values["complete"])
+
+
+def _stays_inside(name: str) -> bool:
+    """Folders are passed around, so their lists must not reach other files."""
+    path = PurePosixPath(name)
+    return not (path.is_absolute() or ".." in path.parts or "\\" in name or ":" in name)
+
+
+def read_summary(folder: str | Path) -> dict[str, Any]:
+    """A folder's summary.json, or nothing if it has none. Half-replaced results are refused."""
+    manifest = read_manifest(Path(folder))
+    if manifest and not manifest.complete:
+        raise EexsimError(
+            f"{folder} is incomplete: `eexsim {manifest.command}` was stopped while it wrote "
+            "there. Run it again, with --overwrite."
+        )
+    return read_json(Path(folder) / SUMMARY)

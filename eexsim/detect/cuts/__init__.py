@@ -1,0 +1,1 @@
+"""The cuts that decide which supernovae are searched."""

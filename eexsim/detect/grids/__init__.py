@@ -1,0 +1,1 @@
+"""Fits of grids of explosion models."""

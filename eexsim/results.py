@@ -1,0 +1,189 @@
+"""What every analysis is made of: a `Job` while it runs, and a `Result` afterwards.
+
+Example:
+    def measure(sources, out=None, *, config="ztf", overwrite=False):
+        job = Job("measure", out, overwrite, config=config)
+        lightcurves = job.read_sample(sources)
+        return job.finish(Measurement(table=...))
+"""
+
+from __future__ import annotations
+
+import abc
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+import pandas as pd
+
+from eexsim.config import Config, ConfigLike, load_config
+from eexsim.core.errors import EexsimError, issue_warnings
+from eexsim.core.folders import REPORT, SUMMARY, check_folder, replacing_results
+from eexsim.core.notebook import as_printed, bullet_list
+from eexsim.core.outputs import file_checksum, to_json, versions, write_json
+from eexsim.core.settings import Settings
+from eexsim.core.text_tables import write_csv
+from eexsim.inputs import read_sample
+from eexsim.photometry.lightcurves import LightCurves
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from eexsim.report.page import Page
+
+Out: TypeAlias = str | Path | None
+AnyResult = TypeVar("AnyResult", bound="Result")
+
+_RECORD_TITLES = {
+    "settings": "Settings",
+    "config": "Configuration",
+    "versions": "Versions",
+    "checksums": "Checksums",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Result(abc.ABC):
+    """What a job returns. Each kind supplies `findings`, `files`, `page` and its text, `__str__`.
+
+    Attributes:
+        warnings: What a user should know before trusting the result.
+        command: The command that makes it.
+        record: The settings, configuration, seed, versions and checksums behind it.
+    """
+
+    warnings: tuple[str, ...] = ()
+    command: str = ""
+    record: dict[str, Any] = field(default_factory=dict)
+
+    @abc.abstractmethod
+    def findings(self) -> dict[str, Any]:
+        """The keys of summary.json that are this result's own."""
+
+    @abc.abstractmethod
+    def files(self) -> Mapping[str, pd.DataFrame | str]:
+        """Tables and texts by their paths in the folder, such as `fits.csv`."""
+
+    @abc.abstractmethod
+    def page(self) -> Page:
+        """The report, without the record at its end."""
+
+    @abc.abstractmethod
+    def __str__(self) -> str:
+        """What the command prints."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        return as_printed(self) + bullet_list(self.warnings)
+
+    def summary(self) -> dict[str, Any]:
+        """What summary.json holds."""
+        head = {"command": self.command, **self.findings(), "warnings": list(self.warnings)}
+        return head | self.record
+
+    def figure(self, name: str | None = None) -> Figure:
+        """The report's first figure, or the one that it saves as figures/NAME.png."""
+        figures = self.page().figures
+        if not figures or (name is not None and name not in figures):
+            listed = ", ".join(figures) or "none"
+            raise EexsimError(f"there is no such figure. Those of this result: {listed}")
+        return figures[name or next(iter(figures))]
+
+    def write(self, folder: str | Path, *, overwrite: bool = True) -> Path:
+        """Write the tables, summary.json, report.html and figures/, as `out` would have.
+
+        The same command's earlier results in `folder` are replaced, whole or not at all. Other
+        files stay. With `overwrite=False`, a folder that holds anything is refused.
+        """
+        with replacing_results(folder, self.command, overwrite) as staged:
+            write_files(staged, self.files())
+            write_report(staged, self.summary(), self.page())
+        return Path(folder)
+
+
+def write_files(folder: Path, files: Mapping[str, pd.DataFrame | str]) -> None:
+    """Tables as CSV, and texts as they are."""
+    for name, content in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        if isinstance(content, str):
+            (folder / name).write_text(content, encoding="utf-8")
+        else:
+            write_csv(content, folder / name)
+
+
+def write_report(folder: Path, summary: Mapping[str, Any], page: Page) -> None:
+    """summary.json, and report.html, which ends with the summary's record."""
+    write_json(summary, folder / SUMMARY)
+    page.section("Record")
+    for key, title in _RECORD_TITLES.items():
+        if summary.get(key):
+            page.details(title, to_json(summary[key]))
+    page.write(folder / REPORT)
+
+
+class Job:
+    """One run of a command: it checks `out` first, notes what is read, and writes the result.
+
+    Attributes:
+        config: The configuration, loaded; None for a job that has none.
+        settings: The job's own settings, if it has any.
+        checksums: For the record. Those of input files are under `inputs`.
+    """
+
+    def __init__(
+        self,
+        command: str,
+        out: Out = None,
+        overwrite: bool = False,
+        *,
+        config: ConfigLike | None = None,
+        settings: Settings | None = None,
+    ) -> None:
+        self.command, self.settings = command, settings
+        self.out, self._overwrite = None if out is None else Path(out), overwrite
+        self.config: Config | None = None if config is None else load_config(config)
+        self.checksums: dict[str, Any] = {"inputs": {}}
+        self._warnings: list[str] = []
+        if self.out is not None:
+            check_folder(self.out, command, overwrite)
+
+    def warn(self, *texts: str) -> None:
+        """Add warnings, which `finish` issues and puts before the result's own."""
+        self._warnings += texts
+
+    def note_inputs(self, paths: Iterable[Path]) -> None:
+        """Record the checksums of files that were read."""
+        self.checksums["inputs"] |= {str(path): file_checksum(path) for path in paths}
+
+    def read_sample(self, sources: Any, catalog: Any = None, z: float | None = None) -> LightCurves:
+        """Light curves as `detect` reads them, with their checksums and warnings noted."""
+        lightcurves, checksums = read_sample(sources, catalog, z, self.config or Config())
+        self.checksums["inputs"] |= checksums
+        self.warn(*lightcurves.warnings)
+        return lightcurves
+
+    def record(self) -> dict[str, Any]:
+        """The end of summary.json. The seed is that of the settings, if they have one."""
+        return {
+            "settings": self.settings and self.settings.model_dump(mode="json"),
+            "config": self.config and self.config.model_dump(mode="json"),
+            "seed": getattr(self.settings, "seed", self.config and self.config.seed),
+            "versions": versions(),
+            "checksums": self.checksums,
+        }
+
+    def finish(self, result: AnyResult) -> AnyResult:
+        """`result` with the job's record and warnings, which are issued; written, given `out`.
+
+        Keys in the result's own `record` take the place of the job's.
+        """
+        warnings = tuple(dict.fromkeys([*self._warnings, *result.warnings]))
+        record = self.record() | result.record
+        result = replace(result, command=self.command, warnings=warnings, record=record)
+        issue_warnings(warnings)
+        if self.out is not None:
+            result.write(self.out, overwrite=self._overwrite)
+        return result

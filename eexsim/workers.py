@@ -1,0 +1,126 @@
+"""One way to spread work over this machine's cores."""
+
+from __future__ import annotations
+
+import collections
+import functools
+import itertools
+import os
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures.process import BrokenProcessPool
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from eexsim.core.errors import EexsimError, EexsimWarning
+from eexsim.core.progress import progress_bar
+from eexsim.photometry.bands import Band, registered_bands, restore_bands
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+_ATTEMPTS = 3
+
+
+def count_workers(jobs: int | None, most: int) -> int:
+    """`jobs`, or by default every core; but no more than `most`, and at least 1."""
+    if jobs is not None and jobs < 1:
+        raise EexsimError(f"jobs = {jobs}: give 1 or more, or None for all cores")
+    if jobs is None and most > 1:
+        import joblib  # small jobs need not wait for this
+
+        jobs = joblib.cpu_count()
+    return max(1, min(jobs or 1, most))
+
+
+def map_in_workers(
+    function: Callable[[Item], Outcome],
+    items: Sequence[Item],
+    jobs: int | None = None,
+    label: str = "Working",
+    progress: bool = True,
+) -> list[Outcome]:
+    """`function` of each item, in order, with a progress bar; `jobs` defaults to all cores.
+
+    Bind what the items share with `functools.partial`. Give each item its own seed, and the
+    outcome does not depend on `jobs`.
+    """
+    outcomes = []
+    with progress_bar(label, len(items), progress) as advance:
+        for outcome in stream_from_workers(function, items, count_workers(jobs, len(items))):
+            outcomes.append(outcome)
+            advance(1)
+    return outcomes
+
+
+def stream_from_workers(
+    function: Callable[[Item], Outcome], items: Iterable[Item], workers: int
+) -> Iterator[Outcome]:
+    """`function` of each item, in order, with only a few in memory. One worker is this process.
+
+    Each call has one thread and this process's bands. A worker that dies is replaced.
+    """
+    if workers == 1:
+        for item in items:
+            with threadpool_limits(1):
+                outcome = function(item)
+            yield outcome
+        return
+    import joblib
+
+    call = joblib.delayed(functools.partial(_call, os.getpid(), registered_bands(), function))
+    waiting, sent = iter(items), collections.deque[Item]()
+
+    def send() -> Iterator[Item]:
+        for item in waiting:
+            sent.append(item)
+            yield item
+
+    for attempt in range(1, _ATTEMPTS + 1):
+        pool = joblib.Parallel(
+            workers, "loky", return_as="generator", batch_size=1, max_nbytes=None
+        )
+        try:
+            for outcome in pool(map(call, itertools.chain(list(sent), send()))):
+                sent.popleft()
+                yield outcome
+            return
+        except BrokenProcessPool:
+            if attempt < _ATTEMPTS:
+                warnings.warn("a worker died; its work is done again", EexsimWarning, stacklevel=2)
+    raise EexsimError(
+        f"workers died {_ATTEMPTS} times, perhaps for lack of memory. "
+        "Run the command again with fewer --jobs."
+    )
+
+
+def release_workers() -> None:
+    """Give back the workers' memory. Otherwise they wait some minutes for more work."""
+    from joblib.externals.loky import get_reusable_executor
+
+    get_reusable_executor(reuse=True).shutdown()
+
+
+def _call(
+    parent: int, bands: tuple[Band, ...], function: Callable[[Item], Outcome], item: Item
+) -> Outcome:
+    _exit_with(parent)
+    restore_bands(bands)
+    with threadpool_limits(1):
+        return function(item)
+
+
+@functools.cache
+def _exit_with(parent: int) -> None:
+    """End this worker when its parent is gone, as after kill -9."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    if os.getppid() == parent:
+        threading.Thread(target=watch, daemon=True).start()
