@@ -10,7 +10,7 @@ Example:
 from __future__ import annotations
 
 import abc
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from eexsim.report.page import Page
 
 Out: TypeAlias = str | Path | None
+Outputs: TypeAlias = Mapping[str, pd.DataFrame | str | Callable[[Path], None]]
 AnyResult = TypeVar("AnyResult", bound="Result")
 
 _RECORD_TITLES = {
@@ -45,7 +46,7 @@ _RECORD_TITLES = {
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result(abc.ABC):
-    """What a job returns. Each kind supplies `findings`, `files`, `page` and its text, `__str__`.
+    """What a job returns. Each kind supplies `findings`, `outputs`, `page` and `__str__`.
 
     Attributes:
         warnings: What a user should know before trusting the result.
@@ -62,7 +63,7 @@ class Result(abc.ABC):
         """The keys of summary.json that are this result's own."""
 
     @abc.abstractmethod
-    def files(self) -> Mapping[str, pd.DataFrame | str]:
+    def outputs(self) -> Outputs:
         """Tables and texts by their paths in the folder, such as `fits.csv`."""
 
     @abc.abstractmethod
@@ -99,19 +100,21 @@ class Result(abc.ABC):
         files stay. With `overwrite=False`, a folder that holds anything is refused.
         """
         with replacing_results(folder, self.command, overwrite) as staged:
-            write_files(staged, self.files())
+            write_outputs(staged, self.outputs())
             write_report(staged, self.summary(), self.page())
         return Path(folder)
 
 
-def write_files(folder: Path, files: Mapping[str, pd.DataFrame | str]) -> None:
-    """Tables as CSV, and texts as they are."""
-    for name, content in files.items():
+def write_outputs(folder: Path, outputs: Outputs) -> None:
+    """Tables as CSV, and texts as they are. A function writes to the path that it is given."""
+    for name, content in outputs.items():
         (folder / name).parent.mkdir(exist_ok=True)
         if isinstance(content, str):
             (folder / name).write_text(content, encoding="utf-8")
-        else:
+        elif isinstance(content, pd.DataFrame):
             write_csv(content, folder / name)
+        else:
+            content(folder / name)
 
 
 def write_report(folder: Path, summary: Mapping[str, Any], page: Page) -> None:

@@ -24,7 +24,7 @@ class Counted(Result):
     def findings(self):
         return {"n": self.n}
 
-    def files(self):
+    def outputs(self):
         return {"counts.csv": pd.DataFrame({"k": range(self.n)}), f"notes/{self.n}.txt": "text"}
 
     def page(self):
