@@ -3,6 +3,7 @@
 Whatever is not reached through `__all__` is internal, and may change in any release.
 """
 
+from eexsim.analyses.search.job import detect
 from eexsim.campaign.runner import inject_and_detect
 from eexsim.campaign.store import open_campaign
 from eexsim.config import load_config
@@ -16,7 +17,6 @@ from eexsim.photometry.lightcurves import LightCurves
 from eexsim.photometry.readers import ReadOptions, read_lightcurves
 from eexsim.workflows import subtypes, template
 from eexsim.workflows.demo import demo
-from eexsim.workflows.detect import detect
 from eexsim.workflows.export import export
 from eexsim.workflows.forecast import forecast
 from eexsim.workflows.logs import inspect_log

@@ -18,6 +18,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.search.job import detect
 from eexsim.config import load_config
 from eexsim.core.errors import EexsimWarning
 from eexsim.data.locations import data_dir
@@ -26,7 +27,6 @@ from eexsim.diversity.subtypes.gaussian_process import PHASES, curve_features
 from eexsim.diversity.subtypes.shapes import ShapeSettings, measure_shapes
 from eexsim.diversity.templates.floors import FloorSettings, calibrate_floors
 from eexsim.workflows import subtypes, template
-from eexsim.workflows.detect import detect
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 

@@ -15,12 +15,12 @@ import pandas as pd
 from markdown_tables import markdown_table
 from reproduce_dr2 import our_methods
 
+from eexsim.analyses.search.job import detect
+from eexsim.analyses.search.statistics import flagging_methods
 from eexsim.config import load_config
 from eexsim.data.locations import data_dir
 from eexsim.detect.settings import RESIDUAL_METHODS
 from eexsim.detect.table import is_flagged
-from eexsim.infer.sample_statistics import flagging_methods
-from eexsim.workflows.detect import detect
 
 KEPLER = {"2018oh": 0.011, "2018agk": 0.026}
 

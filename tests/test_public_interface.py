@@ -73,5 +73,5 @@ def test_the_manual_lists_every_public_name():
 def test_importing_the_package_and_its_commands_loads_no_science():
     code = "import sys, eexsim.cli.main as cli; cli.build_app(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "eexsim.cli.commands.detect" in loaded
+    assert "eexsim.analyses.search.command" in loaded
     assert not {"numpy", "pandas", "numba", "matplotlib", "astropy"} & set(loaded)

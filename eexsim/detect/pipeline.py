@@ -83,7 +83,7 @@ class Pipeline:
         return self.analyse(lightcurves).table
 
     def explain(self, lightcurves: LightCurves) -> list[Explanation]:
-        """One item per supernova, for `report.lightcurve.lightcurve_figure`."""
+        """One item per supernova, for `lightcurve_figure`."""
         analysis = self.analyse(lightcurves)
         return [Explanation(analysis, row) for row in range(len(lightcurves))]
 

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from eexsim.analyses.search.job import Detections
 from eexsim.campaign.store import Campaign
 from eexsim.core.errors import EexsimError, issue_warnings
 from eexsim.core.outputs import file_checksum, versions
@@ -16,7 +17,6 @@ from eexsim.infer.excess_fraction import infer_rate
 from eexsim.infer.result import RateResult
 from eexsim.infer.settings import RateSettings
 from eexsim.workflows import rate_inputs
-from eexsim.workflows.detect import Detections
 from eexsim.workflows.folders import claim_folder, write_results
 from eexsim.workflows.rate_inputs import Input
 

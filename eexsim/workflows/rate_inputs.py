@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from eexsim.analyses.search.job import Detections
 from eexsim.campaign.plan import flatten
 from eexsim.campaign.provenance import describe_grids, without_grids_note
 from eexsim.campaign.store import STORE_NAME, Campaign, open_campaign
@@ -19,7 +20,6 @@ from eexsim.core.text_tables import read_csv
 from eexsim.infer.brightness import SHAPE_COLUMNS
 from eexsim.infer.outcomes import is_verdict
 from eexsim.models.excess import ExcessDefinition
-from eexsim.workflows.detect import Detections
 from eexsim.workflows.folders import read_summary
 
 _TRUTH = ("z", "family", "model", "has_excess", "weight", *SHAPE_COLUMNS)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.search.job import detect
 from eexsim.campaign.runner import check_workers
 from eexsim.campaign.twins import can_be_twinned, check_cuts, detect_twins, make_twin_simulator
 from eexsim.config import ConfigLike, load_config
@@ -21,7 +22,6 @@ from eexsim.inputs import read_sample
 from eexsim.simulate.reporting import Reporting
 from eexsim.simulate.simulator import coverage_warnings
 from eexsim.simulate.sky_term import SourceTerm, measure_source_term
-from eexsim.workflows.detect import detect
 from eexsim.workflows.folders import claim_folder, make_record, write_results
 from eexsim.workflows.rate_inputs import is_rate_column
 

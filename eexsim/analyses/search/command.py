@@ -31,7 +31,7 @@ def detect(
     overwrite: Overwrite = False,
 ) -> None:
     """Search real light curves for early excesses."""
-    from eexsim.workflows.detect import detect
+    from eexsim.analyses.search.job import detect
 
     resolved = configure(config, assignments, **reading)
     result = detect(

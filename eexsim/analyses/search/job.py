@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from eexsim.analyses.search import statistics
 from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError, issue_warnings
 from eexsim.core.notebook import bullet_list
 from eexsim.detect.caveats import caveats
 from eexsim.detect.pipeline import Analysis, Explanation, Pipeline
 from eexsim.detect.table import is_flagged
-from eexsim.infer import sample_statistics as statistics
 from eexsim.inputs import read_sample
 from eexsim.photometry.bands import band_checksums
 from eexsim.workflows.folders import claim_folder, make_record, write_results
@@ -50,19 +50,19 @@ class Detections:
         return f"{len(self)} read, {len(self.analysis.analysed)} analysed, {best} with flag_best"
 
     def __str__(self) -> str:
-        from eexsim.report.detections import plain_summary
+        from eexsim.analyses.search.report import plain_summary
 
         return f"{self!r}\n\n{plain_summary(self.table, self.tables)}"
 
     def _repr_html_(self) -> str:
-        from eexsim.report.detections import html_summary
+        from eexsim.analyses.search.report import html_summary
 
         summary = html_summary(self.table, self.tables)
         return f"<p><b>{self!r}</b></p>{summary}{bullet_list(self.warnings)}"
 
     def figure(self, name: str | None = None) -> Figure:
         """A light curve with every method's fit and pulls. A lone supernova needs no name."""
-        from eexsim.report.lightcurve import lightcurve_figure
+        from eexsim.analyses.search.lightcurve import lightcurve_figure
 
         names = list(self.table["name"])
         if name is None and len(names) == 1:
@@ -85,7 +85,7 @@ class Detections:
 
     def write(self, folder: Path, max_figures: int = MAX_FIGURES) -> None:
         """Write detections.csv, summary.json, tables/ and report.html into an existing folder."""
-        from eexsim.report.detections import detections_page
+        from eexsim.analyses.search.report import detections_page
 
         z_max = self.config.population.z_max
         page = detections_page(

@@ -7,10 +7,10 @@ import pytest
 from made_up import salt_supernova
 from scipy.stats import ks_2samp
 
+from eexsim.analyses.search.job import detect
 from eexsim.config import load_config
 from eexsim.core.text_tables import read_csv
 from eexsim.photometry.lightcurves import LightCurves
-from eexsim.workflows.detect import detect
 
 pytestmark = pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
 BUILTIN = ("--config", "ztf-builtin")

@@ -8,14 +8,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.search import sample_figures as figures
+from eexsim.analyses.search.lightcurve import corner_figure, lightcurve_figure
+from eexsim.analyses.search.statistics import comparison_sample, flagging_methods
 from eexsim.detect.cuts.selection import ANALYSED
 from eexsim.detect.pipeline import Analysis, Explanation
 from eexsim.detect.settings import METHOD_NAMES, MODEL_METHODS, RESIDUAL_METHODS
 from eexsim.detect.table import is_flagged
 from eexsim.detect.verdict import REASON_TEXT
-from eexsim.infer.sample_statistics import comparison_sample, flagging_methods
-from eexsim.report import sample as figures
-from eexsim.report.lightcurve import corner_figure, lightcurve_figure
 from eexsim.report.page import Page
 from eexsim.report.pictures import Picture, render_many
 

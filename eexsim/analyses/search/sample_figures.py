@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from eexsim.analyses.search.statistics import PROPERTIES
 from eexsim.detect.cuts.selection import ANALYSED
 from eexsim.detect.settings import METHOD_NAMES, MODEL_METHODS
 from eexsim.detect.table import is_flagged
-from eexsim.infer.sample_statistics import PROPERTIES
 from eexsim.report.style import COLOURS, DASHES, new_figure
 
 _PARAMETER_LABELS = {

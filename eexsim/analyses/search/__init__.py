@@ -1,0 +1,1 @@
+"""`eexsim detect`: the published detectors on real light curves, with a report for vetting."""
