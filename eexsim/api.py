@@ -3,6 +3,7 @@
 Whatever is not reached through `__all__` is internal, and may change in any release.
 """
 
+from eexsim.analyses.rate.job import rate
 from eexsim.analyses.search.job import detect
 from eexsim.campaign.runner import inject_and_detect
 from eexsim.campaign.store import open_campaign
@@ -23,7 +24,6 @@ from eexsim.workflows.logs import inspect_log
 from eexsim.workflows.magee import magee_rates as magee
 from eexsim.workflows.merge import merge
 from eexsim.workflows.noise import measure_noise as noise
-from eexsim.workflows.rate import rate
 from eexsim.workflows.reanalyse import reanalyse
 from eexsim.workflows.recovery import recovery
 from eexsim.workflows.run import run

@@ -16,13 +16,13 @@ from pathlib import Path
 import muller_bravo as published
 import pandas as pd
 
+from eexsim.analyses.rate.job import rate
 from eexsim.analyses.search.job import Detections, detect
 from eexsim.analyses.search.statistics import flagging_methods
 from eexsim.cli.options import parse_assignments
 from eexsim.config import load_config
 from eexsim.detect.settings import MODEL_METHODS, RESIDUAL_METHODS
 from eexsim.detect.table import is_flagged
-from eexsim.workflows.rate import rate
 
 PAPER_SETTINGS = {
     "detector.salt_fit.source": "catalog",

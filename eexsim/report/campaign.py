@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from eexsim.analyses.rate import efficiency_report as efficiency
+from eexsim.analyses.rate.report import add_facts, posterior_figure
 from eexsim.analyses.search.lightcurve import lightcurve_figure
 from eexsim.detect.pipeline import Explanation
 from eexsim.infer.campaign_summary import CampaignSummary
 from eexsim.infer.result import describe_weights
-from eexsim.report import efficiency
 from eexsim.report.page import Page
-from eexsim.report.rate import add_facts, posterior_figure
 
 _FEWEST_TO_DRAW = 20
 

@@ -9,11 +9,11 @@ from typing import Any
 
 import pandas as pd
 
+from eexsim.analyses.rate.report import add_facts, add_variants, posterior_figure
 from eexsim.core.notebook import as_printed
 from eexsim.infer import published
 from eexsim.infer.result import RateResult, describe_weights, records
 from eexsim.report.page import Page
-from eexsim.report.rate import add_facts, add_variants, posterior_figure
 
 _COUNT = f"{published.FLAGGED}/{published.ANALYSED}"
 _ONLY_AN_ILLUSTRATION = (

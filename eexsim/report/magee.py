@@ -9,10 +9,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from eexsim.analyses.rate.report import add_facts, posterior_figure
 from eexsim.infer.age_counts import AgeCounts
 from eexsim.infer.volumetric import VolumetricRate
 from eexsim.report.page import Page
-from eexsim.report.rate import add_facts, posterior_figure
 from eexsim.report.style import COLOURS, MARKERS, new_figure, series_style
 
 _MOST_POINTS = 1500

@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from eexsim.analyses.rate.report import rate_page
 from eexsim.infer.result import RateResult
 from eexsim.report.page import Page
-from eexsim.report.rate import rate_page
 from eexsim.report.style import COLOURS, MARKERS, new_figure
 
 _RATES = ("selected_smooth", "selected_excess", "false_positive_rate", "efficiency")

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from eexsim.analyses.rate.inputs import describe_campaign, is_rate_column
 from eexsim.campaign.provenance import without_grids_note
 from eexsim.campaign.store import Campaign
 from eexsim.core.errors import EexsimError
@@ -17,7 +18,6 @@ from eexsim.detect.table import is_analysed, is_flagged
 from eexsim.infer.campaign_summary import CampaignSummary
 from eexsim.report.campaign import add_campaign, add_examples, add_headline
 from eexsim.report.page import Page
-from eexsim.workflows.rate_inputs import describe_campaign, is_rate_column
 
 # By has_excess and flag_best.
 _EXAMPLES = {

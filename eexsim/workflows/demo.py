@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from eexsim.analyses.rate.inputs import describe_campaign, read_injections
+from eexsim.analyses.rate.job import within_campaign
 from eexsim.campaign.runner import inject_and_detect
 from eexsim.campaign.store import Campaign
 from eexsim.config import load_config
@@ -22,8 +24,6 @@ from eexsim.infer.settings import RateSettings
 from eexsim.report.demo import Demo
 from eexsim.workflows.campaign_report import summarise_campaign, write_campaign_report
 from eexsim.workflows.folders import claim_folder, make_record
-from eexsim.workflows.rate import within_campaign
-from eexsim.workflows.rate_inputs import describe_campaign, read_injections
 from eexsim.workflows.run import run
 
 INJECTIONS = 10_000

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.rate import inputs as rate_inputs
+from eexsim.analyses.rate.job import within_campaign
 from eexsim.campaign.store import Campaign
 from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError
@@ -30,9 +32,7 @@ from eexsim.infer.settings import RateSettings
 from eexsim.models.salt import load_salt
 from eexsim.report import shapes as shape_report
 from eexsim.report import subtypes as report
-from eexsim.workflows import rate_inputs
 from eexsim.workflows.diversity_job import Folder, Job, Table, source_name
-from eexsim.workflows.rate import within_campaign
 
 
 def classify(votes: Table, out: Folder = None, *, overwrite: bool = False) -> Result:

@@ -10,9 +10,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 from scipy.ndimage import gaussian_filter1d
 
+from eexsim.analyses.rate.efficiency_report import (
+    add_efficiency_maps,
+    add_groups,
+    add_probabilities,
+)
 from eexsim.infer.posterior import Posterior
 from eexsim.infer.result import RateResult
-from eexsim.report.efficiency import add_efficiency_maps, add_groups, add_probabilities
 from eexsim.report.page import Page
 from eexsim.report.style import COLOURS, DASHES, new_figure, plain_text
 

@@ -8,6 +8,8 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from eexsim.analyses.rate import inputs as rate_inputs
+from eexsim.analyses.rate.inputs import Input
 from eexsim.analyses.search.job import Detections
 from eexsim.campaign.store import Campaign
 from eexsim.core.errors import EexsimError, issue_warnings
@@ -16,9 +18,7 @@ from eexsim.infer.analysis import Counts
 from eexsim.infer.excess_fraction import infer_rate
 from eexsim.infer.result import RateResult
 from eexsim.infer.settings import RateSettings
-from eexsim.workflows import rate_inputs
 from eexsim.workflows.folders import claim_folder, write_results
-from eexsim.workflows.rate_inputs import Input
 
 Table: TypeAlias = str | Path | pd.DataFrame
 
@@ -94,7 +94,7 @@ def _write(
     out: Path,
     overwrite: bool,
 ) -> None:
-    from eexsim.report.rate import rate_page
+    from eexsim.analyses.rate.report import rate_page
 
     folder = claim_folder(out, "rate", overwrite)
     files = {

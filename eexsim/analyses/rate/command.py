@@ -57,8 +57,8 @@ def rate(
     json: Json = False,
 ) -> None:
     """Infer the intrinsic excess fraction R_x of a sample."""
+    from eexsim.analyses.rate.job import rate
     from eexsim.core.outputs import to_json
-    from eexsim.workflows.rate import rate
 
     result = rate(
         run_dir,

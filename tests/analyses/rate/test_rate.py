@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 from diversity_samples import best_observed, salt_config
 
+from eexsim.analyses.rate.inputs import check_same_detectors, read_detections
+from eexsim.analyses.rate.job import rate
 from eexsim.analyses.search.job import detect
 from eexsim.campaign.store import open_campaign
 from eexsim.config import load_config
@@ -15,8 +17,6 @@ from eexsim.core.errors import EexsimError, EexsimWarning
 from eexsim.core.text_tables import read_csv, write_csv
 from eexsim.photometry import bands
 from eexsim.workflows import demo as demo_workflow
-from eexsim.workflows.rate import rate
-from eexsim.workflows.rate_inputs import check_same_detectors, read_detections
 from eexsim.workflows.run import run
 
 pytestmark = pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")

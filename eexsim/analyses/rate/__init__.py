@@ -1,0 +1,1 @@
+"""`eexsim rate`: R_x from a campaign and a sample."""
