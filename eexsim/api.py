@@ -3,6 +3,11 @@
 Whatever is not reached through `__all__` is internal, and may change in any release.
 """
 
+from eexsim.analyses.campaigns.export import export
+from eexsim.analyses.campaigns.job import run
+from eexsim.analyses.campaigns.merge import merge
+from eexsim.analyses.campaigns.reanalyse import reanalyse
+from eexsim.analyses.campaigns.simulate import simulate
 from eexsim.analyses.rate.job import rate
 from eexsim.analyses.search.job import detect
 from eexsim.campaign.runner import inject_and_detect
@@ -18,16 +23,11 @@ from eexsim.photometry.lightcurves import LightCurves
 from eexsim.photometry.readers import ReadOptions, read_lightcurves
 from eexsim.workflows import subtypes, template
 from eexsim.workflows.demo import demo
-from eexsim.workflows.export import export
 from eexsim.workflows.forecast import forecast
 from eexsim.workflows.logs import inspect_log
 from eexsim.workflows.magee import magee_rates as magee
-from eexsim.workflows.merge import merge
 from eexsim.workflows.noise import measure_noise as noise
-from eexsim.workflows.reanalyse import reanalyse
 from eexsim.workflows.recovery import recovery
-from eexsim.workflows.run import run
-from eexsim.workflows.simulate import simulate
 from eexsim.workflows.trigger import trigger, trigger_efficiency
 from eexsim.workflows.twins import twins
 

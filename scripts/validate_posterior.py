@@ -22,6 +22,7 @@ from markdown_tables import markdown_table
 from scipy.spatial import KDTree
 from scipy.stats import kstest
 
+from eexsim.analyses.campaigns.job import run
 from eexsim.analyses.rate.inputs import read_injections
 from eexsim.config import load_config
 from eexsim.core.errors import EexsimWarning
@@ -32,7 +33,6 @@ from eexsim.infer.matching import peak_values
 from eexsim.infer.settings import RateSettings
 from eexsim.infer.trials import Trials
 from eexsim.report.style import new_figure
-from eexsim.workflows.run import run
 
 SAMPLE_SIZE = 645
 STATISTICS = ("best", "pattern", "score")

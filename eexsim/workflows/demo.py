@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from eexsim.analyses.campaigns.job import run
+from eexsim.analyses.campaigns.report import summarise_campaign, write_campaign_report
 from eexsim.analyses.rate.inputs import describe_campaign, read_injections
 from eexsim.analyses.rate.job import within_campaign
 from eexsim.campaign.runner import inject_and_detect
@@ -22,9 +24,7 @@ from eexsim.infer.analysis import Counts
 from eexsim.infer.excess_fraction import infer_rate
 from eexsim.infer.settings import RateSettings
 from eexsim.report.demo import Demo
-from eexsim.workflows.campaign_report import summarise_campaign, write_campaign_report
 from eexsim.workflows.folders import claim_folder, make_record
-from eexsim.workflows.run import run
 
 INJECTIONS = 10_000
 TRUE_FRACTION = 0.3

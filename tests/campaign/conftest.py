@@ -1,8 +1,8 @@
 import pytest
 from injecting import config
 
+from eexsim.analyses.campaigns import report as campaign_report
 from eexsim.campaign.runner import inject_and_detect
-from eexsim.workflows import campaign_report
 
 
 @pytest.fixture(scope="package")

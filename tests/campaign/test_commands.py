@@ -7,14 +7,14 @@ from astropy.table import Table
 from injecting import assert_same_table, config
 from pyarrow import parquet
 
+from eexsim.analyses.campaigns import export
+from eexsim.analyses.campaigns.job import run
 from eexsim.analyses.search.job import detect
 from eexsim.campaign.runner import inject_and_detect
 from eexsim.campaign.store import open_campaign
 from eexsim.core.text_tables import read_csv
 from eexsim.photometry import bands
 from eexsim.simulate.simulator import Simulator
-from eexsim.workflows import export
-from eexsim.workflows.run import run
 
 SMALL = ("ztf-builtin", "--n", 100, "--seed", 5, "--set", "block_size=16")
 

@@ -13,12 +13,12 @@ import psutil
 import pytest
 from injecting import assert_same_points, assert_same_table, config, simulator
 
+from eexsim.analyses.campaigns.job import run
 from eexsim.campaign.journal import Journal
 from eexsim.campaign.store import open_campaign
 from eexsim.core.errors import EexsimError
 from eexsim.core.toml import to_toml
 from eexsim.surveys.load import load_survey
-from eexsim.workflows.run import run
 
 pytestmark = [
     pytest.mark.usefixtures("no_figures"),

@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 from injecting import assert_same_points, assert_same_table, config, simulator
 
+from eexsim.analyses.campaigns.job import run
 from eexsim.campaign import columns
 from eexsim.campaign.store import open_campaign
 from eexsim.core.errors import EexsimError, EexsimWarning
 from eexsim.photometry.lightcurves import LightCurves
-from eexsim.workflows.run import run
 
 FORMAT_1 = Path(__file__).parent / "format_1.h5"
 

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 from injecting import assert_same_points, assert_same_table, config, simulator
 
+from eexsim.analyses.campaigns.job import run
+from eexsim.analyses.campaigns.merge import merge
 from eexsim.campaign import runner
 from eexsim.campaign.journal import Journal
 from eexsim.core.errors import EexsimError, EexsimWarning
 from eexsim.photometry import bands
-from eexsim.workflows.merge import merge
-from eexsim.workflows.run import run
 
 pytestmark = [
     pytest.mark.usefixtures("no_figures"),

@@ -4,11 +4,11 @@ import pandas as pd
 import pytest
 from diversity_samples import salt_config
 
+from eexsim.analyses.campaigns.job import run
 from eexsim.campaign.runner import inject_and_detect
 from eexsim.core.text_tables import write_csv
 from eexsim.core.toml import to_toml
 from eexsim.infer.excess_fraction import infer_rate
-from eexsim.workflows.run import run
 from eexsim.workflows.subtypes import EfficiencySettings, efficiency
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from eexsim.analyses.campaigns.job import run
 from eexsim.campaign import young
 from eexsim.campaign.engine import make_simulator
 from eexsim.config import load_config
@@ -15,7 +16,6 @@ from eexsim.infer.young_sample import AGE_CHANCES, MageeSettings, fit_ages, sele
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.simulator import Simulator
 from eexsim.workflows.magee import magee_rates
-from eexsim.workflows.run import run
 
 pytestmark = pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from eexsim.analyses.campaigns.summary import CampaignSummary
 from eexsim.analyses.rate import efficiency_report as efficiency
 from eexsim.analyses.rate.report import add_facts, posterior_figure
 from eexsim.analyses.search.lightcurve import lightcurve_figure
 from eexsim.detect.pipeline import Explanation
-from eexsim.infer.campaign_summary import CampaignSummary
 from eexsim.infer.result import describe_weights
 from eexsim.report.page import Page
 

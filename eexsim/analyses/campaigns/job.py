@@ -81,7 +81,7 @@ def conclude(journal: Journal, campaign: Campaign) -> Campaign:
     if not (journal.finished and all((folder / name).exists() for name in wanted)):
         journal.begin()
         if whole:
-            from eexsim.workflows.campaign_report import write_campaign_report
+            from eexsim.analyses.campaigns.report import write_campaign_report
 
             write_campaign_report(campaign, folder)
         else:

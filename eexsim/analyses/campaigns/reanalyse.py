@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from eexsim.analyses.campaigns.job import fill_folder
 from eexsim.campaign.engine import Engine
 from eexsim.campaign.provenance import campaign_record
 from eexsim.campaign.runner import check_workers
 from eexsim.campaign.store import Campaign, open_campaign
 from eexsim.config import ConfigLike, load_config
 from eexsim.core.errors import EexsimError
-from eexsim.workflows.run import fill_folder
 
 
 def reanalyse(

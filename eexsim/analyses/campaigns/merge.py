@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from eexsim.analyses.campaigns.job import conclude
 from eexsim.campaign.columns import common_types
 from eexsim.campaign.journal import open_journal
 from eexsim.campaign.plan import Shard, differences, joint_warnings, split_into_tasks
@@ -12,7 +13,6 @@ from eexsim.campaign.provenance import Record
 from eexsim.campaign.store import Campaign, open_campaign
 from eexsim.core.errors import EexsimError
 from eexsim.workflows.folders import refuse_foreign_results
-from eexsim.workflows.run import conclude
 
 
 def merge(

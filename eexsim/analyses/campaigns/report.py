@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from eexsim.analyses.campaigns.sections import add_campaign, add_examples, add_headline
+from eexsim.analyses.campaigns.summary import CampaignSummary
 from eexsim.analyses.rate.inputs import describe_campaign, is_rate_column
 from eexsim.campaign.provenance import without_grids_note
 from eexsim.campaign.store import Campaign
@@ -15,8 +17,6 @@ from eexsim.core.errors import EexsimError
 from eexsim.core.outputs import to_json, write_json
 from eexsim.detect.pipeline import Explanation, Pipeline
 from eexsim.detect.table import is_analysed, is_flagged
-from eexsim.infer.campaign_summary import CampaignSummary
-from eexsim.report.campaign import add_campaign, add_examples, add_headline
 from eexsim.report.page import Page
 
 # By has_excess and flag_best.
