@@ -10,6 +10,7 @@ from eexsim.analyses.campaigns.reanalyse import reanalyse
 from eexsim.analyses.campaigns.simulate import simulate
 from eexsim.analyses.rate.job import rate
 from eexsim.analyses.search.job import detect
+from eexsim.analyses.twins.job import twins
 from eexsim.campaign.runner import inject_and_detect
 from eexsim.campaign.store import open_campaign
 from eexsim.config import load_config
@@ -29,7 +30,6 @@ from eexsim.workflows.magee import magee_rates as magee
 from eexsim.workflows.noise import measure_noise as noise
 from eexsim.workflows.recovery import recovery
 from eexsim.workflows.trigger import trigger, trigger_efficiency
-from eexsim.workflows.twins import twins
 
 __all__ = [
     "EexsimError",

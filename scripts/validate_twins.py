@@ -10,11 +10,11 @@ import sys
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.twins.injections import can_be_twinned, detect_twins, make_twin_simulator
+from eexsim.analyses.twins.rates import infer_rate_from_twins
 from eexsim.campaign.engine import Engine, Task
-from eexsim.campaign.twins import can_be_twinned, detect_twins, make_twin_simulator
 from eexsim.config import load_config
 from eexsim.infer.settings import RateSettings
-from eexsim.infer.twin_rate import infer_rate_from_twins
 
 POOL, TWINS = 8000, 40_000  # supernovae injected into the log, and twins of those that qualify
 SAMPLE, MOCKS = 645, 15

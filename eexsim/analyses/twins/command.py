@@ -61,7 +61,7 @@ def twins(
     json: Json = False,
 ) -> None:
     """Infer R_x from injections into a sample's own epochs."""
-    from eexsim.workflows.twins import twins
+    from eexsim.analyses.twins.job import twins
 
     changed = parse_assignments(assignments)
     if unused := [key for key in changed if key.startswith(_FROM_THE_SAMPLE)]:

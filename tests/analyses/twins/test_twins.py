@@ -5,20 +5,20 @@ import json
 import pandas as pd
 import pytest
 
-from eexsim.campaign.engine import Engine, Task
-from eexsim.campaign.twins import (
+from eexsim.analyses.twins.injections import (
     CutCheck,
     can_be_twinned,
     check_cuts,
     detect_twins,
     make_twin_simulator,
 )
+from eexsim.analyses.twins.job import twins
+from eexsim.analyses.twins.rates import infer_rate_from_twins
+from eexsim.campaign.engine import Engine, Task
 from eexsim.config import load_config
 from eexsim.core.errors import EexsimError
 from eexsim.infer.settings import RateSettings
-from eexsim.infer.twin_rate import infer_rate_from_twins
 from eexsim.photometry.writer import write_lightcurves
-from eexsim.workflows.twins import twins
 
 pytestmark = pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
 

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from eexsim.analyses.twins.rates import infer_rate_from_twins, object_efficiencies
 from eexsim.core.errors import EexsimError
 from eexsim.infer.excess_fraction import infer_rate
 from eexsim.infer.settings import RateSettings
-from eexsim.infer.twin_rate import infer_rate_from_twins, object_efficiencies
 
 SETTINGS = RateSettings.parse({"effort": 0.1})
 

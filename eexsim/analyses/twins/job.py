@@ -11,14 +11,19 @@ import pandas as pd
 
 from eexsim.analyses.rate.inputs import is_rate_column
 from eexsim.analyses.search.job import detect
+from eexsim.analyses.twins.injections import (
+    can_be_twinned,
+    check_cuts,
+    detect_twins,
+    make_twin_simulator,
+)
+from eexsim.analyses.twins.rates import infer_rate_from_twins, object_efficiencies
 from eexsim.campaign.runner import check_workers
-from eexsim.campaign.twins import can_be_twinned, check_cuts, detect_twins, make_twin_simulator
 from eexsim.config import ConfigLike, load_config
 from eexsim.core.errors import EexsimError, issue_warnings
 from eexsim.infer.analysis import inside_redshifts, select_sample
 from eexsim.infer.result import RateResult
 from eexsim.infer.settings import RateSettings
-from eexsim.infer.twin_rate import infer_rate_from_twins, object_efficiencies
 from eexsim.inputs import read_sample
 from eexsim.simulate.reporting import Reporting
 from eexsim.simulate.simulator import coverage_warnings
@@ -64,7 +69,7 @@ class Twins:
 
     def write(self, folder: Path) -> None:
         """Write the tables, summary.json and report.html into an existing folder."""
-        from eexsim.report.twins import twins_page
+        from eexsim.analyses.twins.report import twins_page
 
         written = [c for c in self.table if c in _ALSO_WRITTEN or is_rate_column(c)]
         tables = {

@@ -1,0 +1,1 @@
+"""`eexsim twins`: R_x from injections into a sample's own epochs."""
