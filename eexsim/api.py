@@ -8,6 +8,8 @@ from eexsim.analyses.campaigns.job import run
 from eexsim.analyses.campaigns.merge import merge
 from eexsim.analyses.campaigns.reanalyse import reanalyse
 from eexsim.analyses.campaigns.simulate import simulate
+from eexsim.analyses.magee.job import magee_rates as magee
+from eexsim.analyses.magee.recovery.job import recovery
 from eexsim.analyses.rate.job import rate
 from eexsim.analyses.search.job import detect
 from eexsim.analyses.twins.job import twins
@@ -26,9 +28,7 @@ from eexsim.workflows import subtypes, template
 from eexsim.workflows.demo import demo
 from eexsim.workflows.forecast import forecast
 from eexsim.workflows.logs import inspect_log
-from eexsim.workflows.magee import magee_rates as magee
 from eexsim.workflows.noise import measure_noise as noise
-from eexsim.workflows.recovery import recovery
 from eexsim.workflows.trigger import trigger, trigger_efficiency
 
 __all__ = [

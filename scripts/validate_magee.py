@@ -13,22 +13,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eexsim.campaign import young
+from eexsim.analyses.magee import first_light_counts
+from eexsim.analyses.magee import injections as young
+from eexsim.analyses.magee.age_counts import analyse_ages
+from eexsim.analyses.magee.job import MageeRates, magee_rates
+from eexsim.analyses.magee.recovery import statistics as recovery
+from eexsim.analyses.magee.volumetric import volumetric_rate
+from eexsim.analyses.magee.young_sample import AGE_BINS, MageeSettings
 from eexsim.config import Config, load_config
 from eexsim.core.cosmology import Cosmology
 from eexsim.core.errors import EexsimWarning
 from eexsim.data.locations import SURVEY_LOGS, data_dir
 from eexsim.detect.pipeline import Pipeline
 from eexsim.detect.table import is_analysed
-from eexsim.infer import first_light_counts, recovery
-from eexsim.infer.age_counts import analyse_ages
-from eexsim.infer.volumetric import volumetric_rate
-from eexsim.infer.young_sample import AGE_BINS, MageeSettings
 from eexsim.photometry.lightcurves import LightCurves, flux_to_magnitude
 from eexsim.photometry.readers import read_lightcurves
 from eexsim.simulate.simulator import Simulator
 from eexsim.surveys.load import load_survey
-from eexsim.workflows.magee import MageeRates, magee_rates
 
 # The paper's labels, and its number of models in each family.
 PAPER = {

@@ -7,15 +7,15 @@ import pandas as pd
 import pytest
 
 from eexsim.analyses.campaigns.job import run
-from eexsim.campaign import young
+from eexsim.analyses.magee import injections as young
+from eexsim.analyses.magee.job import magee_rates
+from eexsim.analyses.magee.young_sample import AGE_CHANCES, MageeSettings, fit_ages, select_young
 from eexsim.campaign.engine import make_simulator
 from eexsim.config import load_config
 from eexsim.core.errors import EexsimError
 from eexsim.detect.pipeline import Pipeline
-from eexsim.infer.young_sample import AGE_CHANCES, MageeSettings, fit_ages, select_young
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.simulator import Simulator
-from eexsim.workflows.magee import magee_rates
 
 pytestmark = pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
 

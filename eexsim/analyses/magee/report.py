@@ -9,9 +9,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from eexsim.analyses.magee.age_counts import AgeCounts
+from eexsim.analyses.magee.volumetric import VolumetricRate
 from eexsim.analyses.rate.report import add_facts, posterior_figure
-from eexsim.infer.age_counts import AgeCounts
-from eexsim.infer.volumetric import VolumetricRate
 from eexsim.report.page import Page
 from eexsim.report.style import COLOURS, MARKERS, new_figure, series_style
 

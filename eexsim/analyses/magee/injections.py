@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.magee.young_sample import MageeSettings, fit_ages, select_young
 from eexsim.campaign.columns import concatenate
 from eexsim.config import Config
 from eexsim.core.errors import EexsimError
@@ -14,7 +15,6 @@ from eexsim.core.progress import progress_bar
 from eexsim.detect.pipeline import Pipeline
 from eexsim.detect.prepare import prepare
 from eexsim.detect.settings import DetectorSettings
-from eexsim.infer.young_sample import MageeSettings, fit_ages, select_young
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.reporting import Reporting
 from eexsim.simulate.simulator import COVERAGE_COLUMNS, Simulator

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.magee.young_sample import MageeSettings
 from eexsim.core.cosmology import Cosmology
 from eexsim.core.errors import EexsimError
 from eexsim.detect.table import is_analysed
-from eexsim.infer.young_sample import MageeSettings
 
 YEAR = 365.25
 

@@ -60,7 +60,7 @@ def magee(
 
     The ages are those at first detection, as in Magee et al. (2022).
     """
-    from eexsim.workflows.magee import magee_rates
+    from eexsim.analyses.magee.job import magee_rates
 
     result = magee_rates(
         paths,

@@ -15,13 +15,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln, logsumexp, softmax, xlogy
 
+from eexsim.analyses.magee.young_sample import AGE_BINS, AGE_EDGES
 from eexsim.detect.table import is_analysed
 from eexsim.infer import checks
 from eexsim.infer.analysis import Analysis
 from eexsim.infer.posterior import Posterior
 from eexsim.infer.settings import RateSettings
 from eexsim.infer.trials import numbers
-from eexsim.infer.young_sample import AGE_BINS, AGE_EDGES
 
 _FRACTIONS = (np.arange(400) + 0.5) / 400
 _DRAWS = 500, 4  # as draws and chains

@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eexsim.campaign import young
+from eexsim.analyses.magee import injections as young
+from eexsim.analyses.magee.age_counts import AgeCounts, analyse_ages
+from eexsim.analyses.magee.volumetric import Exposure, VolumetricRate, volumetric_rate
+from eexsim.analyses.magee.young_sample import MageeSettings, fit_ages, select_young
 from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError, issue_warnings
 from eexsim.core.notebook import as_printed
 from eexsim.detect.pipeline import Pipeline
 from eexsim.detect.table import is_analysed
-from eexsim.infer.age_counts import AgeCounts, analyse_ages
 from eexsim.infer.efficiency import describe_groups
 from eexsim.infer.result import describe_weights
 from eexsim.infer.trials import Trials
-from eexsim.infer.volumetric import Exposure, VolumetricRate, volumetric_rate
-from eexsim.infer.young_sample import MageeSettings, fit_ages, select_young
 from eexsim.inputs import read_sample
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.simulator import coverage_warnings
@@ -75,7 +75,7 @@ class MageeRates:
 
     def write(self, folder: Path) -> None:
         """Write the tables, summary.json and report.html into an existing folder."""
-        from eexsim.report.magee import magee_page
+        from eexsim.analyses.magee.report import magee_page
 
         tables = {
             "sample": self.sample,

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.magee import first_light_counts as route
+from eexsim.analyses.magee.young_sample import AGE_BINS, AGE_CHANCES, MageeSettings
 from eexsim.core.cosmology import Cosmology
 from eexsim.infer import checks
-from eexsim.infer import first_light_counts as route
 from eexsim.infer.posterior import Posterior
 from eexsim.infer.settings import RateSettings
-from eexsim.infer.young_sample import AGE_BINS, AGE_CHANCES, MageeSettings
 
 PAPER_WARNING = (
     "the paper's way sets fitted ages against true ones, so any error of the fit biases it "

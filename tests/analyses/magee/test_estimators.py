@@ -6,13 +6,13 @@ import pytest
 from astropy.cosmology import FlatLambdaCDM
 from scipy import stats
 
+from eexsim.analyses.magee import first_light_counts as counts
+from eexsim.analyses.magee.recovery import statistics as recovery
+from eexsim.analyses.magee.volumetric import Exposure, volumetric_rate
+from eexsim.analyses.magee.young_sample import MageeSettings
 from eexsim.core.cosmology import Cosmology
 from eexsim.core.errors import EexsimError
-from eexsim.infer import first_light_counts as counts
-from eexsim.infer import recovery
 from eexsim.infer.settings import RateSettings
-from eexsim.infer.volumetric import Exposure, volumetric_rate
-from eexsim.infer.young_sample import MageeSettings
 from eexsim.photometry.lightcurves import LightCurves
 
 SMOOTH, EXCESS = np.array([0.01, 0.04, 0.15, 0.8]), np.array([0.15, 0.2, 0.2, 0.45])

@@ -8,12 +8,16 @@ from typing import Any
 
 import pandas as pd
 
+from eexsim.analyses.magee.recovery import statistics
+from eexsim.analyses.magee.recovery.statistics import (
+    DISCOVERY_COLUMNS,
+    SHARE_COLUMNS,
+    TRUTH_COLUMNS,
+)
 from eexsim.campaign.provenance import without_grids_note
 from eexsim.campaign.store import Campaign, open_campaign
 from eexsim.core.errors import EexsimError, issue_warnings
 from eexsim.core.notebook import as_printed
-from eexsim.infer import recovery as statistics
-from eexsim.infer.recovery import DISCOVERY_COLUMNS, SHARE_COLUMNS, TRUTH_COLUMNS
 from eexsim.workflows.folders import claim_folder, make_record, write_results
 
 MIN_LATITUDE = 15.0
@@ -44,7 +48,7 @@ class Recovery:
 
     def write(self, folder: Path) -> None:
         """Write the tables, summary.json and report.html into an existing folder."""
-        from eexsim.report.recovery import recovery_page
+        from eexsim.analyses.magee.recovery.report import recovery_page
 
         page = recovery_page(self.tables, self.basis, self.warnings)
         write_results(folder, self.tables, self.summary(), page)

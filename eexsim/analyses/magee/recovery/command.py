@@ -21,7 +21,7 @@ def recovery(
     json: Json = False,
 ) -> None:
     """Show which injections are found, where and how young."""
-    from eexsim.workflows.recovery import recovery
+    from eexsim.analyses.magee.recovery.job import recovery
 
     result = recovery(
         run_dir,

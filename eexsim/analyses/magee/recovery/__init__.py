@@ -1,0 +1,1 @@
+"""`eexsim recovery`: which injections a survey finds, where and how young."""
