@@ -8,6 +8,8 @@ from eexsim.analyses.campaigns.job import run
 from eexsim.analyses.campaigns.merge import merge
 from eexsim.analyses.campaigns.reanalyse import reanalyse
 from eexsim.analyses.campaigns.simulate import simulate
+from eexsim.analyses.forecast.job import forecast
+from eexsim.analyses.forecast.sweep import Sweep
 from eexsim.analyses.magee.job import magee_rates as magee
 from eexsim.analyses.magee.recovery.job import recovery
 from eexsim.analyses.rate.job import rate
@@ -18,7 +20,6 @@ from eexsim.campaign.store import open_campaign
 from eexsim.config import load_config
 from eexsim.core.errors import EexsimError, EexsimWarning
 from eexsim.data.fetch import fetch
-from eexsim.forecast.sweep import Sweep
 from eexsim.models.load import load_grid
 from eexsim.models.sncosmo_bridge import to_bandpass, to_source
 from eexsim.photometry.bands import register_band
@@ -26,7 +27,6 @@ from eexsim.photometry.lightcurves import LightCurves
 from eexsim.photometry.readers import ReadOptions, read_lightcurves
 from eexsim.workflows import subtypes, template
 from eexsim.workflows.demo import demo
-from eexsim.workflows.forecast import forecast
 from eexsim.workflows.logs import inspect_log
 from eexsim.workflows.noise import measure_noise as noise
 from eexsim.workflows.trigger import trigger, trigger_efficiency

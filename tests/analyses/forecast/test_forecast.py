@@ -6,16 +6,16 @@ import pytest
 from astropy.cosmology import FlatLambdaCDM
 from scipy import integrate, stats
 
+from eexsim.analyses.forecast.job import forecast
+from eexsim.analyses.forecast.precision import posterior_widths
+from eexsim.analyses.forecast.redshift import explosions_per_year, redshift_reach
+from eexsim.analyses.forecast.settings import ForecastSettings
+from eexsim.analyses.forecast.sweep import Sweep, sweep_points
+from eexsim.analyses.forecast.yields import yields
 from eexsim.campaign.runner import inject_and_detect
 from eexsim.config import load_config
 from eexsim.core.cosmology import Cosmology
-from eexsim.forecast.precision import posterior_widths
-from eexsim.forecast.redshift import explosions_per_year, redshift_reach
-from eexsim.forecast.settings import ForecastSettings
-from eexsim.forecast.sweep import Sweep, sweep_points
-from eexsim.forecast.yields import yields
 from eexsim.surveys.load import load_survey
-from eexsim.workflows.forecast import forecast
 
 pytestmark = pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from eexsim.analyses.forecast.settings import ForecastSettings
 from eexsim.config import Config
 from eexsim.core.cosmology import Cosmology
-from eexsim.forecast.settings import ForecastSettings
 from eexsim.photometry.bands import get_band
 from eexsim.surveys.footprint import WHOLE_SKY
 from eexsim.surveys.load import load_survey

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.forecast.settings import ForecastSettings
+from eexsim.analyses.forecast.sweep import Sweep
+from eexsim.analyses.forecast.yields import YOUNG_DAYS
 from eexsim.core.notebook import bullet_list
-from eexsim.forecast.settings import ForecastSettings
-from eexsim.forecast.sweep import Sweep
-from eexsim.forecast.yields import YOUNG_DAYS
 
 LABELS = {
     "supernovae": "supernovae",

@@ -9,8 +9,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
+from eexsim.analyses.forecast.result import LABELS, Forecast, readable
 from eexsim.core.outputs import to_json
-from eexsim.forecast.result import LABELS, Forecast, readable
 from eexsim.report.page import Page
 from eexsim.report.style import new_figure, plain_text, series_style
 

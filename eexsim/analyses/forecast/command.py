@@ -57,10 +57,10 @@ def forecast(
 
     It forecasts their early excesses, purity and precision on R_x, side by side.
     """
+    from eexsim.analyses.forecast.job import forecast
+    from eexsim.analyses.forecast.sweep import Sweep
     from eexsim.core.errors import EexsimError
     from eexsim.core.outputs import to_json
-    from eexsim.forecast.sweep import Sweep
-    from eexsim.workflows.forecast import forecast
 
     if trade and sweep is None:
         raise EexsimError("--trade belongs to a sweep: add, say, --sweep revisit=1,2,3")

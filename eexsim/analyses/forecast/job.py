@@ -11,6 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.forecast.redshift import redshift_reach
+from eexsim.analyses.forecast.result import Forecast
+from eexsim.analyses.forecast.settings import ForecastSettings
+from eexsim.analyses.forecast.survey import SurveyForecast, check_forecast, forecast_survey
+from eexsim.analyses.forecast.sweep import Point, Sweep, sweep_points
 from eexsim.campaign.engine import Engine
 from eexsim.campaign.provenance import GRIDS_NOTE
 from eexsim.campaign.runner import check_workers
@@ -18,11 +23,6 @@ from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError, issue_warnings
 from eexsim.core.progress import progress_bar
 from eexsim.data.sets import require
-from eexsim.forecast.redshift import redshift_reach
-from eexsim.forecast.result import Forecast
-from eexsim.forecast.settings import ForecastSettings
-from eexsim.forecast.survey import SurveyForecast, check_forecast, forecast_survey
-from eexsim.forecast.sweep import Point, Sweep, sweep_points
 from eexsim.surveys.load import plans_of, uses_files
 from eexsim.surveys.settings import FILE_KEYS, SurveySettings
 from eexsim.workflows.folders import claim_folder, write_results
@@ -191,7 +191,7 @@ def _assumptions(settings: ForecastSettings, config: Config) -> list[str]:
 
 
 def _write(result: Forecast, folder: Path) -> None:
-    from eexsim.report.forecast import forecast_page
+    from eexsim.analyses.forecast.report import forecast_page
 
     tables = {
         "forecast": result.table,

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.forecast.injections import FEWEST_PER_SHELL, inject_shells, shell_edges
+from eexsim.analyses.forecast.precision import posterior_widths
+from eexsim.analyses.forecast.settings import ForecastSettings
+from eexsim.analyses.forecast.yields import yields
 from eexsim.campaign.engine import Engine
 from eexsim.campaign.plan import Shard
 from eexsim.campaign.provenance import campaign_record
 from eexsim.config import Config
 from eexsim.core.errors import EexsimError
 from eexsim.detect.table import is_analysed
-from eexsim.forecast.injections import FEWEST_PER_SHELL, inject_shells, shell_edges
-from eexsim.forecast.precision import posterior_widths
-from eexsim.forecast.settings import ForecastSettings
-from eexsim.forecast.yields import yields
 from eexsim.photometry.bands import get_band
 from eexsim.simulate.simulator import Simulator
 from eexsim.surveys.load import load_survey

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.forecast.settings import ForecastSettings
 from eexsim.detect.table import is_analysed, is_flagged
-from eexsim.forecast.settings import ForecastSettings
 from eexsim.infer.expected import expected_width
 from eexsim.infer.posterior import Evidence
 from eexsim.infer.response import Response

@@ -13,12 +13,12 @@ import joblib
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.forecast.redshift import explosions_per_year
+from eexsim.analyses.forecast.settings import ForecastSettings
 from eexsim.campaign.columns import concatenate
 from eexsim.campaign.runner import IN_PROCESS_BELOW, inject_and_detect
 from eexsim.config import Config
 from eexsim.core.errors import EexsimError
-from eexsim.forecast.redshift import explosions_per_year
-from eexsim.forecast.settings import ForecastSettings
 from eexsim.simulate.simulator import COVERAGE_COLUMNS
 from eexsim.surveys.load import load_survey
 
