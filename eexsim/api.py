@@ -14,6 +14,7 @@ from eexsim.analyses.magee.job import magee_rates as magee
 from eexsim.analyses.magee.recovery.job import recovery
 from eexsim.analyses.rate.job import rate
 from eexsim.analyses.search.job import detect
+from eexsim.analyses.trigger.job import trigger, trigger_efficiency
 from eexsim.analyses.twins.job import twins
 from eexsim.campaign.runner import inject_and_detect
 from eexsim.campaign.store import open_campaign
@@ -29,7 +30,6 @@ from eexsim.workflows import subtypes, template
 from eexsim.workflows.demo import demo
 from eexsim.workflows.logs import inspect_log
 from eexsim.workflows.noise import measure_noise as noise
-from eexsim.workflows.trigger import trigger, trigger_efficiency
 
 __all__ = [
     "EexsimError",

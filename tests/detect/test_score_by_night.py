@@ -6,13 +6,13 @@ import pandas as pd
 import pytest
 from made_up import PEAK, salt_supernova
 
+from eexsim.analyses.trigger.alerts import alert_rates, thresholds
+from eexsim.analyses.trigger.job import trigger
 from eexsim.core.errors import EexsimWarning
 from eexsim.core.text_tables import read_csv
 from eexsim.detect.score.by_night import score_by_night
 from eexsim.detect.settings import DetectorSettings
-from eexsim.infer.alerts import alert_rates, thresholds
 from eexsim.photometry.lightcurves import LightCurves
-from eexsim.workflows.trigger import trigger
 
 
 def test_no_night_depends_on_later_data():

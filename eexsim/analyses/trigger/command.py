@@ -38,7 +38,7 @@ def trigger(
 
     Each night's score uses only the data up to that night.
     """
-    from eexsim.workflows.trigger import trigger
+    from eexsim.analyses.trigger.job import trigger
 
     result = trigger(
         paths,
@@ -64,7 +64,7 @@ def trigger_efficiency(
     overwrite: Overwrite = False,
 ) -> None:
     """Measure the trigger's hits and false alarms."""
-    from eexsim.workflows.trigger import trigger_efficiency
+    from eexsim.analyses.trigger.job import trigger_efficiency
 
     settings = configure(config, assignments, n=n, seed=seed)
     result = trigger_efficiency(settings, out, overwrite=overwrite)

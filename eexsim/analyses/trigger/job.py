@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.trigger import report
+from eexsim.analyses.trigger.alerts import alert_rates, thresholds
 from eexsim.campaign.engine import make_simulator
 from eexsim.campaign.provenance import describe_grids, simulation_record, without_grids_note
 from eexsim.config import Config, ConfigLike, load_config
@@ -17,10 +19,8 @@ from eexsim.core.progress import progress_bar
 from eexsim.detect.cuts.selection import MAX_REDSHIFT
 from eexsim.detect.prepare import prepare
 from eexsim.detect.score.by_night import score_by_night
-from eexsim.infer.alerts import alert_rates, thresholds
 from eexsim.inputs import read_sample
 from eexsim.photometry.lightcurves import LightCurves
-from eexsim.report import trigger as report
 from eexsim.simulate.simulator import COVERAGE_COLUMNS, coverage_warnings
 from eexsim.workflows.folders import claim_folder, make_record, write_results
 
@@ -72,7 +72,7 @@ class Triggers:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TriggerEfficiency:
-    """The result of `trigger_efficiency`; `eexsim.infer.alerts` describes the tables."""
+    """The result of `trigger_efficiency`; `eexsim.analyses.trigger.alerts` describes the tables."""
 
     rates: pd.DataFrame
     thresholds: pd.DataFrame

@@ -1,0 +1,1 @@
+"""The score night by night, as a trigger for spectroscopy, and its efficiency."""
