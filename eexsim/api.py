@@ -12,6 +12,7 @@ from eexsim.analyses.forecast.job import forecast
 from eexsim.analyses.forecast.sweep import Sweep
 from eexsim.analyses.magee.job import magee_rates as magee
 from eexsim.analyses.magee.recovery.job import recovery
+from eexsim.analyses.noise.job import measure_noise as noise
 from eexsim.analyses.rate.job import rate
 from eexsim.analyses.search.job import detect
 from eexsim.analyses.trigger.job import trigger, trigger_efficiency
@@ -29,7 +30,6 @@ from eexsim.photometry.readers import ReadOptions, read_lightcurves
 from eexsim.workflows import subtypes, template
 from eexsim.workflows.demo import demo
 from eexsim.workflows.logs import inspect_log
-from eexsim.workflows.noise import measure_noise as noise
 
 __all__ = [
     "EexsimError",

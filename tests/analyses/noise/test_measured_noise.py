@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from eexsim.analyses.noise.estimators import fit_tails
+from eexsim.analyses.noise.job import measure_noise
 from eexsim.campaign.engine import make_simulator
 from eexsim.config import load_config
 from eexsim.core.errors import EexsimError
-from eexsim.infer.noise import fit_tails
-from eexsim.workflows.noise import measure_noise
 
 pytestmark = pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
 

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.noise import estimators
+from eexsim.analyses.noise.estimators import FEWEST_EPOCHS, Tails
 from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError, issue_warnings
 from eexsim.core.notebook import as_printed
-from eexsim.infer import noise as estimators
-from eexsim.infer.noise import FEWEST_EPOCHS, Tails
 from eexsim.inputs import read_sample
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.sky_term import SourceTerm, measure_source_term
@@ -116,7 +116,7 @@ class MeasuredNoise:
 
     def write(self, folder: Path) -> None:
         """Write noise.toml, the tables, summary.json and report.html into an existing folder."""
-        from eexsim.report.noise import noise_page
+        from eexsim.analyses.noise.report import noise_page
 
         (folder / "noise.toml").write_text(self.toml, encoding="utf-8")
         page = noise_page(self.epochs, self.depths, self.tails, self.toml, self.warnings)

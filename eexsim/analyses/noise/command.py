@@ -32,7 +32,7 @@ def noise(
     json: Json = False,
 ) -> None:
     """Measure depths and outliers in pre-explosion photometry."""
-    from eexsim.workflows.noise import measure_noise
+    from eexsim.analyses.noise.job import measure_noise
 
     result = measure_noise(
         paths,

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from eexsim.infer.noise import Tails, share_beyond, tail_table
+from eexsim.analyses.noise.estimators import Tails, share_beyond, tail_table
 from eexsim.report.page import Page
 from eexsim.report.style import COLOURS, DASHES, band_style, new_figure, plain_text
 

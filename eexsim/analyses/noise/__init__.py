@@ -1,0 +1,1 @@
+"""`eexsim noise`: noise settings measured in pre-explosion photometry."""
