@@ -10,6 +10,7 @@ from eexsim.analyses.campaigns.reanalyse import reanalyse
 from eexsim.analyses.campaigns.simulate import simulate
 from eexsim.analyses.forecast.job import forecast
 from eexsim.analyses.forecast.sweep import Sweep
+from eexsim.analyses.logs.job import inspect_log
 from eexsim.analyses.magee.job import magee_rates as magee
 from eexsim.analyses.magee.recovery.job import recovery
 from eexsim.analyses.noise.job import measure_noise as noise
@@ -29,7 +30,6 @@ from eexsim.photometry.lightcurves import LightCurves
 from eexsim.photometry.readers import ReadOptions, read_lightcurves
 from eexsim.workflows import subtypes, template
 from eexsim.workflows.demo import demo
-from eexsim.workflows.logs import inspect_log
 
 __all__ = [
     "EexsimError",

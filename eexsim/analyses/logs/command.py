@@ -28,10 +28,10 @@ def inspect(
     overwrite: Overwrite = False,
 ) -> None:
     """Summarise an observing log or a cadence plan."""
+    from eexsim.analyses.logs.job import inspect_log
     from eexsim.config import load_config
     from eexsim.core.errors import EexsimError
     from eexsim.core.outputs import to_json
-    from eexsim.workflows.logs import inspect_log
 
     changes = parse_assignments(assignments)
     for key in changes:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+from eexsim.analyses.logs.summary import sample_survey, summarise
 from eexsim.core.errors import issue_warnings
 from eexsim.core.outputs import versions, write_json
 from eexsim.surveys.load import load_survey
 from eexsim.surveys.settings import SurveySettings
-from eexsim.surveys.summary import sample_survey, summarise
 from eexsim.workflows.folders import claim_folder
 
 _MAP_POSITIONS = 15_000
@@ -24,7 +24,7 @@ def inspect_log(
     summary = summarise(survey, sample_survey(survey))
     summary |= {"settings": survey.settings.model_dump(mode="json"), "versions": versions()}
     if folder is not None:
-        from eexsim.report.survey import survey_page
+        from eexsim.analyses.logs.report import survey_page
 
         write_json(summary, folder / "summary.json")
         survey_page(survey, sample_survey(survey, _MAP_POSITIONS), summary).write(

@@ -1,0 +1,1 @@
+"""`eexsim logs`: what an observing log or a cadence plan looks like."""
