@@ -8,6 +8,7 @@ from eexsim.analyses.campaigns.job import run
 from eexsim.analyses.campaigns.merge import merge
 from eexsim.analyses.campaigns.reanalyse import reanalyse
 from eexsim.analyses.campaigns.simulate import simulate
+from eexsim.analyses.demo.job import demo
 from eexsim.analyses.forecast.job import forecast
 from eexsim.analyses.forecast.sweep import Sweep
 from eexsim.analyses.logs.job import inspect_log
@@ -29,7 +30,6 @@ from eexsim.photometry.bands import register_band
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.photometry.readers import ReadOptions, read_lightcurves
 from eexsim.workflows import subtypes, template
-from eexsim.workflows.demo import demo
 
 __all__ = [
     "EexsimError",

@@ -37,6 +37,7 @@ from peer_jobs import add_peer_options, hsiao_simulator, markdown, run_peer, wri
 from slow_fits import sncosmo_fit
 from threadpoolctl import threadpool_limits
 
+from eexsim.analyses.demo.job import INJECTIONS
 from eexsim.data.locations import data_dir
 from eexsim.detect.pipeline import DETECTORS, Pipeline
 from eexsim.detect.settings import MODEL_METHODS, RESIDUAL_METHODS, DetectorSettings
@@ -44,7 +45,6 @@ from eexsim.photometry.lightcurves import LightCurves
 from eexsim.photometry.writer import write_lightcurves
 from eexsim.simulate.simulator import Simulator
 from eexsim.surveys.settings import SurveySettings
-from eexsim.workflows.demo import INJECTIONS
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from dr2_mock import write_dr2

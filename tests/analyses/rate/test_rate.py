@@ -9,6 +9,7 @@ import pytest
 from diversity_samples import best_observed, salt_config
 
 from eexsim.analyses.campaigns.job import run
+from eexsim.analyses.demo import job as demo_workflow
 from eexsim.analyses.rate.inputs import check_same_detectors, read_detections
 from eexsim.analyses.rate.job import rate
 from eexsim.analyses.search.job import detect
@@ -17,7 +18,6 @@ from eexsim.config import load_config
 from eexsim.core.errors import EexsimError, EexsimWarning
 from eexsim.core.text_tables import read_csv, write_csv
 from eexsim.photometry import bands
-from eexsim.workflows import demo as demo_workflow
 
 pytestmark = pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
 

@@ -28,8 +28,8 @@ def demo(
 
     The supernovae are injected into the real ZTF log.
     """
+    from eexsim.analyses.demo.job import INJECTIONS, demo
     from eexsim.data.sets import is_available
-    from eexsim.workflows.demo import INJECTIONS, demo
 
     if is_available("turtls"):
         print("Using the TURTLS models.", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""`eexsim demo`: a known excess fraction, recovered from a mock sample."""
