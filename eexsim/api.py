@@ -9,6 +9,8 @@ from eexsim.analyses.campaigns.merge import merge
 from eexsim.analyses.campaigns.reanalyse import reanalyse
 from eexsim.analyses.campaigns.simulate import simulate
 from eexsim.analyses.demo.job import demo
+from eexsim.analyses.diversity.subtypes import job as subtypes
+from eexsim.analyses.diversity.templates import job as template
 from eexsim.analyses.forecast.job import forecast
 from eexsim.analyses.forecast.sweep import Sweep
 from eexsim.analyses.logs.job import inspect_log
@@ -29,7 +31,6 @@ from eexsim.models.sncosmo_bridge import to_bandpass, to_source
 from eexsim.photometry.bands import register_band
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.photometry.readers import ReadOptions, read_lightcurves
-from eexsim.workflows import subtypes, template
 
 __all__ = [
     "EexsimError",

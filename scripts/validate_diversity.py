@@ -18,15 +18,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.diversity.fitted import fit_sample
+from eexsim.analyses.diversity.subtypes import job as subtypes
+from eexsim.analyses.diversity.subtypes.gaussian_process import PHASES, curve_features
+from eexsim.analyses.diversity.subtypes.shapes import ShapeSettings, measure_shapes
+from eexsim.analyses.diversity.templates import job as template
+from eexsim.analyses.diversity.templates.floors import FloorSettings, calibrate_floors
 from eexsim.analyses.search.job import detect
 from eexsim.config import load_config
 from eexsim.core.errors import EexsimWarning
 from eexsim.data.locations import data_dir
-from eexsim.diversity.fitted import fit_sample
-from eexsim.diversity.subtypes.gaussian_process import PHASES, curve_features
-from eexsim.diversity.subtypes.shapes import ShapeSettings, measure_shapes
-from eexsim.diversity.templates.floors import FloorSettings, calibrate_floors
-from eexsim.workflows import subtypes, template
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 

@@ -1,4 +1,4 @@
-"""Simulated SALT supernovae with known properties, for the tests of eexsim.diversity."""
+"""Simulated SALT supernovae with known properties, for the tests of eexsim.analyses.diversity."""
 
 import numpy as np
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.diversity.fitted import fit_sample
+from eexsim.analyses.diversity.templates.model_errors import salt3_errors
+from eexsim.analyses.diversity.templates.surfaces import normalised, with_second_component
 from eexsim.detect.settings import DetectorSettings
-from eexsim.diversity.fitted import fit_sample
-from eexsim.diversity.templates.model_errors import salt3_errors
-from eexsim.diversity.templates.surfaces import normalised, with_second_component
 from eexsim.models.salt import read_salt_files
 from eexsim.models.salt_files import Surface, covariance_stem
 from eexsim.photometry.lightcurves import LightCurves

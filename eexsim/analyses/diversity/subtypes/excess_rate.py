@@ -1,0 +1,113 @@
+"""The excess fraction of all Type Ia supernovae: R = sum over subtypes of f_s R_s."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from eexsim.analyses.diversity.subtypes.names import NORMAL, UNTYPED, subtypes_of
+from eexsim.analyses.diversity.tables import Result, require_columns
+from eexsim.core.errors import first_few
+from eexsim.infer.analysis import TooLittleData
+from eexsim.infer.excess_fraction import infer_rate
+from eexsim.infer.result import describe_weights
+from eexsim.infer.settings import RateSettings
+
+QUANTILES = {"median": 0.5, "lo68": 0.1587, "hi68": 0.8413, "lo95": 0.025, "hi95": 0.975}
+
+_N_DRAWS = 20_000
+_UNINFORMED = 0.7  # a posterior this wide, as a share of the prior's width, is mostly prior
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class OverallRate(Result):
+    """`table` is by subtype; `samples` are draws of the overall rate.
+
+    They take the subtypes' errors as independent, which holds for counting errors. An error in
+    the shared campaign moves all subtypes one way; `correlated` is the extreme of that.
+    """
+
+    samples: np.ndarray
+    correlated: dict[str, float]
+    context: dict[str, str]  # what R_x means: the families' weights, the definition of excess
+
+    @property
+    def r_x(self) -> dict[str, float]:
+        """`median, lo68, hi68, lo95, hi95`, as fractions."""
+        return _quantiles(self.samples)
+
+
+def _quantiles(draws: np.ndarray) -> dict[str, float]:
+    return {name: float(np.quantile(draws, level)) for name, level in QUANTILES.items()}
+
+
+def combine_rates(
+    fractions: pd.Series, covariance: np.ndarray, rates: Mapping[str, np.ndarray], seed: int = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Draws of the overall rate, from `fractions` by subtype and draws of each subtype's rate.
+
+    The subtypes' rates are independent in the first set of draws, and move together in the second.
+    """
+    rng = np.random.default_rng(seed)
+    shares = rng.multivariate_normal(fractions, covariance, _N_DRAWS, method="eigh").clip(0)
+    draws = np.column_stack([rng.choice(rates[name], _N_DRAWS) for name in fractions.index])
+    together = np.sort(draws, axis=0)
+    return np.average(draws, 1, shares), np.average(together, 1, shares)
+
+
+def overall_excess_rate(
+    fractions: pd.DataFrame,
+    covariance: np.ndarray,
+    campaign: pd.DataFrame,
+    detections: pd.DataFrame,
+    settings: RateSettings | None = None,
+) -> OverallRate:
+    """Infer R_x of each subtype from `detections` and weight it by its corrected fraction.
+
+    `fractions` and `covariance` come from `subtype_fractions`. The untyped count as normal. A
+    subtype with no analysed supernova keeps the prior, so that ignorance widens the result.
+    """
+    settings = settings or RateSettings()
+    require_columns(detections, ["subtype", "status"], "the detections")
+    detections = detections.assign(subtype=subtypes_of(detections).replace(UNTYPED, NORMAL))
+    prior = np.random.default_rng(settings.seed).beta(*settings.prior_shapes, _N_DRAWS)
+    draws, rows, context = {}, [], {}
+    doubts: dict[str, list[str]] = {}
+    for name in fractions["subtype"]:
+        own, counts = settings.replace({"subtypes": (name,)}), {"n_analysed": 0, "n_flagged": 0}
+        try:
+            result = infer_rate(campaign, detections, own, with_variants=False)
+            draws[name], texts = result.posterior.samples, result.warnings
+            context = describe_weights(result.groups)
+            counts = {"n_analysed": result.n_analysed, "n_flagged": result.n_flagged or 0}
+        except TooLittleData as error:
+            draws[name], texts = prior, (f"{error}, so R_x keeps its prior.",)
+        for text in texts:
+            doubts.setdefault(text, []).append(name)
+        rows.append(counts | _quantiles(draws[name]))
+    table = fractions[["subtype", "fraction", "error"]].join(pd.DataFrame(rows, fractions.index))
+    if not table["n_analysed"].any():
+        raise TooLittleData(f"no subtype has a rate: {next(iter(doubts))}")
+
+    shares = fractions.set_index("subtype")["fraction"]
+    samples, together = combine_rates(shares, covariance, draws, settings.seed)
+    table["contribution"] = table["fraction"] * [draws[name].mean() for name in shares.index]
+    caveats = [f"{', '.join(names)}: {text}" for text, names in doubts.items()]
+    vague = np.array([draws[name].std() > _UNINFORMED * prior.std() for name in shares.index])
+    if vague.any():
+        caveats.insert(
+            0,
+            f"The prior, more than the data, sets R_x of {first_few(table['subtype'][vague], 9)}. "
+            f"That supplies {table['contribution'][vague].sum():.1%} of the mean overall rate of "
+            f"{table['contribution'].sum():.1%}.",
+        )
+    return OverallRate(
+        table=table,
+        samples=samples,
+        correlated=_quantiles(together),
+        context=context,
+        warnings=tuple(caveats),
+    )

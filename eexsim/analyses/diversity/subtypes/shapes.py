@@ -1,0 +1,219 @@
+"""Peaks, declines and colours of a sample, free of any template's shape.
+
+Dimitriadis et al. (2025, section 4): nightly means, the Milky Way and K-corrections, then a
+Gaussian process for each supernova.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from eexsim.analyses.diversity.fitted import FittedSample
+from eexsim.analyses.diversity.subtypes import gaussian_process as gp
+from eexsim.analyses.diversity.subtypes.k_correction import k_corrections
+from eexsim.analyses.diversity.subtypes.names import subtypes_of
+from eexsim.analyses.diversity.subtypes.peculiarity import (
+    MIN_LOCUS,
+    PLANES,
+    Locus,
+    normal_locus,
+    peculiarity,
+)
+from eexsim.analyses.diversity.subtypes.samples import PHASE_BINS, decline_relation, select_samples
+from eexsim.analyses.diversity.tables import PhaseRange, Result, numbers, unfitted_caveats
+from eexsim.core.errors import EexsimError
+from eexsim.core.progress import progress_bar
+from eexsim.core.settings import Settings
+from eexsim.photometry.bands import get_band
+
+LETTERS = "gri"
+FEATURES = tuple(gp.curve_features(np.ones((1, 3, len(gp.PHASES))), LETTERS, np.zeros((3, 2))))
+
+_MIN_NIGHTS = 5
+_FITS_PER_WORKER = 100  # fewer do not repay a worker's start
+_MAX_SAME_BAND_Z = 0.2
+
+
+class ShapeSettings(Settings):
+    """The Gaussian-process fits and the samples made from them."""
+
+    gri: tuple[str, str, str] = Field(
+        ("ztfg", "ztfr", "ztfi"), description="The bands that serve as g, r and i."
+    )
+    phases: PhaseRange = Field((-20.0, 50.0), description="Fitted rest-frame days from peak.")
+    kernel: Literal["rbf", "matern"] = Field(
+        "rbf", description="The paper's squared exponential, or the less biased Matern-5/2."
+    )
+    wave_scale: float = Field(6000.0, ge=100, le=1e5, description="The kernel's scale, angstroms.")
+    k_correction: str = Field(
+        "salt", description="salt (each supernova's own fit), none, or an SED template's file."
+    )
+    k_correction_by_subtype: dict[str, str] = Field(
+        {"Ia-CSM": "none"}, description="The same for single subtypes, in place of k_correction."
+    )
+    max_colour: float = Field(
+        0.3, description="SALT c from which normal and 91T-like supernovae leave the samples."
+    )
+    peculiar_distance: float = Field(
+        3.44, gt=0, description="Distance from the normal locus that is peculiar; 3.44 is 3 sigma."
+    )
+    seed: int = Field(0, ge=0, description="Seed of the posterior draws that give the errors.")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Shapes(Result):
+    """`table` has a row for every supernova; `nights` holds the corrected fluxes that were fitted.
+
+    `curves` has each fitted row's mean and sigma, shaped (2, bands, `gaussian_process.PHASES`).
+    """
+
+    cut_flow: pd.DataFrame
+    loci: dict[str, Locus | None]
+    nights: pd.DataFrame
+    curves: dict[int, np.ndarray]
+
+    @property
+    def decline_relation(self) -> pd.DataFrame:
+        """dm15_g as a parabola in x1, for the gr sample's normal (or else untyped) supernovae."""
+        return decline_relation(self.table)
+
+
+def _corrected_nights(sample: FittedSample, settings: ShapeSettings) -> tuple[pd.DataFrame, list]:
+    """Rest-frame nightly fluxes (`owner, slot, phase, flux, fluxerr`), and caveats about them."""
+    sample = sample.nightly(corrected=True)
+    curves = sample.lightcurves
+    if not set(settings.gri[:2]) <= set(curves.bands):
+        raise EexsimError(
+            f"shapes need {' and '.join(settings.gri[:2])}, but the data are in "
+            f"{', '.join(curves.bands)}. Name your g, r and i with --set 'gri=[\"...\", ...]'."
+        )
+    slots = np.array([(*settings.gri, name).index(name) for name in curves.bands])
+    within = (sample.phase >= settings.phases[0]) & (sample.phase <= settings.phases[1])
+    # An upper limit is a flux near zero only before the supernova shines.
+    measured = ~curves.is_limit | (sample.phase < -18)
+    sample = sample.keep_rows(within & measured & (slots[curves.band] < len(LETTERS)))
+    k = k_corrections(sample, settings.k_correction, settings.k_correction_by_subtype)
+    rows, factor = sample.lightcurves, 10 ** (0.4 * k)
+    nights = pd.DataFrame(
+        {"owner": rows.owner, "slot": slots[rows.band], "phase": sample.phase, "k_correction": k}
+    ).assign(flux=rows.flux * factor, fluxerr=rows.fluxerr * factor)
+    caveats = []
+    if others := sorted(set(curves.bands) - set(settings.gri)):
+        caveats.append(f"The Gaussian processes leave out {', '.join(others)}.")
+    if lost := np.isnan(k).sum():
+        caveats.append(f"{lost} night(s) are left out: the K-correction does not span their band.")
+    return nights.dropna(), caveats
+
+
+def _fit_one(nights: np.ndarray, waves: np.ndarray, settings: ShapeSettings) -> tuple:
+    from threadpoolctl import threadpool_limits
+
+    slot, phase, flux, fluxerr = nights.T
+    slot = slot.astype(int)
+    with threadpool_limits(1):  # faster on matrices this small, and the same for any `jobs`
+        process = gp.fit_process(
+            phase,
+            waves[slot],
+            flux,
+            fluxerr,
+            waves,
+            settings.wave_scale,
+            settings.kernel,
+            settings.seed,
+        )
+        observed = [phase[slot == band] for band in range(len(LETTERS))]
+        row = gp.measure_process(process, LETTERS, observed) | {"time_scale": process.time_scale}
+    return row, np.array([process.mean, process.draws.std(axis=0)])
+
+
+def _fit_all(groups: list[np.ndarray], settings: ShapeSettings, jobs: int | None) -> Iterator:
+    from joblib import Parallel, cpu_count, delayed
+
+    waves = np.array([get_band(name).wave_eff for name in settings.gri])
+    workers = jobs or min(cpu_count(), 1 + len(groups) // _FITS_PER_WORKER)
+    tasks = (delayed(_fit_one)(nights, waves, settings) for nights in groups)
+    with progress_bar("Gaussian processes", len(groups)) as advance:
+        for outcome in Parallel(workers, return_as="generator")(tasks):
+            advance(1)
+            yield outcome
+
+
+def _table(fits: pd.DataFrame, rows: dict[int, dict], nights: pd.DataFrame) -> pd.DataFrame:
+    """The features with their times as MJD, absolute magnitudes and nights per phase bin."""
+    columns = [f"{name}{end}" for name in FEATURES for end in ("", "_err")]
+    features = pd.DataFrame(list(rows.values()), list(rows), [*columns, "time_scale"], float)
+    z, t0 = numbers(fits, "z"), numbers(fits, "t0")
+    problem = np.where(np.isfinite(t0), "too few nights", fits["status"].astype(str))
+    table = fits.filter(["name", "z", "t0", "x1", "c"]).assign(
+        subtype=subtypes_of(fits), problem=np.where(fits.index.isin(rows), "", problem)
+    )
+    table, added = table.join(features), {}
+    modulus = numbers(fits, "peak_mag") - numbers(fits, "abs_mag")
+    for slot, band in enumerate(LETTERS):
+        table[f"t_peak_{band}"] = t0 + table[f"t_peak_{band}"] * (1 + z)
+        table[f"t_peak_{band}_err"] *= 1 + z
+        added[f"abs_mag_{band}"] = table[f"peak_{band}"] - modulus
+        for name, days in PHASE_BINS.items():
+            inside = (nights["slot"] == slot) & nights["phase"].between(*days)
+            added[f"n_{band}_{name}"] = np.bincount(nights["owner"][inside], minlength=len(fits))
+    return table.assign(**added)
+
+
+def _caveats(table: pd.DataFrame, loci: dict, settings: ShapeSettings) -> list[str]:
+    failed = table[table["problem"] != ""]
+    caveats = unfitted_caveats(failed["name"], failed["problem"])
+    if loci["gr"] is None:
+        caveats.append(f"None is judged peculiar: that takes {MIN_LOCUS} in the gr sample.")
+    if distant := np.sum(table["z"] > _MAX_SAME_BAND_Z):
+        caveats.append(
+            f"{distant} supernova(e) lie beyond z = {_MAX_SAME_BAND_Z}, where K-corrections within "
+            "one band lean heavily on the template."
+        )
+    if settings.kernel == "rbf":
+        caveats.append(
+            "The paper's kernel smooths the bands' maxima together by a day or more, which the "
+            "errors leave out. Compare within one kernel, or use kernel = matern."
+        )
+    return caveats
+
+
+def measure_shapes(
+    sample: FittedSample,
+    settings: ShapeSettings | None = None,
+    jobs: int | None = None,
+) -> Shapes:
+    """Fit every supernova that has a SALT fit, form the samples and flag the peculiar."""
+    settings = settings or ShapeSettings()
+    nights, caveats = _corrected_nights(sample, settings)
+    groups = {
+        owner: own[["slot", "phase", "flux", "fluxerr"]].to_numpy()
+        for owner, own in nights.groupby("owner")
+        if len(own) >= _MIN_NIGHTS
+    }
+    fitted = dict(zip(groups, _fit_all(list(groups.values()), settings, jobs), strict=True))
+    rows = {owner: row for owner, (row, _) in fitted.items()}
+    table = _table(sample.fits, rows, nights)
+    table, flow = select_samples(table, settings.max_colour)
+
+    loci = {name: normal_locus(table, name) for name in PLANES}
+    for name, locus in loci.items():
+        table[f"peculiarity_{name}"] = peculiarity(table, name, locus)
+    distance = table["peculiarity_gri"].fillna(table["peculiarity_gr"])
+    peculiar = (distance > settings.peculiar_distance).astype("boolean")
+    table["flag_peculiar"] = peculiar.mask(distance.isna())
+
+    caveats += _caveats(table, loci, settings)
+    return Shapes(
+        table=table,
+        cut_flow=flow,
+        loci=loci,
+        nights=nights,
+        curves={owner: curve for owner, (_, curve) in fitted.items()},
+        warnings=tuple(caveats),
+    )

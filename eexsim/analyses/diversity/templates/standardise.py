@@ -1,0 +1,211 @@
+"""Standardise a table of SALT fits (Kenworthy et al. 2025, section 4.3)."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from eexsim.analyses.diversity.subtypes.names import STANDARD, subtypes_of
+from eexsim.analyses.diversity.tables import (
+    Result,
+    apply_cuts,
+    numbers,
+    passed_coverage,
+    require_columns,
+)
+from eexsim.analyses.diversity.templates.excess_residuals import compare_residuals
+from eexsim.analyses.diversity.templates.likelihood import Maximum
+from eexsim.analyses.diversity.templates.population import FittedPopulation, fit_population
+from eexsim.analyses.diversity.templates.tripp import TrippSample, fit_tripp
+from eexsim.core.cosmology import SPEED_OF_LIGHT, Cosmology
+from eexsim.core.errors import EexsimError
+from eexsim.core.settings import Range, Settings
+from eexsim.models.salt import DEFAULT_SALT
+
+MIN_SUPERNOVAE = 10
+
+_MIN_HOSTS = 3  # on each side of the mass step
+_SUN_SPEED, _APEX_RA, _APEX_DEC = 369.8, 167.94, np.radians(-6.94)  # the CMB dipole; km/s
+_LENSING = 0.055  # mag per unit redshift
+
+
+class StandardiseSettings(Settings):
+    """The cuts and the error model. The defaults are the paper's, but for the redshifts'."""
+
+    estimator: Literal["paper", "deconvolved"] = Field(
+        "paper", description="Which of the two Tripp fits gives the residuals and the population."
+    )
+    z_min: float = Field(0.01, gt=0, description="Lowest redshift.")
+    z_max: float = Field(2.0, gt=0, description="Highest redshift.")
+    z_complete: float = Field(
+        0.06, gt=0, description="Redshift to which the sample is complete, for the population."
+    )
+    max_shape: float = Field(3.0, gt=0, description="Limit of sqrt(x1^2 + x2^2).")
+    c_range: Range = Field((-0.2, 0.4), description="Limits of c, for the Tripp fit alone.")
+    max_c_err: float = Field(0.1, gt=0, description="Limit of the error of c.")
+    max_x1_err: float = Field(0.5, gt=0, description="Limit of the error of x1.")
+    min_fit_probability: float = Field(1e-5, ge=0, lt=1, description="Lowest p-value of the fit.")
+    max_correlation: float = Field(0.9, gt=0, le=1, description="Limit of |corr(x2, c)|.")
+    to_cmb_frame: bool = Field(
+        False, description="Turn heliocentric redshifts into the CMB frame's, by ra and dec."
+    )
+    step_mass: float = Field(10.0, description="Place of the mass step, log10 solar masses.")
+    peculiar_velocity: float = Field(250.0, ge=0, description="Its sigma, km/s.")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Standardisation(Result):
+    """`table` has the coefficients by both estimators, of which `fit` is the chosen one.
+
+    `supernovae` has every row's `hubble_residual` or `failed_cut`, and `excess` compares the
+    residuals with and without each flag. `population` is None if it could not be fitted.
+    """
+
+    fit: Maximum
+    supernovae: pd.DataFrame
+    excess: pd.DataFrame
+    population: FittedPopulation | None
+    cut_flow: pd.DataFrame
+
+
+def _covariance(table: pd.DataFrame, names: tuple[str, ...]) -> np.ndarray:
+    """Of the magnitude and `names`; a covariance that the table lacks is zero."""
+    names = ("x0", *names)
+
+    def entry(a: str, b: str) -> np.ndarray:
+        if a == b:
+            return numbers(table, f"{a}_err") ** 2
+        column = next((c for c in (f"cov_{a}_{b}", f"cov_{b}_{a}") if c in table), None)
+        return numbers(table, column) if column else np.zeros(len(table))
+
+    covariance = np.array([[entry(a, b) for b in names] for a in names]).T
+    scale = np.ones((len(table), len(names)))
+    scale[:, 0] = -2.5 / np.log(10) / np.where(numbers(table, "x0") > 0, table["x0"], np.nan)
+    return covariance * scale[:, :, None] * scale[:, None, :]
+
+
+def _cmb_redshift(table: pd.DataFrame) -> np.ndarray:
+    """From the heliocentric `z`, to first order in the Sun's velocity."""
+    require_columns(table, ["ra", "dec"], "to_cmb_frame")
+    ra, dec = np.radians([numbers(table, "ra") - _APEX_RA, numbers(table, "dec")])
+    cosine = np.sin(dec) * np.sin(_APEX_DEC) + np.cos(dec) * np.cos(_APEX_DEC) * np.cos(ra)
+    return (1 + numbers(table, "z")) * (1 + _SUN_SPEED / SPEED_OF_LIGHT * cosine) - 1
+
+
+def _sample(
+    table: pd.DataFrame, settings: StandardiseSettings, cosmology: Cosmology
+) -> TrippSample:
+    names = ("x1", "x2", "c") if (numbers(table, "x2_err") > 0).any() else ("x1", "c")
+    z = _cmb_redshift(table) if settings.to_cmb_frame else numbers(table, "z")
+    z = np.where(z > 0, z, np.nan)
+    modulus = cosmology.distance_modulus(z)
+    per_z = (cosmology.distance_modulus(1.001 * z) - modulus) / (0.001 * z)
+    z_err = np.nan_to_num(numbers(table, "z_err" if "z_err" in table else "redshift_err"))
+    z_variance = z_err**2 + (settings.peculiar_velocity / SPEED_OF_LIGHT) ** 2
+    values = [numbers(table, "peak_mag") - modulus, *(numbers(table, name) for name in names)]
+    mass = numbers(table, "host_logmass")
+    return TrippSample(
+        parameters=names,
+        values=np.column_stack(values),
+        covariance=_covariance(table, names),
+        other_variance=per_z**2 * z_variance + (_LENSING * z) ** 2,
+        step=0.5 * (mass >= settings.step_mass) - 0.5 * (mass < settings.step_mass),
+    )
+
+
+def _cuts(table: pd.DataFrame, sample: TrippSample, s: StandardiseSettings) -> dict:
+    from scipy.special import chdtrc
+
+    z, c, covariance = numbers(table, "z"), sample.values[:, -1], sample.covariance
+    probability = numbers(table, "fitprob")
+    if "chi2" in table:
+        probability = chdtrc(numbers(table, "ndof"), numbers(table, "chi2"))
+    fitted = np.isfinite(sample.values.sum(axis=1) + covariance.sum(axis=(1, 2)))
+    cuts = {
+        "fit and coverage": fitted & passed_coverage(table),
+        "no peculiar subtype": subtypes_of(table).isin(STANDARD).to_numpy(),
+        "redshift": (z >= s.z_min) & (z <= s.z_max),
+        "shape": np.linalg.norm(sample.values[:, 1:-1], axis=1) < s.max_shape,
+        "error of c": numbers(table, "c_err") < s.max_c_err,
+        "error of x1": numbers(table, "x1_err") < s.max_x1_err,
+        "fit probability": ~(probability < s.min_fit_probability),
+    }
+    if "x2" in sample.parameters:
+        limit = s.max_correlation**2 * covariance[:, 2, 2] * covariance[:, 3, 3]
+        cuts["correlation of x2 and c"] = covariance[:, 2, 3] ** 2 < limit
+    return cuts | {"colour": (c > s.c_range[0]) & (c < s.c_range[1])}
+
+
+def _caveats(table: pd.DataFrame, sample: TrippSample, fit: Maximum, z_complete: float) -> list:
+    caveats = []
+    if sample.step is None:
+        caveats.append(f"No mass step: it needs host_logmass for {_MIN_HOSTS} hosts on each side.")
+    if "cov_x0_c" not in table:
+        caveats.append("The table has no covariances (cov_x0_c, ...), so they are taken as zero.")
+    if (share := np.mean(numbers(table, "z") > z_complete)) > 0.05:
+        caveats.append(
+            f"{share:.0%} of the supernovae lie beyond z = {z_complete}, and the fit does not "
+            "correct for their selection. Set z_max to leave them out."
+        )
+    if np.isnan(list(fit.errors.values())).any():
+        caveats.append("These supernovae do not bound every coefficient, so there are no errors.")
+    return caveats
+
+
+def standardise(
+    table: pd.DataFrame,
+    settings: StandardiseSettings | None = None,
+    cosmology: Cosmology | None = None,
+    priors: Mapping[str, float] | None = None,
+    model: str = DEFAULT_SALT,
+    source: str = "table",
+) -> Standardisation:
+    """Fit alpha, alpha2, beta, the mass step and the scatter to the columns that `detect` writes.
+
+    `priors` are the widths of the Gaussian priors on x1, x2 and c in the fits of `model`.
+    """
+    settings, priors = settings or StandardiseSettings(), priors or {}
+    needed = ["name", "z", "peak_mag", "x0", "x1", "c", "x0_err", "x1_err", "c_err"]
+    require_columns(table, needed, source)
+    everything = _sample(table, settings, cosmology or Cosmology())
+    failed, flow = apply_cuts(_cuts(table, everything, settings))
+    used = failed == ""
+    if used.sum() < MIN_SUPERNOVAE:
+        counts = ", ".join(f"{cut} {left}" for cut, left in flow.itertuples(index=False))
+        raise EexsimError(
+            f"{source}: {MIN_SUPERNOVAE} supernovae must pass the cuts. Left after each: {counts}."
+        )
+    sample = everything.take(used)
+    if min(np.sum(sample.step == side) for side in (-0.5, 0.5)) < _MIN_HOSTS:
+        sample = replace(sample, step=None)
+    samples = {"paper": sample, "deconvolved": sample.without_priors(priors).deconvolved()}
+    fits = {name: fit_tripp(each) for name, each in samples.items()}
+    fit = fits[settings.estimator]
+
+    residual, variance = np.full((2, len(table)), np.nan)
+    residual[used], variance[used] = samples[settings.estimator].residuals(fit.values)
+    kept = table.filter(regex=r"^(name|z|subtype|status|peak_mag|x1|x2|c|host_logmass|flag_.*)$")
+    supernovae = kept.assign(
+        hubble_residual=residual, hubble_residual_err=np.sqrt(variance), failed_cut=failed
+    )
+    population, caveats = None, _caveats(table[used], sample, fit, settings.z_complete)
+    complete = np.isin(failed, ["", "colour"]) & (numbers(table, "z") <= settings.z_complete)
+    try:
+        population = fit_population(everything.take(complete).without_priors(priors), fit, model)
+    except EexsimError as error:
+        caveats.append(f"No population was fitted: {error}.")
+    paper, deconvolved = (each.table() for each in fits.values())
+    return Standardisation(
+        table=paper.merge(deconvolved, on="parameter", suffixes=("", "_deconvolved")),
+        fit=fit,
+        supernovae=supernovae,
+        excess=compare_residuals(supernovae),
+        population=population,
+        cut_flow=flow,
+        warnings=tuple(caveats),
+    )
