@@ -1,6 +1,6 @@
 """Results published by Müller-Bravo et al. (2026), for the scripts that print ours beside them."""
 
-from eexsim.analyses.demo import published
+from eexsim.infer import published
 
 _STATUSES = ("input", "no_coverage", "no_first_detection", "no_early_data")
 SELECTION = dict(zip(_STATUSES, published.REMAINING.values(), strict=True))

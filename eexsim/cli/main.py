@@ -27,8 +27,9 @@ def _print_version(wanted: bool) -> None:
 def _command_modules() -> list[str]:
     """Each analysis's `command.py`, and the commands that belong to none."""
     root = Path(__file__).parents[1]
-    paths = [*root.glob("cli/commands/[a-z]*.py"), *root.glob("analyses/**/command.py")]
-    return sorted(".".join(path.relative_to(root.parent).with_suffix("").parts) for path in paths)
+    paths = sorted(path.relative_to(root) for path in root.glob("analyses/**/command.py"))
+    analyses = [".".join(("eexsim", *path.parent.parts, "command")) for path in paths]
+    return ["eexsim.cli.data", "eexsim.cli.init", *analyses]
 
 
 def build_app() -> typer.Typer:

@@ -4,13 +4,13 @@ from astropy.coordinates import get_body
 from astropy.time import Time
 from erfa import gmst82
 
-from eexsim.analyses.logs.summary import sample_survey
 from eexsim.core.errors import EexsimError
 from eexsim.surveys.load import load_survey
 from eexsim.surveys.plans import sky
 from eexsim.surveys.plans.schedule import open_nights, schedule
 from eexsim.surveys.plans.settings import Weather, read_plan, shipped_plans
 from eexsim.surveys.settings import SurveySettings
+from eexsim.surveys.summary import sample_survey
 
 CLEAR = {"duration": 120, "moon": False, "weather": {"open_share": 1, "scatter": 0, "cloud": 0}}
 

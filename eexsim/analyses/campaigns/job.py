@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
+from eexsim.analyses.folders import refuse_foreign_results
 from eexsim.campaign.engine import Engine, Task
 from eexsim.campaign.journal import REPORTS, Journal, open_journal
 from eexsim.campaign.plan import Shard, plan_tasks
@@ -16,7 +17,6 @@ from eexsim.core.errors import issue_warnings
 from eexsim.core.outputs import write_json
 from eexsim.core.progress import progress_bar
 from eexsim.simulate.simulator import Injections
-from eexsim.workflows.folders import refuse_foreign_results
 
 
 def run(

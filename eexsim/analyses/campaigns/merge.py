@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from eexsim.analyses.campaigns.job import conclude
+from eexsim.analyses.folders import refuse_foreign_results
 from eexsim.campaign.columns import common_types
 from eexsim.campaign.journal import open_journal
 from eexsim.campaign.plan import Shard, differences, joint_warnings, split_into_tasks
 from eexsim.campaign.provenance import Record
 from eexsim.campaign.store import Campaign, open_campaign
 from eexsim.core.errors import EexsimError
-from eexsim.workflows.folders import refuse_foreign_results
 
 
 def merge(

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from eexsim.analyses.folders import claim_folder
 from eexsim.campaign.engine import make_simulator
 from eexsim.campaign.provenance import simulation_record, without_grids_note
 from eexsim.config import ConfigLike, load_config
@@ -16,7 +17,6 @@ from eexsim.core.progress import progress_bar
 from eexsim.core.text_tables import write_csv
 from eexsim.photometry.writer import write_lightcurves
 from eexsim.simulate.simulator import CATALOG_COLUMNS, COVERAGE_COLUMNS, coverage_warnings
-from eexsim.workflows.folders import claim_folder
 
 
 def simulate(

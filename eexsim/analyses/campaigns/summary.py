@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eexsim.analyses.demo import published
-from eexsim.infer import brightness, efficiency
+from eexsim.infer import brightness, efficiency, published
 from eexsim.infer.analysis import TooLittleData
 from eexsim.infer.expected import expected_posteriors
 from eexsim.infer.outcomes import methods_in

@@ -10,8 +10,8 @@ import pandas as pd
 
 from eexsim.analyses.campaigns.job import run
 from eexsim.analyses.campaigns.report import summarise_campaign, write_campaign_report
-from eexsim.analyses.demo import published
 from eexsim.analyses.demo.report import Demo
+from eexsim.analyses.folders import claim_folder, make_record
 from eexsim.analyses.rate.inputs import describe_campaign, read_injections
 from eexsim.analyses.rate.job import within_campaign
 from eexsim.campaign.runner import inject_and_detect
@@ -21,10 +21,10 @@ from eexsim.core.outputs import claim_output_folder, write_json
 from eexsim.core.text_tables import write_csv
 from eexsim.data.sets import is_available
 from eexsim.detect.table import is_analysed
+from eexsim.infer import published
 from eexsim.infer.analysis import Counts
 from eexsim.infer.excess_fraction import infer_rate
 from eexsim.infer.settings import RateSettings
-from eexsim.workflows.folders import claim_folder, make_record
 
 INJECTIONS = 10_000
 TRUE_FRACTION = 0.3

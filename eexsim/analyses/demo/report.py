@@ -9,9 +9,9 @@ from typing import Any
 
 import pandas as pd
 
-from eexsim.analyses.demo import published
 from eexsim.analyses.rate.report import add_facts, add_variants, posterior_figure
 from eexsim.core.notebook import as_printed
+from eexsim.infer import published
 from eexsim.infer.result import RateResult, describe_weights, records
 from eexsim.report.page import Page
 

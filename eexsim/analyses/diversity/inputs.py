@@ -11,6 +11,7 @@ import pandas as pd
 
 from eexsim.analyses.diversity.fitted import FittedSample, fit_sample
 from eexsim.analyses.diversity.tables import Result
+from eexsim.analyses.folders import claim_folder, read_summary, write_results
 from eexsim.config import Config
 from eexsim.core.errors import EexsimError, issue_warnings
 from eexsim.core.outputs import file_checksum, versions
@@ -18,7 +19,6 @@ from eexsim.core.settings import Settings
 from eexsim.core.text_tables import read_csv
 from eexsim.inputs import read_sample
 from eexsim.photometry.readers.catalog import read_catalog
-from eexsim.workflows.folders import claim_folder, read_summary, write_results
 
 if TYPE_CHECKING:
     from eexsim.report.page import Page

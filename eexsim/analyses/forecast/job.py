@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.folders import claim_folder, write_results
 from eexsim.analyses.forecast.redshift import redshift_reach
 from eexsim.analyses.forecast.result import Forecast
 from eexsim.analyses.forecast.settings import ForecastSettings
@@ -25,7 +26,6 @@ from eexsim.core.progress import progress_bar
 from eexsim.data.sets import require
 from eexsim.surveys.load import plans_of, uses_files
 from eexsim.surveys.settings import FILE_KEYS, SurveySettings
-from eexsim.workflows.folders import claim_folder, write_results
 
 _OWN = "forecast."
 _Z_MAX = "population.z_max"

@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from eexsim.analyses.forecast.settings import ForecastSettings
-from eexsim.analyses.logs.summary import sample_survey
 from eexsim.config import Config
 from eexsim.core.cosmology import Cosmology
 from eexsim.photometry.bands import get_band
 from eexsim.surveys.footprint import WHOLE_SKY
 from eexsim.surveys.load import load_survey
+from eexsim.surveys.summary import sample_survey
 
 _REDSHIFTS = np.geomspace(0.005, 1.0, 400)
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from eexsim.analyses.logs.summary import sample_survey, summarise
+from eexsim.analyses.folders import claim_folder
 from eexsim.core.errors import issue_warnings
 from eexsim.core.outputs import versions, write_json
 from eexsim.surveys.load import load_survey
 from eexsim.surveys.settings import SurveySettings
-from eexsim.workflows.folders import claim_folder
+from eexsim.surveys.summary import sample_survey, summarise
 
 _MAP_POSITIONS = 15_000
 

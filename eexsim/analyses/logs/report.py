@@ -9,10 +9,10 @@ import pandas as pd
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
-from eexsim.analyses.logs.summary import SEASON_GAP, SurveySample, exposure_depths
 from eexsim.core.outputs import to_json
 from eexsim.report.page import Page
 from eexsim.report.style import DASHES, band_style, new_figure, plain_text
+from eexsim.surveys.summary import SEASON_GAP, SurveySample, exposure_depths
 from eexsim.surveys.survey import Survey
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.folders import claim_folder, make_record, write_results
 from eexsim.analyses.magee import injections as young
 from eexsim.analyses.magee.age_counts import AgeCounts, analyse_ages
 from eexsim.analyses.magee.volumetric import Exposure, VolumetricRate, volumetric_rate
@@ -26,7 +27,6 @@ from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.simulator import coverage_warnings
 from eexsim.surveys.footprint import Footprint
 from eexsim.surveys.load import load_survey
-from eexsim.workflows.folders import claim_folder, make_record, write_results
 
 _FEWEST_INJECTIONS = 20  # that pass the cuts
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.folders import claim_folder, make_record, write_results
 from eexsim.analyses.noise import estimators
 from eexsim.analyses.noise.estimators import FEWEST_EPOCHS, Tails
 from eexsim.config import Config, ConfigLike, load_config
@@ -19,7 +20,6 @@ from eexsim.inputs import read_sample
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.sky_term import SourceTerm, measure_source_term
 from eexsim.surveys.load import load_survey
-from eexsim.workflows.folders import claim_folder, make_record, write_results
 
 DAYS_BEFORE_PEAK = 30.0
 

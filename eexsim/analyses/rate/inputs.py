@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from eexsim.analyses.folders import read_summary
 from eexsim.analyses.search.job import Detections
 from eexsim.campaign.plan import flatten
 from eexsim.campaign.provenance import describe_grids, without_grids_note
@@ -20,7 +21,6 @@ from eexsim.core.text_tables import read_csv
 from eexsim.infer.brightness import SHAPE_COLUMNS
 from eexsim.infer.outcomes import is_verdict
 from eexsim.models.excess import ExcessDefinition
-from eexsim.workflows.folders import read_summary
 
 _TRUTH = ("z", "family", "model", "has_excess", "weight", *SHAPE_COLUMNS)
 _COMPARED = ("score", "abs_mag", "x1", "c", "peak_mag", "cadence", "peak_snr", "n_non_detections")

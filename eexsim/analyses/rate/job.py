@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from eexsim.analyses.folders import claim_folder, write_results
 from eexsim.analyses.rate import inputs as rate_inputs
 from eexsim.analyses.rate.inputs import Input
 from eexsim.analyses.search.job import Detections
@@ -18,7 +19,6 @@ from eexsim.infer.analysis import Counts
 from eexsim.infer.excess_fraction import infer_rate
 from eexsim.infer.result import RateResult
 from eexsim.infer.settings import RateSettings
-from eexsim.workflows.folders import claim_folder, write_results
 
 Table: TypeAlias = str | Path | pd.DataFrame
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from eexsim.analyses.folders import claim_folder, make_record, write_results
 from eexsim.analyses.search import statistics
 from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError, issue_warnings
@@ -17,7 +18,6 @@ from eexsim.detect.pipeline import Analysis, Explanation, Pipeline
 from eexsim.detect.table import is_flagged
 from eexsim.inputs import read_sample
 from eexsim.photometry.bands import band_checksums
-from eexsim.workflows.folders import claim_folder, make_record, write_results
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

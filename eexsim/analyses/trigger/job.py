@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.folders import claim_folder, make_record, write_results
 from eexsim.analyses.trigger import report
 from eexsim.analyses.trigger.alerts import alert_rates, thresholds
 from eexsim.campaign.engine import make_simulator
@@ -22,7 +23,6 @@ from eexsim.detect.score.by_night import score_by_night
 from eexsim.inputs import read_sample
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.simulator import COVERAGE_COLUMNS, coverage_warnings
-from eexsim.workflows.folders import claim_folder, make_record, write_results
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.folders import claim_folder, make_record, write_results
 from eexsim.analyses.rate.inputs import is_rate_column
 from eexsim.analyses.search.job import detect
 from eexsim.analyses.twins.injections import (
@@ -28,7 +29,6 @@ from eexsim.inputs import read_sample
 from eexsim.simulate.reporting import Reporting
 from eexsim.simulate.simulator import coverage_warnings
 from eexsim.simulate.sky_term import SourceTerm, measure_source_term
-from eexsim.workflows.folders import claim_folder, make_record, write_results
 
 _FEW_TWINS = 20
 _ALSO_WRITTEN = ("name", "twin_of", "t_exp", "t0", "t_fd", "excess_share")

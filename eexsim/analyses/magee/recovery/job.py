@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from eexsim.analyses.folders import claim_folder, make_record, write_results
 from eexsim.analyses.magee.recovery import statistics
 from eexsim.analyses.magee.recovery.statistics import (
     DISCOVERY_COLUMNS,
@@ -18,7 +19,6 @@ from eexsim.campaign.provenance import without_grids_note
 from eexsim.campaign.store import Campaign, open_campaign
 from eexsim.core.errors import EexsimError, issue_warnings
 from eexsim.core.notebook import as_printed
-from eexsim.workflows.folders import claim_folder, make_record, write_results
 
 MIN_LATITUDE = 15.0
 

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from eexsim.analyses.folders import claim_folder
 from eexsim.campaign.journal import _PLAN
 from eexsim.campaign.store import STORE_NAME, UNFINISHED
 from eexsim.core.errors import EexsimError
-from eexsim.workflows.folders import claim_folder
 
 FOLDERS = [
     ("run", [STORE_NAME], {}),
