@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import gzip
 import io
 import warnings
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from charset_normalizer import from_bytes
 
 from eexsim.core.errors import EexsimError
 from eexsim.core.tabular.columns import key_of
@@ -21,6 +21,7 @@ MAX_BYTES = 2**30
 MAX_CELLS_PER_BYTE = 0.25  # of the limit, for Parquet, which can hold far more than its size
 
 FITS_MAGIC = b"SIMPLE  ="
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 _REFUSED = {
     (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): "a pickle, which could run code",
     (b"PK\x03\x04",): "a zip archive or a spreadsheet",
@@ -92,7 +93,12 @@ def parse_table(
         return _parquet(content, source, max_bytes)
     if content.startswith(FITS_MAGIC):
         return _astropy(io.BytesIO(content), "fits", source)
+    for magic, kind in _REFUSED.items():
+        if content.startswith(magic):
+            raise EexsimError(f"{source}: this is {kind}. Save the table as CSV, ECSV or Parquet.")
     decoded = decode(content, source)
+    if "\0" in decoded:
+        raise EexsimError(f"{source}: not a text table. Save it as CSV, ECSV, Parquet or FITS.")
     if decoded.startswith("# %ECSV"):
         return _astropy(decoded.splitlines(), "ascii.ecsv", source)
     return parse_text(decoded, source, set(map(key_of, expect)), set(map(key_of, text)))
@@ -100,23 +106,12 @@ def parse_table(
 
 def decode(content: bytes, source: str) -> str:
     """UTF-8, UTF-16 or Windows text, with plain newlines."""
-    for magic, kind in _REFUSED.items():
-        if content.startswith(magic):
-            raise EexsimError(f"{source}: this is {kind}. Save the table as CSV, ECSV or Parquet.")
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = content.decode("utf-16", "replace")
-    elif 0 in content[:2]:
-        text = content.decode("utf-16-le" if content[0] else "utf-16-be", "replace")
-    else:
-        try:
-            text = content.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = content.decode("cp1252", "replace")
-    if "\0" in text:
-        raise EexsimError(f"{source}: not a text table. Save it as CSV, ECSV, Parquet or FITS.")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.rstrip("\x1a")
+    readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False)
+    if not readings:
+        raise EexsimError(f"{source}: not text. Save it as UTF-8.")
+    # By the library's own ranking, the UTF-8 of "\u00b5Jy" is more likely to be Windows text.
+    text = str(min(readings, key=lambda reading: reading.encoding != "utf_8"))
+    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
 
 
 def _parquet(content: bytes, source: str, max_bytes: int) -> pd.DataFrame:

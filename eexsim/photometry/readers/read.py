@@ -9,7 +9,7 @@ import pandas as pd
 
 from eexsim.core.errors import EexsimError
 from eexsim.core.progress import progress_bar
-from eexsim.core.tabular.files import FITS_MAGIC, decode, parse_table, read_bytes
+from eexsim.core.tabular.files import decode, parse_table, read_bytes
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.photometry.readers import aliases
 from eexsim.photometry.readers.assemble import assemble
@@ -81,8 +81,7 @@ def _read_source(item: Any, source: str, options: ReadOptions, used: set[str]) -
 
 def _open_file(path: Path) -> pd.DataFrame:
     content, source = read_bytes(path), str(path)
-    is_binary = content.startswith((FITS_MAGIC, b"PAR1"))
-    if not is_binary and snana.is_text(decode(content[:_SNANA_HEADER], source)):
+    if b"VARLIST:" in content[:_SNANA_HEADER].replace(b"\0", b"").upper():
         return snana.text_table(decode(content, source), source)
     table = parse_table(content, source, aliases.EXPECTED, aliases.TEXT)
     return snana.fits_table(table, path) if snana.is_head(table) else table
