@@ -190,3 +190,12 @@ def _to_arrow(table: pd.DataFrame) -> pa.Buffer:
     sink = pa.BufferOutputStream()
     feather.write_feather(pa.Table.from_pandas(table, nthreads=1), sink, compression="lz4")
     return sink.getvalue()
+
+
+def earlier_provenance(out: str | Path) -> dict[str, Any] | None:
+    """That of the campaign in `out`, finished or not, if there is one that can be read."""
+    store, plan = Path(out, STORE_NAME), Path(out, UNFINISHED, _PLAN)
+    try:
+        return Campaign(store).provenance if store.exists() else json.loads(plan.read_bytes())
+    except (EexsimError, OSError, ValueError):  # opening the journal says what is wrong
+        return None

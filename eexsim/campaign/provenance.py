@@ -10,7 +10,7 @@ from eexsim.campaign.plan import Shard
 from eexsim.config import Config
 from eexsim.core.outputs import versions
 from eexsim.models.load import BUILTIN_WARNING
-from eexsim.photometry.bands import band_checksums
+from eexsim.photometry.bands import band_checksums, curve_edition
 from eexsim.simulate.simulator import Simulator
 
 Record = dict[str, Any]
@@ -26,6 +26,7 @@ def simulation_record(config: Config, simulator: Simulator) -> Record:
         "seed": config.seed,
         "versions": versions(),
         "checksums": {"simulation": simulator.checksums, "bands": band_checksums(simulator.bands)},
+        "curve_edition": curve_edition(),
         "grids": {"injected": grid},
         "simulation": simulator.describe() | {"warnings": simulator.warnings},
         "warnings": [*_grid_notes({"injected": grid}), *simulator.warnings],

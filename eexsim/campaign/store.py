@@ -23,6 +23,7 @@ from eexsim.config import Config
 from eexsim.core.errors import EexsimError
 from eexsim.core.notebook import bullet_list
 from eexsim.core.outputs import to_json
+from eexsim.photometry.bands import curves_of_campaign
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.simulator import (
     COVERAGE_COLUMNS,
@@ -175,7 +176,9 @@ class Campaign:
         truth = self.table(self.provenance["truth_columns"], rows)
         if self.provenance["config"]["store_lightcurves"]:
             return Injections(self._read_points(rows, truth), truth)
-        again = self._simulator.block(self.config.seed, task.number).head(task.size)
+        self.config.register_bands()
+        with curves_of_campaign(self.provenance):
+            again = self._simulator.block(self.config.seed, task.number).head(task.size)
         same = np.allclose(again.truth["t_exp"], truth["t_exp"], rtol=0, atol=1e-6)
         if not (same and list(again.truth["model"]) == list(truth["model"])):
             raise EexsimError(
@@ -193,7 +196,6 @@ class Campaign:
 
     @functools.cached_property
     def _simulator(self) -> Simulator:
-        self.config.register_bands()
         simulator = make_simulator(self.config)
         recorded = self.provenance["checksums"]["simulation"]
         if changed := [key for key in recorded if simulator.checksums.get(key) != recorded[key]]:

@@ -18,6 +18,7 @@ _DAYLIGHT = 5  # slots on either side of noon in which no telescope on the groun
 
 def prepare(lightcurves: LightCurves, settings: DetectorSettings) -> Nightly:
     """The nightly means on which every later step works."""
+    lightcurves = lightcurves.on_one_scale()
     bands = [get_band(name) for name in lightcurves.bands]
     floors = [settings.error_floors.get(b.name, settings.default_error_floor) for b in bands]
     offsets, mjd, night_start, band, flux, fluxerr, is_limit, chip = _average_nights(

@@ -18,7 +18,7 @@ from eexsim.models import salt_files, sed
 from eexsim.models.salt_files import SaltFiles, Surface, covariance_stem
 from eexsim.models.sed import WAVE, SedCube, band_weights, f_lambda_to_f_nu, rebin_spectra
 from eexsim.models.synthesis import MAG_TO_LOG, observed_flux
-from eexsim.photometry.bands import get_band
+from eexsim.photometry.bands import standard_blue
 from eexsim.photometry.lightcurves import flux_to_magnitude
 
 DEFAULT_SALT = "salt2-t23"
@@ -65,7 +65,7 @@ class SaltModel:
     ) -> np.ndarray:
         """Rest-frame Bessell B at phase 0, as an AB magnitude without Milky Way dust."""
         x0, x1, c = np.broadcast_arrays(*np.atleast_1d(x0, x1, c))
-        weights = band_weights(get_band("bessellb"))
+        weights = band_weights(standard_blue())
         used = weights > 0
         spectra = self.seds.flux[:, np.argmin(np.abs(self.seds.phase)), used] * weights[used]
         tint = np.exp(MAG_TO_LOG * c[:, None] * self.colour_law[used])

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,8 +20,9 @@ from eexsim.data.locations import BUNDLED
 
 # East longitudes in degrees, by band prefix: they say when a night starts.
 _SITES = {"ztf": -116.86, "lsst": -70.75, "ls4": -70.73, "sdss": -105.82, "ps1": -156.26}
+_SITES["des"] = -70.81
 
-# Half-power edges in angstroms: Tonry et al. (2012, 2018) and the missions' handbooks.
+# The stand-ins that older campaigns were made with: half-power edges in angstroms.
 _TOP_HATS = {
     "ps1g": (4140, 5510),
     "ps1r": (5500, 6890),
@@ -33,7 +36,7 @@ _TOP_HATS = {
 }
 _BORROWED = {"ls4g": "lsstg", "ls4i": "lssti", "ls4z": "lsstz"}
 
-# AB minus Vega magnitude: the CALSPEC Vega spectrum through the bundled curves.
+# AB minus Vega magnitude through the curves of `bundled_band`, for the model grids.
 AB_MINUS_VEGA = {
     "bessellu": 0.786,
     "bessellb": -0.104,
@@ -41,6 +44,10 @@ AB_MINUS_VEGA = {
     "bessellr": 0.203,
     "besselli": 0.445,
 }
+
+# UVOT's magnitude system is defined by these (Breeveld et al. 2011).
+_UVOT_AB_MINUS_VEGA = {"v": -0.01, "b": -0.13, "u": 1.02, "w1": 1.51, "m2": 1.69, "w2": 1.73}
+_AB_FLUX = 0.108848  # f_lambda times wavelength squared at AB magnitude 0, erg A / s / cm2
 
 _WING = 1e-3  # share of the response in each wing that a model need not cover
 
@@ -94,13 +101,27 @@ _registered: dict[str, Band] = {}
 
 @functools.cache
 def _builtin() -> dict[str, Band]:
-    with np.load(BUNDLED / "filters.npz") as file:
-        curves = {name: (file[name].astype(float), "") for name in file.files}
+    return _original() | _as_bands(_load_curves("more_filters.npz"))
+
+
+@functools.cache
+def _original() -> dict[str, Band]:
+    """The first release's bands, on which the model grids and older campaigns rest."""
+    curves = _load_curves("filters.npz")
     for name, lender in _BORROWED.items():
         curves[name] = curves[lender][0], f"the {lender} curve"
     for name, (low, high) in _TOP_HATS.items():
         curve = np.array([[low - 50, low + 50, high - 50, high + 50], [0.0, 1.0, 1.0, 0.0]])
         curves[name] = curve, f"a top hat from {low} to {high} A"
+    return _as_bands(curves)
+
+
+def _load_curves(file_name: str) -> dict[str, tuple[np.ndarray, str]]:
+    with np.load(BUNDLED / file_name) as file:
+        return {name: (file[name].astype(float), "") for name in file.files}
+
+
+def _as_bands(curves: dict[str, tuple[np.ndarray, str]]) -> dict[str, Band]:
     return {
         name: Band(name, curve[0], curve[1], _SITES.get(name[:-1], np.nan), stand_in)
         for name, (curve, stand_in) in curves.items()
@@ -113,8 +134,49 @@ def band_names() -> list[str]:
 
 
 def bundled_band(name: str) -> Band:
-    """The curve that ships as `name`, whatever is registered: for results kept on disk."""
-    return _builtin()[name]
+    """The curve that first shipped as `name`, whatever is registered: for results kept on disk."""
+    return _original().get(name) or _builtin()[name]
+
+
+def standard_blue() -> Band:
+    """The B band that defines SALT's peak magnitude. It is fixed, so that a seed's draws are."""
+    return _registered.get("bessellb") or bundled_band("bessellb")
+
+
+def curve_edition() -> int:
+    """What a campaign records of the bundled curves in use: 1 for the first release's, else 2."""
+    return 1 if any(band is _original().get(name) for name, band in _registered.items()) else 2
+
+
+@contextlib.contextmanager
+def curves_of_campaign(provenance: Mapping[str, Any] | None) -> Iterator[None]:
+    """Within this, bundled bands have the curves that a stored campaign was made with."""
+    is_older = provenance is not None and provenance.get("curve_edition", 1) == 1
+    replaced = {
+        name: band
+        for name, band in _original().items()
+        if is_older and name not in _registered and band is not _builtin()[name]
+    }
+    _registered.update(replaced)
+    try:
+        yield
+    finally:
+        for name in replaced:
+            del _registered[name]
+
+
+def ab_minus_vega(name: str) -> float:
+    """What to add to a Vega magnitude in this band: the AB magnitude of CALSPEC's Vega."""
+    if name.startswith("uvot") and name not in _registered:
+        return _UVOT_AB_MINUS_VEGA[name.removeprefix("uvot")]
+    return _vega_magnitude(get_band(name))
+
+
+@functools.lru_cache(maxsize=64)
+def _vega_magnitude(band: Band) -> float:
+    wave, flux = np.load(BUNDLED / "vega.npy").astype(float)  # even steps in log wavelength
+    response = np.interp(wave, band.wave, band.response, left=0, right=0)
+    return round(float(-2.5 * np.log10(np.average(flux * wave**2 / _AB_FLUX, weights=response))), 3)
 
 
 def registered_bands() -> tuple[Band, ...]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ NO_CHIP = -1
 CHIPS_PER_FIELD = 1000  # chip = field * CHIPS_PER_FIELD + quadrant
 
 _HUGE = 1e60
-_ROW_ARRAYS = ("mjd", "band", "flux", "fluxerr", "is_limit", "chip")
+_ROW_ARRAYS = ("mjd", "band", "flux", "fluxerr", "is_limit", "chip", "source")
 _META_DEFAULTS = {"z": np.nan, "ra": np.nan, "dec": np.nan, "mwebv": np.nan, "problem": ""}
 
 
@@ -52,6 +53,16 @@ def rows_of(offsets: np.ndarray, indices: np.ndarray) -> tuple[np.ndarray, np.nd
     return np.arange(new_offsets[-1]) + shift, new_offsets
 
 
+class Source(NamedTuple):
+    """A file, or one telescope in a file: rows that share a calibration.
+
+    Unless `calibrated`, their fluxes are in arbitrary units.
+    """
+
+    name: str = ""
+    calibrated: bool = True
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class LightCurves:
     """Photometry of many supernovae as flat arrays.
@@ -67,6 +78,8 @@ class LightCurves:
         is_limit: Rows that are only an upper limit, with zero flux and the 1-sigma noise.
         chip: int32 field and quadrant of each exposure, or `NO_CHIP`.
         warnings: Caveats from reading that concern the whole batch.
+        sources: Where rows came from; `source` holds int32 indices into them. By default there
+            is one, which is calibrated.
     """
 
     meta: pd.DataFrame
@@ -79,6 +92,14 @@ class LightCurves:
     is_limit: np.ndarray
     chip: np.ndarray
     warnings: tuple[str, ...] = field(default=())
+    source: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
+    sources: tuple[Source, ...] = (Source(),)
+
+    def __post_init__(self) -> None:
+        if len(self.source) != len(self.mjd):
+            if len(self.sources) > 1:
+                raise EexsimError("`source` must say for every row which of `sources` it is from")
+            object.__setattr__(self, "source", np.zeros(len(self.mjd), np.int32))
 
     @classmethod
     def from_rows(
@@ -91,6 +112,8 @@ class LightCurves:
         fluxerr: ArrayLike,
         is_limit: ArrayLike = False,
         chip: ArrayLike = NO_CHIP,
+        source: ArrayLike = 0,
+        sources: Sequence[Source] = (Source(),),
     ) -> LightCurves:
         """Build a batch from rows in any order; `owner` indexes `meta`, and `band` holds names."""
         mjd = np.asarray(mjd, dtype=np.float64)
@@ -111,7 +134,11 @@ class LightCurves:
             fluxerr=column(fluxerr, np.float64),
             is_limit=column(is_limit, np.bool_),
             chip=column(chip, np.int32),
+            source=column(source, np.int32),
+            sources=tuple(sources),
         )
+        if ((batch.source < 0) | (batch.source >= len(sources))).any():
+            raise EexsimError("some photometry rows are from none of `sources`")
         if batch.offsets[0] != 0 or batch.offsets[-1] != len(mjd):
             raise EexsimError("some photometry rows belong to no supernova in `meta`")
         if not (np.isfinite(batch.mjd) & is_measurement(batch.flux, batch.fluxerr)).all():
@@ -126,12 +153,18 @@ class LightCurves:
         arrays["band"] = np.concatenate(
             [np.array([bands.index(name) for name in b.bands], np.int16)[b.band] for b in batches]
         )
+        sources = dict.fromkeys(source for batch in batches for source in batch.sources)
+        place = {source: index for index, source in enumerate(sources)}
+        arrays["source"] = np.concatenate(
+            [np.array([place[source] for source in b.sources], np.int32)[b.source] for b in batches]
+        )
         counts = np.concatenate([[0], *(batch.n_points for batch in batches)])
         return cls(
             meta=pd.concat([batch.meta for batch in batches], ignore_index=True),
             bands=bands,
             offsets=np.cumsum(counts).astype(np.int64),
             warnings=tuple(dict.fromkeys(text for batch in batches for text in batch.warnings)),
+            sources=tuple(sources),
             **arrays,
         )
 
@@ -156,6 +189,22 @@ class LightCurves:
     def owner(self) -> np.ndarray:
         """The supernova index of each row."""
         return np.repeat(np.arange(len(self)), self.n_points)
+
+    @property
+    def calibrated(self) -> np.ndarray:
+        """Whether each row's flux is in microjansky, by its source and by `meta.calibrated`."""
+        by_source = np.array([source.calibrated for source in self.sources], bool)[self.source]
+        if "calibrated" not in self.meta:
+            return by_source
+        return by_source & self.meta["calibrated"].ne(False).to_numpy(bool)[self.owner]
+
+    def on_one_scale(self) -> LightCurves:
+        """Without the arbitrarily scaled rows of supernovae that also have calibrated ones."""
+        if all(source.calibrated for source in self.sources):
+            return self
+        calibrated, owner = self.calibrated, self.owner
+        has_scale = np.bincount(owner[calibrated], minlength=len(self)) > 0
+        return self.keep_rows(calibrated | ~has_scale[owner])
 
     def take(self, which: ArrayLike) -> LightCurves:
         """The supernovae picked by indices or by a mask."""

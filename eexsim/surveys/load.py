@@ -10,6 +10,7 @@ import re
 from pathlib import Path
 
 from eexsim.core.errors import EexsimError
+from eexsim.photometry.bands import registered_bands
 from eexsim.surveys.log import ExposureLog
 from eexsim.surveys.plans.schedule import schedule
 from eexsim.surveys.plans.settings import Plan, read_plan, shipped_plans
@@ -27,7 +28,8 @@ def load_survey(settings: SurveySettings | str | Path = "ztf") -> Survey:
         settings = SurveySettings.parse({"log": str(settings)}, "survey")
     states = [(path.resolve(), path.stat()) for path in input_files(settings)]
     edits = tuple((path, state.st_mtime_ns, state.st_size) for path, state in states)
-    return _load(settings.model_dump_json(), edits)
+    # A plan's depths depend on its bands' curves.
+    return _load(settings.model_dump_json(), (edits, registered_bands()))
 
 
 @functools.lru_cache(maxsize=2)

@@ -18,8 +18,29 @@ def test_vega_offsets_follow_from_its_spectrum(real_data):
     vega = fits.getdata(next(real_data("sncosmo/spectra").glob("alpha_lyr*")))
     spectrum = rebin_spectra(vega["WAVELENGTH"].astype(float), vega["FLUX"].astype(float))
     for name, offset in AB_MINUS_VEGA.items():
-        ours = flux_to_magnitude(spectrum @ band_weights(get_band(name)))
+        ours = flux_to_magnitude(spectrum @ band_weights(bundled_band(name)))
         assert ours == pytest.approx(offset, abs=0.004)
+    for name in bands.band_names():
+        ours = flux_to_magnitude(spectrum @ band_weights(get_band(name)))
+        # UVOT's are the published offsets, so these also test its curves.
+        margin = 0.02 if name.startswith("uvot") else 0.008
+        assert ours == pytest.approx(bands.ab_minus_vega(name), abs=margin)
+
+
+@pytest.mark.parametrize("name", ["bessellb", "bessellv", "bessellr", "besselli"])
+def test_bessell_curves_are_those_that_sncosmo_ships(name):
+    import sncosmo
+
+    assert get_band(name).wave_eff == pytest.approx(sncosmo.get_bandpass(name).wave_eff, abs=7)
+
+
+@pytest.mark.parametrize(
+    ("name", "published"),  # mean wavelengths; for TESS the centre that NASA quotes
+    [("ps1g", 4866), ("ps1r", 6215), ("ps1i", 7545), ("ps1z", 8679), ("tess", 7865)],
+)
+def test_real_curves_have_their_published_wavelengths(name, published):
+    band = get_band(name)
+    assert not band.stand_in and band.wave_eff == pytest.approx(published, rel=0.015)
 
 
 @pytest.mark.parametrize("name", ["ztfg", "lssty", "bessellb", "atlaso"])

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from eexsim.core.errors import EexsimError
-from eexsim.photometry.lightcurves import LightCurves, flux_to_magnitude, magnitude_to_flux
+from eexsim.photometry.lightcurves import LightCurves, Source, flux_to_magnitude, magnitude_to_flux
 
 META = pd.DataFrame({"name": ["a", "empty", "c"]})
 MJD = 59000 + np.array([2.0, 1e-6, 1.0, 0.0])
@@ -42,3 +42,16 @@ def test_bad_rows_are_refused(owner, flux, error):
 def test_fluxes_are_ab_microjansky():
     assert magnitude_to_flux(0) == pytest.approx(3631e6, rel=1e-4)
     assert np.isnan(flux_to_magnitude(-1))
+
+
+def test_sources_follow_their_rows_and_an_arbitrary_scale_gives_way():
+    sources = [Source("ztf"), Source("kepler", calibrated=False)]
+    meta = pd.DataFrame({"name": ["mixed", "alone"]})
+    batch = LightCurves.from_rows(
+        meta, [0, 0, 1], [2, 1, 3], "ztfg", [20, 10, 30], 1, source=[0, 1, 1], sources=sources
+    )
+    plain = LightCurves.from_rows(meta[:1], 0, [5], "ztfg", [50], 1)
+    joined = LightCurves.concatenate([plain, batch]).take([1, 2, 0])
+    assert [joined.sources[k].name for k in joined.source] == ["kepler", "ztf", "kepler", ""]
+    assert joined.calibrated.tolist() == [False, True, False, True]
+    assert joined.on_one_scale().flux.tolist() == [20, 30, 50]

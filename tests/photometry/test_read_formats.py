@@ -181,7 +181,7 @@ def test_loss_file_needs_its_filters_and_system(real_data):
         read(path, band_map=mapping)
     batch = read(path, band_map=mapping, mag_system="vega")
     assert batch.n_points[0] == 32 + 37 and batch.meta.name[0] == "2011fe"
-    assert batch.flux[0] == pytest.approx(microjansky(1, 15.156 - 0.104), rel=1e-3)
+    assert batch.flux[0] == pytest.approx(microjansky(1, 15.156 - 0.105), rel=1e-3)
 
 
 def test_dr2_excerpt(real_data):

@@ -177,7 +177,7 @@ def test_a_catalogue_that_contradicts_itself_is_refused(read):
 
 def test_an_option_without_effect_and_a_stand_in_band_are_reported(read):
     assert "input.zp = 25.0 had no effect" in read(FLUXES, zp=25).warnings[0]
-    assert "atlaso curve is a stand-in" in read(FLUXES.replace("ztfg", "atlaso")).warnings[0]
+    assert "ls4g curve is a stand-in" in read(FLUXES.replace("ztfg", "ls4g")).warnings[0]
 
 
 def difference_photometry(offsets):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from eexsim.analyses.folders import refuse_foreign_results
 from eexsim.campaign.engine import Engine, Task
-from eexsim.campaign.journal import REPORTS, Journal, open_journal
+from eexsim.campaign.journal import REPORTS, Journal, earlier_provenance, open_journal
 from eexsim.campaign.plan import Shard, plan_tasks
 from eexsim.campaign.provenance import Record, campaign_record, without_grids_note
 from eexsim.campaign.runner import check_workers, compute_blocks
@@ -16,6 +16,7 @@ from eexsim.config import ConfigLike, load_config
 from eexsim.core.errors import issue_warnings
 from eexsim.core.outputs import write_json
 from eexsim.core.progress import progress_bar
+from eexsim.photometry.bands import curves_of_campaign
 from eexsim.simulate.simulator import Injections
 
 
@@ -44,8 +45,9 @@ def run(
     part = Shard.parse(shard)
     check_workers(jobs, scheduler)
     engine = Engine(load_config(config))
-    record = campaign_record(engine, part)
-    return fill_folder(engine, record, out, jobs, scheduler, overwrite, progress)
+    with curves_of_campaign(None if overwrite else earlier_provenance(out)):
+        record = campaign_record(engine, part)
+        return fill_folder(engine, record, out, jobs, scheduler, overwrite, progress)
 
 
 def fill_folder(

@@ -13,6 +13,7 @@ from eexsim.campaign.runner import check_workers
 from eexsim.campaign.store import Campaign, open_campaign
 from eexsim.config import ConfigLike, load_config
 from eexsim.core.errors import EexsimError
+from eexsim.photometry.bands import curves_of_campaign
 
 
 def reanalyse(
@@ -50,5 +51,6 @@ def reanalyse(
         stored = None
         for task in source.tasks[:1]:
             source.injections(task)  # refuses if the seed no longer gives these supernovae
-    record = campaign_record(engine, source.shard, source.provenance)
-    return fill_folder(engine, record, out, jobs, scheduler, overwrite, progress, stored)
+    with curves_of_campaign(source.provenance):
+        record = campaign_record(engine, source.shard, source.provenance)
+        return fill_folder(engine, record, out, jobs, scheduler, overwrite, progress, stored)

@@ -142,7 +142,11 @@ def _batch(curves: list[Curve], meta: pd.DataFrame, notes: list[str]) -> LightCu
         offsets=np.cumsum([0, *(len(curve.points) for curve in curves)], dtype=np.int64),
         band=codes.astype(np.int16),
         warnings=tuple(note.rstrip(".") + "." for note in notes),
-        **{name: column(name) for name in ("mjd", "flux", "fluxerr", "is_limit", "chip")},
+        mjd=column("mjd"),
+        flux=column("flux"),
+        fluxerr=column("fluxerr"),
+        is_limit=column("is_limit"),
+        chip=column("chip"),
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from eexsim.models.salt_files import SaltFiles, Surface
 from eexsim.models.sed import band_weights, rebin_spectra
 from eexsim.models.synthesis import MAG_TO_LOG
-from eexsim.photometry.bands import get_band
+from eexsim.photometry.bands import standard_blue
 
 
 def _splines(x: np.ndarray, knots: np.ndarray, degree: int) -> np.ndarray:
@@ -54,7 +54,7 @@ class Basis:
 
 def _b_flux(like: Surface, values: np.ndarray, phase: float) -> float:
     """The rest-frame B flux at `phase` of a surface on the grid of `like`."""
-    curve = rebin_spectra(like.wave, values) @ band_weights(get_band("bessellb"))
+    curve = rebin_spectra(like.wave, values) @ band_weights(standard_blue())
     return float(np.interp(phase, like.phase, curve))
 
 
