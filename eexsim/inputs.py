@@ -19,7 +19,7 @@ def read_sample(
     if isinstance(sources, LightCurves):
         if catalog is None:
             return replace(sources, meta=sources.meta.fillna({} if z is None else {"z": z})), {}
-        sources = sources.to_frame()
+        sources = sources.to_frame(sources=True)
     if isinstance(sources, Iterator):  # such as Path.glob's; it is gone through twice
         sources = list(sources)
     lightcurves = read_lightcurves(sources, catalog, z, config.input)

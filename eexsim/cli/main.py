@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import atexit
+import contextlib
 import gc
 import importlib
+import logging
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -55,6 +57,20 @@ def build_app() -> typer.Typer:
     return app
 
 
+@contextlib.contextmanager
+def _showing_readings() -> Iterator[None]:
+    """Print on stderr how each input is read."""
+    log, handler = logging.getLogger("eexsim.reading"), logging.StreamHandler(sys.stderr)
+    level = log.level
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. A user's mistake ends in a message and exit status 2."""
     if arguments is None:  # as a program: a last search for garbage would take half a second
@@ -67,7 +83,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         else:
             show_other(message, category, *place)
 
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), _showing_readings():
         warnings.simplefilter("default", EexsimWarning)
         warnings.showwarning = show  # type: ignore[assignment]
         try:

@@ -40,7 +40,7 @@ def _map_text(table: pd.DataFrame, convert: Callable[[str], str]) -> pd.DataFram
 
 def write_csv(table: pd.DataFrame, path: str | Path, append: bool = False) -> None:
     """Write `table` without its index, or `append` its rows; missing values are empty cells."""
-    escaped = _map_text(table, escape_text)
+    escaped = _map_text(table, escape_text).rename(columns=lambda x: escape_text(str(x)))
     escaped.to_csv(path, index=False, mode="a" if append else "w", header=not append)
 
 
@@ -55,6 +55,7 @@ def read_csv(path: str | Path) -> pd.DataFrame:
             encoding="utf-8-sig",
             **_EXACT_FLOATS,
         )
+        table = table.rename(columns=unescape_text)
         flags = {c: "boolean" for c in table.columns if c.startswith("flag_")}
         return _map_text(table.astype(flags), unescape_text)
     except (OSError, ValueError, TypeError) as error:

@@ -89,6 +89,13 @@ class Band:
         return float(np.average(wave, weights=np.interp(wave, self.wave, self.response)))
 
     @functools.cached_property
+    def wave_pivot(self) -> float:
+        """The wavelength that turns the band's mean f_lambda into its mean f_nu."""
+        wave = np.linspace(self.wave[0], self.wave[-1], 4001)
+        response = np.interp(wave, self.wave, self.response)
+        return float(np.sqrt((response * wave).sum() / (response / wave).sum()))
+
+    @functools.cached_property
     def limits(self) -> tuple[float, float]:
         """The wavelengths that hold all but 0.1% of the response on either side."""
         log_wave, share = self._cumulative

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from eexsim.core.errors import EexsimError
 from eexsim.core.notebook import bullet_list
+from eexsim.core.tabular.reading import Reading
 
 ZERO_POINT = 23.9  # AB magnitude of unit flux: fluxes are in microjansky
 NO_CHIP = -1
@@ -80,6 +81,7 @@ class LightCurves:
         warnings: Caveats from reading that concern the whole batch.
         sources: Where rows came from; `source` holds int32 indices into them. By default there
             is one, which is calibrated.
+        readings: How the files were read: what each column became, and which went unused.
     """
 
     meta: pd.DataFrame
@@ -94,6 +96,7 @@ class LightCurves:
     warnings: tuple[str, ...] = field(default=())
     source: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
     sources: tuple[Source, ...] = (Source(),)
+    readings: tuple[Reading, ...] = ()
 
     def __post_init__(self) -> None:
         if len(self.source) != len(self.mjd):
@@ -165,6 +168,7 @@ class LightCurves:
             offsets=np.cumsum(counts).astype(np.int64),
             warnings=tuple(dict.fromkeys(text for batch in batches for text in batch.warnings)),
             sources=tuple(sources),
+            readings=tuple(dict.fromkeys(x for batch in batches for x in batch.readings)),
             **arrays,
         )
 
@@ -221,8 +225,14 @@ class LightCurves:
         arrays = {key: getattr(self, key)[rows] for key in _ROW_ARRAYS}
         return replace(self, meta=meta, offsets=offsets, **arrays)
 
-    def to_frame(self) -> pd.DataFrame:
-        """A long table: `name, mjd, band, flux, fluxerr, zp, is_limit, chip`."""
+    def to_frame(self, sources: bool = False) -> pd.DataFrame:
+        """A long table: `name, mjd, band, flux, fluxerr, zp, is_limit, chip`.
+
+        With `sources`, it also has `source` and `calibrated`.
+        """
+        if sources:
+            names = np.array([source.name for source in self.sources], object)[self.source]
+            return self.to_frame().assign(source=names, calibrated=self.calibrated)
         return pd.DataFrame(
             {
                 "name": self.meta["name"].to_numpy()[self.owner],

@@ -5,6 +5,9 @@ from __future__ import annotations
 import csv
 from itertools import repeat
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from eexsim.core.errors import EexsimError
 from eexsim.core.outputs import safe_file_stem
@@ -44,6 +47,13 @@ def _distinct_stems(names: list[str]) -> list[str]:
 
 def _write_one(batch: LightCurves, index: int, name: str, path: Path) -> None:
     own = slice(batch.offsets[index], batch.offsets[index + 1])
+    columns = list(COLUMNS)
+    more: list[list[Any]] = []
+    used = [batch.sources[code] for code in np.unique(batch.source[own])]
+    if len(used) > 1 or not all(source.calibrated for source in used):
+        sources = [batch.sources[code] for code in batch.source[own].tolist()]
+        columns += ["source", "calibrated"]
+        more = [[escape_text(x.name) for x in sources], [x.calibrated for x in sources]]
     rows = zip(
         batch.mjd[own].tolist(),
         (batch.bands[code] for code in batch.band[own].tolist()),
@@ -54,8 +64,10 @@ def _write_one(batch: LightCurves, index: int, name: str, path: Path) -> None:
         batch.is_limit[own].tolist(),
         batch.chip[own].tolist(),
         repeat(escape_text(name)),
+        *more,
+        strict=False,
     )
     with path.open("w", encoding="utf-8", newline="") as file:
         if own.start == own.stop and (path.stem != name or "_" in name):  # no row carries the name
             file.write(f"# name: {escape_text(name)}\n")
-        csv.writer(file, lineterminator="\n").writerows([COLUMNS, *rows])
+        csv.writer(file, lineterminator="\n").writerows([columns, *rows])

@@ -88,6 +88,12 @@ def lsst_camera() -> Camera:
     return Camera("lsst", centres + rectangle(-1, 1, -1, 1) * side / 2, np.vstack([half, -half]))
 
 
+def comcam_camera() -> Camera:
+    """Rubin's commissioning camera: one raft, like the central one of the 21 in LSSTCam."""
+    chips = lsst_camera().chips.reshape(21, 9, 4, 2)[10]
+    return Camera("comcam", chips, rectangle(-1, 1, -1, 1) * chips.max())
+
+
 def ls4_camera() -> Camera:
     """20 deg2 without gaps, under fixed filters: NE i, NW z, SE g, SW i."""
     half = 20**0.5 / 2
@@ -105,6 +111,7 @@ def plain_camera(name: str, outline: np.ndarray) -> Camera:
 NAMED_CAMERAS: dict[str, Callable[[], Camera]] = {
     "ztf": ztf_camera,
     "lsst": lsst_camera,
+    "comcam": comcam_camera,
     "ls4": ls4_camera,
 }
 _NUMBER = r"\s*(\d+\.?\d*|\.\d+)\s*"

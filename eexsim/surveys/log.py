@@ -25,6 +25,7 @@ class ExposureLog:
     have one column, or one per chip; `band` indexes `bands`, and a NaN depth is a chip without
     data. `corrections` are the measured depth offsets by band, which are not applied here.
     `sampled_area` is set, in deg2, where the pointings are only sight lines that sample an area.
+    `reading` tells what became of a file's columns.
     """
 
     name: str
@@ -42,6 +43,7 @@ class ExposureLog:
     warnings: tuple[str, ...] = ()
     sampled_area: float | None = None
     plan: Plan | None = None
+    reading: str = ""
 
     def __len__(self) -> int:
         return len(self.mjd)

@@ -173,14 +173,11 @@ def test_snana_text_files(real_data, name, z):
     assert set(batch.bands) == {"ps1" + line[2][0] for line in lines}
 
 
-def test_loss_file_needs_its_filters_and_system(real_data):
-    path, mapping = real_data("formats/snana/LOSS__2011fe.dat"), "E=bessellb,M=bessellb"
-    with pytest.raises(EexsimError, match=r"E, F, H, M, N, O, P.*band_map"):
-        read(path)
-    with pytest.raises(EexsimError, match="Vega or AB"):
-        read(path, band_map=mapping)
-    batch = read(path, band_map=mapping, mag_system="vega")
-    assert batch.n_points[0] == 32 + 37 and batch.meta.name[0] == "2011fe"
+def test_loss_file_has_band_codes_of_two_telescopes(real_data):
+    batch = read(real_data("formats/snana/LOSS__2011fe.dat"))
+    rows = batch.to_frame(sources=True).query("band == 'bessellb'")
+    counts = rows.source.str.split(": ").str[-1].value_counts().to_dict()
+    assert counts == {"KAIT4": 32, "Nickel2": 37} and batch.meta.name[0] == "2011fe"
     assert batch.flux[0] == pytest.approx(microjansky(1, 15.156 - 0.105), rel=1e-3)
 
 

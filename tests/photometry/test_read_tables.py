@@ -132,7 +132,7 @@ def test_upper_limits(read, rows):
 
 
 def test_dropped_rows_are_counted_by_reason(read):
-    bad = "x,ztfg,1,1,25\n58002,ztfg,,1,25\n58003,ztfg,1,0,25\n58004,uvw1,1,1,25\n1,2,3,4,5,6\n"
+    bad = "x,ztfg,1,1,25\n58002,ztfg,,1,25\n58003,ztfg,1,0,25\n58004,f200w,1,1,25\n1,2,3,4,5,6\n"
     batch = read(FLUXES + bad)
     assert batch.n_points[0] == 2 and batch.meta.n_dropped[0] == 5
     assert batch.meta.dropped[0].count(": 1") == 5

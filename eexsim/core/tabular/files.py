@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import gzip
 import io
-import warnings
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from charset_normalizer import from_bytes
 
 from eexsim.core.errors import EexsimError
 from eexsim.core.tabular.columns import key_of
+from eexsim.core.tabular.dialects import latex_as_text, read_astropy, read_dialect
 from eexsim.core.tabular.text import parse_text
 
 MAX_BYTES = 2**30
@@ -29,7 +29,6 @@ _REFUSED = {
     (b"\x89HDF",): "an HDF5 file",
     (b"SQLite format",): "an SQLite database",
     (b"%PDF", b"\x89PNG", b"\xff\xd8\xff"): "a document or a picture",
-    (b"<!DOCTYPE", b"<!doctype", b"<html", b"<?xml"): "a web page or XML",
 }
 
 
@@ -40,7 +39,7 @@ def read_table(
     text: Collection[str] = (),
     max_bytes: int = MAX_BYTES,
 ) -> pd.DataFrame:
-    """Read delimited text, ECSV, Parquet or a FITS table, gzipped or not.
+    """Read a table, gzipped or not: delimited or aligned text, Parquet, or any of `dialects`.
 
     Args:
         expect: Likely column names. They tell the header from titles, units and comments.
@@ -50,7 +49,7 @@ def read_table(
     Returns:
         The table under the file's own column names. Its `attrs` may hold `preamble` (the text above
         the data), `malformed` (the numbers of the lines left out for having the wrong number of
-        cells: report them), `meta` and `units` (dictionaries).
+        cells: report them), `meta`, `units` and `descriptions` (dictionaries).
     """
     return parse_table(read_bytes(path, max_bytes), str(path), expect, text, max_bytes)
 
@@ -60,10 +59,10 @@ def read_bytes(path: str | Path, max_bytes: int = MAX_BYTES) -> bytes:
     try:
         size = Path(path).stat().st_size
         too_large = size > max_bytes
-        with Path(path).open("rb") as file:  # a pipe has no size
+        with Path(path).open("rb") as file, memory_guard(path):  # a pipe has no size
             content = b"" if too_large else file.read(size or max_bytes + 1)
-        if content.startswith(b"\x1f\x8b"):
-            content = _gunzip(content, max_bytes)
+            if content.startswith(b"\x1f\x8b"):
+                content = _gunzip(content, max_bytes)
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise EexsimError(f"{path}: cannot be read ({cause})") from None
@@ -89,19 +88,35 @@ def parse_table(
     max_bytes: int = MAX_BYTES,
 ) -> pd.DataFrame:
     """`read_table` for content in memory; errors name `source`."""
-    if content.startswith(b"PAR1"):
-        return _parquet(content, source, max_bytes)
-    if content.startswith(FITS_MAGIC):
-        return _astropy(io.BytesIO(content), "fits", source)
-    for magic, kind in _REFUSED.items():
-        if content.startswith(magic):
-            raise EexsimError(f"{source}: this is {kind}. Save the table as CSV, ECSV or Parquet.")
-    decoded = decode(content, source)
-    if "\0" in decoded:
-        raise EexsimError(f"{source}: not a text table. Save it as CSV, ECSV, Parquet or FITS.")
-    if decoded.startswith("# %ECSV"):
-        return _astropy(decoded.splitlines(), "ascii.ecsv", source)
-    return parse_text(decoded, source, set(map(key_of, expect)), set(map(key_of, text)))
+    with memory_guard(source):
+        if content.startswith(b"PAR1"):
+            return _parquet(content, source, max_bytes)
+        if content.startswith(FITS_MAGIC):
+            return read_astropy(io.BytesIO(content), "fits", source)
+        for magic, kind in _REFUSED.items():
+            if content.startswith(magic):
+                raise EexsimError(f"{source}: this is {kind}. Save the table as CSV or ECSV.")
+        decoded = decode(content, source)
+        if "\0" in decoded:
+            raise EexsimError(f"{source}: not a text table. Save it as CSV, ECSV, Parquet or FITS.")
+        if (table := read_dialect(decoded, source)) is not None:
+            return table
+        utf8 = (latex_as_text(decoded) or decoded).encode()
+        del decoded
+        if utf8 == content:  # a large file is then held only once
+            utf8 = content
+        return parse_text(utf8, source, set(map(key_of, expect)), set(map(key_of, text)))
+
+
+@contextlib.contextmanager
+def memory_guard(source: object) -> Iterator[None]:
+    """Turn a lack of memory into a message."""
+    try:
+        yield
+    except MemoryError:
+        raise EexsimError(
+            f"{source}: there is not enough memory to read it. Split it, or keep fewer columns."
+        ) from None
 
 
 def decode(content: bytes, source: str) -> str:
@@ -126,6 +141,8 @@ def _parquet(content: bytes, source: str, max_bytes: int) -> pd.DataFrame:
                 f"{source}: {cells:,} cells, over the limit of {limit:,.0f}. Split it."
             )
         table = file.read().to_pandas()
+    except MemoryError:
+        raise
     except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         raise EexsimError(f"{source}: a broken Parquet file ({error})") from None
     return table if isinstance(table.index, pd.RangeIndex) else index_to_columns(table)
@@ -136,32 +153,3 @@ def index_to_columns(table: pd.DataFrame) -> pd.DataFrame:
     index = table.index
     counts_rows = index.nlevels == 1 and index.name is None and index.dtype.kind in "iu"
     return table.reset_index(drop=counts_rows or any(name in table for name in index.names))
-
-
-def _astropy(content: Any, kind: str, source: str) -> pd.DataFrame:
-    from astropy.table import Table
-
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about non-standard units and header cards
-            return from_astropy(Table.read(content, format=kind))
-    except Exception as error:  # astropy and its YAML parser raise many kinds
-        name = kind.removeprefix("ascii.").upper()
-        raise EexsimError(f"{source}: cannot be read as a {name} table ({error})") from None
-
-
-def from_astropy(table: Any) -> pd.DataFrame:
-    """The one-dimensional columns of an astropy table, with `meta` and `units` in `attrs`."""
-    from astropy.table import Table
-    from astropy.time import Time
-
-    flat = Table(table)[[name for name in table.colnames if len(table[name].shape) == 1]]
-    for name in flat.colnames:
-        if isinstance(flat[name], Time):
-            flat[name] = flat[name].utc.mjd
-    flat.convert_bytestring_to_unicode()
-    frame = flat.to_pandas(index=False)
-    units = {name: getattr(flat[name], "unit", None) for name in flat.colnames}
-    frame.attrs["units"] = {name: str(unit) for name, unit in units.items() if unit is not None}
-    frame.attrs["meta"] = {k: v for k, v in table.meta.items() if pd.api.types.is_scalar(v)}
-    return frame

@@ -22,6 +22,10 @@ _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _SAMPLE = 12
 
 
+class NoHeaderError(EexsimError):
+    """The text has rows, but no line that names their columns."""
+
+
 @dataclass(frozen=True)
 class Layout:
     """`start` is the index of the first line after the header and any row of units."""
@@ -29,6 +33,8 @@ class Layout:
     separator: str
     names: list[str]
     start: int
+    header: str
+    names_known: int
 
 
 def split_cells(line: str, separator: str) -> list[str]:
@@ -56,8 +62,9 @@ def find_layout(lines: list[str], source: str, expect: set[str]) -> Layout:
     found = (_try_separator(lines, content, separator, expect) for separator in _SEPARATORS)
     scored = [candidate for candidate in found if candidate]
     if not scored:
-        cause = "no header row that names two or more columns" if content else "the file is empty"
-        raise EexsimError(f"{source}: {cause}")
+        if not content:
+            raise EexsimError(f"{source}: the file is empty")
+        raise NoHeaderError(f"{source}: no header row that names two or more columns. Add one.")
     layout = max(scored, key=lambda candidate: candidate[0])[1]
     if len(layout.names) > MAX_COLUMNS:
         raise EexsimError(f"{source}: more than the limit of {MAX_COLUMNS:,} columns")
@@ -71,18 +78,18 @@ def _try_separator(
     sample = [lines[i] for i in content[-_SAMPLE:]]
     if separator != SPACE and not any(separator in line for line in sample):
         return None
-    rows = [cells for line in sample if _is_data(cells := split_cells(line, separator))]
+    rows = [cells for line in sample if is_data(cells := split_cells(line, separator))]
     width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
     headers: list[tuple[int, bool, int, int, list[str]]] = []  # the best sorts last
     first_data = len(lines)
     for i, line in enumerate(lines):
-        cells = _header_cells(line, separator)
-        if not is_filler(line) and _is_data(cells):
+        cells = header_cells(line, separator)
+        if not is_filler(line) and is_data(cells):
             if headers and len(cells) >= min(width, len(max(headers)[-1])):
                 first_data = i
                 if max(headers)[0] or len(lines) == i + 1 or not _header_follows(lines, i, expect):
                     break
-        elif any(cells[1:]) and not _is_data(cells):
+        elif any(cells[1:]) and not is_data(cells):
             known = len(expect.intersection(map(key_of, cells)))
             fits = len(cells) == width or (separator != SPACE and not is_filler(line))
             if fits or (known >= 2 and not is_filler(line)) or not (rows or is_filler(line)):
@@ -93,9 +100,11 @@ def _try_separator(
     known, _, _, index, names = max(headers)
     start = index + 1
     if start < first_data and start < len(lines) and _is_units(lines[start], separator):
-        names = _with_units(names, split_cells(lines[start], separator))
+        names = _with_units(names, split_cells(lines[start].lstrip("# "), separator))
         start += 1
-    return (bool(rows), known, len(names) == width), Layout(separator, names, start)
+    return (bool(rows), known, len(names) == width), Layout(
+        separator, names, start, lines[index], known
+    )
 
 
 def _header_follows(lines: list[str], index: int, expect: set[str]) -> bool:
@@ -104,21 +113,28 @@ def _header_follows(lines: list[str], index: int, expect: set[str]) -> bool:
     return len(expect.intersection(map(key_of, words))) >= 2
 
 
-def _is_data(cells: list[str]) -> bool:
+def is_data(cells: list[str]) -> bool:
+    """Whether these are a row's cells: two or more, with a number or a date among them."""
     return len(cells) >= 2 and any(map(_NUMBER.match, cells))
 
 
-def _header_cells(line: str, separator: str) -> list[str]:
+def header_cells(line: str, separator: str) -> list[str]:
+    """The names in a line, which may be a comment."""
     line = line.lstrip(" #%")
     if separator == SPACE:  # "a, b, c" over plain spaces; "flux (uJy)" is one name
         line = re.sub(r" (?=[(\[])", "", line.replace(", ", " "))
+        line = re.sub(r"\([^()]*\)|\[[^\[\]]*\]", lambda x: x[0].replace(" ", "\0"), line)
+        line = re.sub(r"(?<=\w) - (?=\w)", "-", line)  # as is "JD - 2450000"
+        return [name.replace("\0", " ") for name in split_cells(line, separator)]
     return split_cells(line, separator)
 
 
 def _is_units(line: str, separator: str) -> bool:
     units = {"d", "day", "days", "mjd", "jd", "mag", "deg", "rad", "jy", "mjy", "ujy", "njy", "s"}
-    cells = [cell.strip("()[]").lower() for cell in split_cells(line, separator)]
-    return not _is_data(cells) and not is_filler(line) and bool(units.intersection(cells))
+    units |= {"\xb5jy", "\u03bcjy", "mmag", "h", "ut", "utc", "ab", "vega", "%", "ab mag"}
+    cells = header_cells(line, separator) if "#" in line else split_cells(line, separator)
+    n_units = sum(cell.strip("()[]").lower() in units for cell in cells)
+    return not is_data(cells) and n_units > is_filler(line)  # one such word is mere comment
 
 
 def _with_units(names: list[str], units: list[str]) -> list[str]:

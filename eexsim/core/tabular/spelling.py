@@ -11,11 +11,15 @@ import pandas as pd
 from eexsim.core.errors import EexsimError
 from eexsim.core.tabular.columns import to_numbers
 
-MISSING = ("", "nan", "NaN", "NAN", "null", "NULL", "None", "NA", "N/A", "n/a", "#N/A", "-", "--")
+MISSING = (
+    *("", "nan", "NaN", "NAN", "null", "NULL", "None", "NA", "N/A", "n/a", "#N/A", "-", "--"),
+    *("---", "...", "\u2026", "\u2013", "\u2014", "none", "INDEF"),
+)
 
 _NUMBER = re.compile(r"[<>]?[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?")
 _EITHER = re.compile(r"[<>]?[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 is about one, or a thousand
-_PLAIN = str.maketrans("\u2212\u2013EDd", "--eee", " '\u2019")
+_PLAIN = str.maketrans("\u2212\u2013EDd", "--eee")
+_DIGIT_GROUP = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))|(?<=^[-+<>]) ")
 _BOOKKEEPING_MINUS = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
 
 Spellings = dict[str, dict[str, str]]  # column, then cell, to the number without ornament
@@ -33,8 +37,10 @@ def find_spellings(table: pd.DataFrame, as_text: list[str]) -> Spellings:
         if name in as_text:
             continue
         filled = [cell for cell in cells if cell not in MISSING]
+        if not any(_NUMBER.fullmatch(_plain(cell, True)) for cell in filled[:50] + filled[-50:]):
+            continue
         # A whole column in brackets holds uncertainties, not negative numbers.
-        signed = not all(cell.startswith("(") for cell in filled)
+        signed = not all(cell.startswith("(") for cell in filled if re.search(r"\d", cell))
         numbers = {c: text for c in filled if _NUMBER.fullmatch(text := _plain(c, signed))}
         if numbers and 2 * len(numbers) >= len(filled):
             spellings[name] = numbers
@@ -60,6 +66,7 @@ def respell_numbers(table: pd.DataFrame, spellings: Spellings, source: str) -> p
 
 def _plain(cell: str, signed: bool) -> str:
     text = unicodedata.normalize("NFKC", cell).translate(_PLAIN)
+    text = _DIGIT_GROUP.sub("", text)
     negative = _BOOKKEEPING_MINUS.fullmatch(text)
     return "-" * signed + (negative[1] or negative[2]) if negative else text
 

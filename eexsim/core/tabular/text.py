@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import csv
 import io
+import itertools
 import re
 
 import numpy as np
@@ -12,13 +12,12 @@ import pandas as pd
 from eexsim.core.errors import EexsimError
 from eexsim.core.tabular.columns import key_of
 from eexsim.core.tabular.layout import (
-    BODY_COMMENTS,
     SPACE,
     Layout,
     find_layout,
     is_filler,
-    split_cells,
 )
+from eexsim.core.tabular.rows import tidy
 from eexsim.core.tabular.spelling import (
     MISSING,
     find_spellings,
@@ -26,18 +25,20 @@ from eexsim.core.tabular.spelling import (
     respell_numbers,
 )
 
-_HEAD_LINES = 30  # lines other than comments, among which the header must be
-_MAX_PREAMBLE = 5_000
+_HEAD_LINES = 30  # lines other than comments, from which the layout is told
+_MAX_TITLES = 500
+_MAX_PREAMBLE = 5_000  # lines, with comments
+_MOSTLY_NUMBERS = re.compile(r"\d[.,]\d|[,;\t|] *\d|\d +[-+]?\d")
+_COMMENT, _QUOTE, _INK = re.compile(rb"\n#"), re.compile(rb'"'), re.compile(rb"\S")
 
 
-def parse_text(content: str, source: str, expect: set[str], text: set[str]) -> pd.DataFrame:
-    """The table in `content`; `expect` and `text` hold column keys."""
-    lines = _head(content)
-    layout = find_layout(lines, source, expect | text)
-    body = content[sum(map(len, lines[: layout.start])) + layout.start :]
+def parse_text(content: bytes, source: str, expect: set[str], text: set[str]) -> pd.DataFrame:
+    """The table in UTF-8 `content`; `expect` and `text` hold column keys."""
+    lines, layout = _find_header(content, source, expect | text)
+    body = memoryview(content)[sum(len(line.encode()) + 1 for line in lines[: layout.start]) :]
     names = _unique(layout.names)
     as_text = [name for name in names if key_of(name) in text]
-    table, malformed = _parse_rows(body, layout, names, as_text)
+    table, malformed = _parse_rows(body, layout, names, as_text, source)
     if table.empty and malformed:
         raise EexsimError(
             f"{source}, line {malformed[0]}: the header names {len(names)} columns, and no row "
@@ -45,22 +46,30 @@ def parse_text(content: str, source: str, expect: set[str], text: set[str]) -> p
         )
     spellings = find_spellings(table, as_text)
     if has_decimal_commas(spellings):  # then 1.280 was a thousand, and has to be read again
-        table = _parse_rows(body, layout, names, as_text=names)[0]
+        table = _parse_rows(body, layout, names, names, source)[0]
         spellings = find_spellings(table, as_text)
     table = respell_numbers(table, spellings, source)
     table.attrs = {"preamble": "\n".join(lines[: layout.start]), "malformed": malformed}
     return table
 
 
-def _head(content: str) -> list[str]:
+def _find_header(content: bytes, source: str, expect: set[str]) -> tuple[list[str], Layout]:
+    """The first lines, and their layout. A long preamble is read only as far as it must be."""
     lines: list[str] = []
-    wanted = _HEAD_LINES
-    for match in re.finditer(r"^.*$", content, re.MULTILINE):
-        lines.append(match[0])
-        wanted -= not is_filler(match[0])
-        if wanted == 0 or len(lines) == _MAX_PREAMBLE:
-            break
-    return lines
+    n_content = n_titles = 0
+    for raw in itertools.islice(io.BytesIO(content), _MAX_PREAMBLE):
+        lines.append(line := raw.decode().rstrip("\n"))
+        if not is_filler(line):
+            n_content += 1
+            n_titles = n_titles if _MOSTLY_NUMBERS.search(line) else n_content
+            if n_content >= max(_HEAD_LINES, min(n_titles + 12, _MAX_TITLES)):
+                break
+    if len(lines) == _MAX_PREAMBLE and n_content < 2:
+        raise EexsimError(f"{source}: no table within the limit of {_MAX_PREAMBLE:,} lines")
+    layout = find_layout(lines or [""], source, expect)
+    if n_titles >= _MAX_TITLES and not layout.names_known:
+        raise EexsimError(f"{source}: no table within the limit of {_MAX_TITLES} lines of titles")
+    return lines, layout
 
 
 def _unique(names: list[str]) -> list[str]:
@@ -75,25 +84,25 @@ def _unique(names: list[str]) -> list[str]:
 
 
 def _parse_rows(
-    body: str, layout: Layout, names: list[str], as_text: list[str]
+    body: memoryview, layout: Layout, names: list[str], as_text: list[str], source: str
 ) -> tuple[pd.DataFrame, tuple[int, ...]]:
     """The table and its malformed lines, by the quickest route that works."""
-    table = _parse_clean(body, layout.separator, names, as_text)
-    if table is None and layout.separator == SPACE and '"' not in body:
-        unpadded = "\n".join(SPACE.join(line.split()) for line in body.split("\n"))
-        table = _parse_clean(unpadded, SPACE, names, as_text)
+    table = None
+    if body[:1] != b"#" and not _COMMENT.search(body):
+        table = _parse_clean(body, layout.separator, names, as_text)
+        if table is None and layout.separator == SPACE and not _QUOTE.search(body):
+            unpadded = b"\n".join(b" ".join(line.split()) for line in io.BytesIO(body))
+            table = _parse_clean(unpadded, SPACE, names, as_text)
     if table is not None:
         return table, ()
-    tidied, malformed = _tidy(body, layout)
+    tidied, malformed = tidy(body, layout, source)
     return _parse(tidied, ",", names, as_text), malformed
 
 
 def _parse_clean(
-    body: str, separator: str, names: list[str], as_text: list[str]
+    body: bytes | memoryview, separator: str, names: list[str], as_text: list[str]
 ) -> pd.DataFrame | None:
     """The table, or None if any line needs tidying."""
-    if "#" in body and (body.startswith("#") or "\n#" in body):
-        return None
     try:
         table = _parse(body, separator, names, as_text)
     except ValueError:
@@ -103,37 +112,21 @@ def _parse_clean(
     return table if any(np.isfinite(values).all() for values in numeric) else None
 
 
-def _parse(body: str, separator: str, names: list[str], as_text: list[str]) -> pd.DataFrame:
+def _parse(
+    body: bytes | memoryview, separator: str, names: list[str], as_text: list[str]
+) -> pd.DataFrame:
     import pyarrow as pa
     from pyarrow import csv as arrow_csv
 
-    if not body or body.isspace():
+    if not _INK.search(body):
         return pd.DataFrame(columns=names, dtype=float)
     table = arrow_csv.read_csv(
-        pa.BufferReader(body.encode()),
+        pa.BufferReader(pa.py_buffer(body)),
         arrow_csv.ReadOptions(column_names=names, use_threads=False),
-        arrow_csv.ParseOptions(delimiter=separator, newlines_in_values='"' in body),
+        arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=bool(_QUOTE.search(body))),
         arrow_csv.ConvertOptions(
             column_types=dict.fromkeys(as_text, pa.string()), null_values=list(MISSING)
         ),
+        memory_pool=pa.system_memory_pool(),  # the default reserves gigabytes of address space
     )
-    return table.to_pandas(use_threads=False)
-
-
-def _tidy(body: str, layout: Layout) -> tuple[str, tuple[int, ...]]:
-    """`body` as clean CSV, and the numbers of the lines that do not fit the header."""
-    width, malformed, output = len(layout.names), [], io.StringIO()
-    writer = csv.writer(output, lineterminator="\n")
-    for number, line in enumerate(body.split("\n"), layout.start + 1):
-        if is_filler(line, BODY_COMMENTS):
-            continue
-        cells = split_cells(line, layout.separator)
-        if len(cells) > width and (not any(cells[width:]) or cells[width].startswith("#")):
-            cells = cells[:width]
-        elif layout.separator != SPACE and len(cells) > 1:  # spreadsheets omit empty last cells
-            cells += [""] * (width - len(cells))
-        if len(cells) != width:
-            malformed.append(number)
-        elif cells != layout.names:
-            writer.writerow(cells)
-    return output.getvalue(), tuple(malformed)
+    return table.to_pandas(use_threads=False, memory_pool=pa.system_memory_pool())

@@ -1,55 +1,81 @@
 """The usual column names, best first. Case, punctuation and bracketed units do not count."""
 
-from eexsim.core.tabular.columns import TIME_OFFSETS
+import functools
 
-JANSKY_ZERO_POINTS = {"ujy": 23.9, "microjy": 23.9, "mjy": 16.4, "njy": 31.4, "jy": 8.9}
+from eexsim.core.tabular import angles
 
 
+@functools.lru_cache(maxsize=256)
 def errors_of(*names: str) -> tuple[str, ...]:
     """The usual names of the uncertainties of the columns `names`."""
-    patterns = [
-        "{}err",
-        "{}error",
-        "{}unc",
-        "{}uncertainty",
-        "{}sigma",
-        "e{}",
-        "d{}",
-        "err{}",
-        "sigma{}",
-        "sig{}",
-    ]
-    return tuple(pattern.format(name) for name in names for pattern in patterns)
+    after = ("err", "error", "unc", "uncertainty", "sigma", "e")
+    before = ("e", "d", "err", "error", "sigma", "sig", "unc")
+    return tuple(
+        spelling
+        for name in names
+        for spelling in (*(name + word for word in after), *(word + name for word in before))
+    )
 
 
 NAME = (
     *("name", "ztfname", "snid", "object_id", "obj_id", "object", "object_name", "sn_name"),
-    *("supernova", "target", "target_name", "ztf_id", "oid", "cid", "transient"),
+    *("supernova", "target", "target_name", "ztf_id", "oid", "cid", "transient", "dia_object_id"),
+    *("event", "obj_name", "tns_name", "transient_name", "transient_id", "target_id", "iauid"),
 )
-MAYBE_NAME = ("sn", "id", "iau_name")  # or a signal-to-noise ratio, or a row number
+MAYBE_NAME = ("sn", "id", "iau_name")  # or a signal-to-noise ratio, a row number or a telescope
+OTHER_NAMES = (
+    *("iau_name", "iauc", "iauid", "tns_name", "ztf_id", "ztfname", "atlas_name", "alias"),
+    *(
+        "aliases",
+        "other_names",
+        "other_id",
+        "internal_name",
+        "internal_names",
+        "disc_internal_name",
+    ),
+)
 TIME = (
     *("mjd", "jd", "time", "obsmjd", "mjd_obs", "obsjd", "jd_obs", "hjd", "bjd", "hmjd", "bmjd"),
-    *("midpoint_mjd_tai", "julian_date", *TIME_OFFSETS, "date", "date_obs", "obs_date", "utc"),
-    *("datetime", "t", "epoch"),
+    *("midpoint_mjd_tai", "exp_midpt_mjd", "midpoint_tai", "mjd_mid", "mjd_utc", "jd_utc"),
+    *("bjd_tdb", "julian_date", "bkjd", "btjd", "date", "date_obs", "obs_date", "utc", "datetime"),
+    *("ut_date", "date_ut", "date_utc", "utc_date", "isot", "ut", "t", "epoch"),
 )
 BAND = ("band", "filter", "flt", "passband", "bandpass", "filter_name", "filt", "filtercode", "fid")
-INSTRUMENT = ("survey", "instrument", "instrument_name", "telescope")
-FLUX = ("flux", "fluxcal", "fnu", "psf_flux", "counts")
-ERROR = ("err", "error", "sigma", "unc", "uncertainty")
-MAG = ("mag", "magnitude", "magpsf", "mag_ab", "ab_mag", "m")
+TELESCOPE = (
+    *("telescope", "instrument", "instrument_name", "survey", "observatory", "facility", "tel"),
+    *("inst", "source"),
+)
+FLUX = ("psf_diff_flux", "flux", "fluxcal", "fnu", "psf_flux", "flux_density", "counts", "flam")
+JANSKYS = ("ujy", "microjy", "mujy", "mjy", "njy", "jy")
+ERROR = ("err", "error", "sigma", "unc", "uncertainty", "e")
+MAG = ("mag", "magnitude", "magpsf", "mag_ab", "ab_mag", "mag_vega", "vega_mag", "psf_mag", "m")
 MAG_ERROR = (*errors_of(*MAG), "sigmapsf", *ERROR)
 ZERO_POINT = ("zp", "zpt", "zeropoint", "magzp", "zpmag")
-MAG_SYSTEM = ("zpsys", "magsys", "zpmagsys", "mag_system", "system")
-LIMIT_MAG = ("limiting_mag", "lim_mag", "mag_lim", "diffmaglim", "mag_limit", "limiting_magnitude")
-IS_LIMIT = ("is_limit", "upper_limit", "is_upper_limit", "limit", "ul", "uplim", "non_detection")
-IS_DETECTION = ("detected", "is_detection", "detection")
+MAG_SYSTEM = ("zpsys", "magsys", "zpmagsys", "mag_system", "system", "phot_system")
+LIMIT_MAG = (
+    *("limiting_mag", "lim_mag", "mag_lim", "diffmaglim", "mag_limit", "limiting_magnitude"),
+    *("limit_mag", "ab_mag_lim", "lim", "depth"),
+)
+IS_LIMIT = (
+    *("is_limit", "upper_limit", "is_upper_limit", "limit", "ul", "uplim", "non_detection"),
+    *("nondet", "upperlim", "is_ul", "limit_flag", "lim_flag", "is_upper", "l_mag", "l_flux"),
+)
+IS_DETECTION = ("detected", "is_detection", "detection", "is_detected")
 
+HELIOCENTRIC = (
+    *("z", "redshift", "z_helio", "z_hel", "redshift_helio", "redshift_final", "z_spec", "spec_z"),
+    *("sn_z", "z_sn", "heliocentric_redshift", "host_redshift", "host_z", "z_host"),
+)
+CMB_FRAME = ("z_cmb", "redshift_cmb", "z_hd")
 FACTS = {
-    "z": ("z", "redshift", "z_helio", "z_hel", "redshift_helio", "redshift_final", "z_spec"),
-    "ra": ("ra", "ra_deg", "raj2000", "right_ascension", "sn_ra"),
-    "dec": ("dec", "decl", "dec_deg", "dej2000", "decj2000", "declination", "sn_dec"),
-    "mwebv": ("mwebv", "ebv_mw", "mw_ebv"),
+    "z": (*HELIOCENTRIC, *CMB_FRAME),
+    "ra": (*angles.RA, "sn_ra", "ra_sn"),
+    "dec": (*angles.DEC, "sn_dec", "dec_sn"),
+    "mwebv": (
+        *("mwebv", "ebv_mw", "ebv_gal", "gal_ebv", "galactic_ebv", "ebv_galactic"),
+        *("milky_way_ebv", "ebv"),
+    ),
 }
 
-EXPECTED = (*TIME, *BAND, *FLUX, *MAG, *errors_of("flux", "mag"), *ZERO_POINT, "ujy", "dujy")
+EXPECTED = (*TIME, *BAND, *FLUX, *MAG, *errors_of("flux", "mag"), *ZERO_POINT, "ujy", "dujy", "kjd")
 TEXT = (*NAME, *MAYBE_NAME, *BAND, "procstatus")

@@ -9,40 +9,54 @@ import numpy as np
 import pandas as pd
 
 from eexsim.core.errors import first_few
-from eexsim.photometry.bands import get_band
-from eexsim.photometry.lightcurves import LightCurves, complete_meta
+from eexsim.photometry.bands import band_names, get_band
+from eexsim.photometry.lightcurves import LightCurves, Source, complete_meta
 from eexsim.photometry.readers.aliases import FACTS
 from eexsim.photometry.readers.baseline import settle_baseline
 from eexsim.photometry.readers.curve import Curve, count_reasons
-from eexsim.photometry.readers.matching import UNMATCHED, match_catalog
+from eexsim.photometry.readers.join import join
+from eexsim.photometry.readers.matching import UNMATCHED, join_catalogs, match_catalog
+from eexsim.photometry.readers.names import identity
 from eexsim.photometry.readers.options import ReadOptions
+from eexsim.photometry.readers.split import SAME_REDSHIFT
 
 NO_PHOTOMETRY = "in the catalogue, but without photometry"
-_SAME_REDSHIFT = 1e-3
+_SAME_PLACE = 1 / 60  # degrees
 
 
 def assemble(
     curves: list[Curve],
-    catalog: pd.DataFrame | None,
+    catalogs: list[pd.DataFrame],
     z: float | None,
     options: ReadOptions,
     notes: list[str],
 ) -> LightCurves:
-    """The catalogue's supernovae in its order, then the others in the order read."""
-    entries: list[dict[str, Any]] = [] if catalog is None else catalog.to_dict("records")
+    """The catalogues' supernovae in their order, then the others in the order read."""
+    entries: list[dict[str, Any]] = []
+    listed: list[list[int]] = []
     rows = [UNMATCHED] * len(curves)
-    if catalog is not None:
+    if catalogs:
+        catalog, listed = join_catalogs(catalogs, options.match_radius, notes)
+        entries = catalog.to_dict("records")
         rows = match_catalog(curves, catalog, options.match_radius)
+    # A file that matches nothing itself goes where another file of its supernova goes.
+    keys = [identity(curve.same_as or curve.name) for curve in curves]
+    row_of = {key: row for key, row in zip(keys, rows, strict=True) if row != UNMATCHED}
     parts: dict[int | str, list[Curve]] = defaultdict(list)
-    for curve, row in zip(curves, rows, strict=True):
-        if row == UNMATCHED and entries and not curve.problem:
+    for curve, key, row in zip(curves, keys, rows, strict=True):
+        place = row_of.get(key, key) if row == UNMATCHED else row
+        needs_row = len(catalogs) == 1 or np.isnan(curve.facts.get("z", np.nan))
+        if isinstance(place, str) and entries and needs_row and not curve.problem:
             curve.notes.append("Not in the catalogue, by name or by position")
-        parts[curve.name if row == UNMATCHED else row].append(curve)
-    for row in _kept_without_photometry(entries, set(rows), options, notes):
-        parts[row] = [Curve(entries[row]["name"] or f"row {row + 1}", "", problem=NO_PHOTOMETRY)]
-    keys = sorted(parts, key=lambda key: key if isinstance(key, int) else len(entries))
+        parts[place].append(curve)
+    for own, n_rows in zip(listed, map(len, catalogs), strict=True):
+        for row in _kept_without_photometry(entries, own, n_rows, set(rows), options, notes):
+            parts[row] = [
+                Curve(entries[row]["name"] or f"row {row + 1}", "", problem=NO_PHOTOMETRY)
+            ]
+    places = sorted(parts, key=lambda key: key if isinstance(key, int) else len(entries))
     pairs = [
-        _supernova(parts[k], entries[k] if isinstance(k, int) else {}, z, options) for k in keys
+        _supernova(parts[k], entries[k] if isinstance(k, int) else {}, z, options) for k in places
     ]
     if z is not None and (shared := sum(meta["z"] == z for _, meta in pairs)) > 1:
         notes.append(
@@ -52,17 +66,22 @@ def assemble(
 
 
 def _kept_without_photometry(
-    entries: list[dict[str, Any]], matched: set[int], options: ReadOptions, notes: list[str]
+    entries: list[dict[str, Any]],
+    own: list[int],
+    n_rows: int,
+    matched: set[int],
+    options: ReadOptions,
+    notes: list[str],
 ) -> list[int]:
-    """A catalogue that is mostly matched defines the sample; any other is a look-up table."""
-    missing = [row for row in range(len(entries)) if row not in matched]
+    """A catalogue whose `own` rows are mostly matched is a sample; others are look-up tables."""
+    missing = [row for row in own if row not in matched]
     rule = options.without_photometry
-    keep = rule == "keep" or (rule == "auto" and 2 * len(missing) <= len(entries))
+    keep = rule == "keep" or (rule == "auto" and 2 * (len(own) - len(missing)) >= n_rows)
     if missing:
         names = first_few([entries[row]["name"] or f"row {row + 1}" for row in missing])
         fate = "count as unreadable" if keep else "are left out"
         notes.append(
-            f"{len(missing)} of {len(entries)} catalogue rows lack photometry and {fate}: {names}"
+            f"{len(missing)} of {n_rows} catalogue rows lack photometry and {fate}: {names}"
         )
     return missing if keep else []
 
@@ -74,18 +93,24 @@ def _supernova(
     facts, notes = _facts(parts, entry, z)
     for part in parts:
         settle_baseline(part, facts["z"], options)
-    curve = parts[0] if len(parts) == 1 else _merge(parts)
+    curve = parts[0] if len(parts) == 1 else join(parts)
     curve.name = entry.get("name") or curve.name
     curve.notes += notes
     stated = entry.get("calibrated", True)
+    used = np.flatnonzero(np.bincount(curve.points["source"]))
+    scales = {curve.sources[code].calibrated for code in used}
     record = {
         "problem": curve.problem,
         "source": curve.source,
         "n_dropped": curve.dropped.total(),
         "dropped": count_reasons(curve.dropped),
-        "calibrated": curve.calibrated and str(stated).lower() not in ("false", "0", "0.0"),
+        "calibrated": scales != {False} and str(stated).lower() not in ("false", "0", "0.0"),
     }
-    if not curve.calibrated:
+    if len(scales) > 1:
+        curve.notes.append(
+            "Some rows are on an arbitrary flux scale; methods that need one scale leave them out"
+        )
+    if scales == {False}:
         curve.notes.append(
             "The flux scale is arbitrary, so methods that need a distance are skipped"
         )
@@ -101,9 +126,11 @@ def _facts(
         stated = [entry.get(fact, np.nan), *(part.facts.get(fact, np.nan) for part in parts)]
         known = [value for value in stated if value == value]
         facts[fact] = known[0] if known else np.nan
-        if fact == "z" and known and max(known) - min(known) > _SAME_REDSHIFT:
+        if fact == "z" and known and max(known) - min(known) > SAME_REDSHIFT:
             winner = "catalogue" if np.isfinite(stated[0]) else "first file"
             notes.append(f"The redshifts given disagree, and that of the {winner} was used")
+        if fact == "dec" and known and max(known) - min(known) > _SAME_PLACE:
+            notes.append("The positions given for one supernova lie arcminutes apart")
     if z is not None and np.isnan(facts["z"]):
         facts["z"] = z
     elif z is not None and facts["z"] != z:
@@ -111,42 +138,36 @@ def _facts(
     return facts, notes
 
 
-def _merge(parts: list[Curve]) -> Curve:
-    readable = [part for part in parts if not part.problem]
-    merged = Curve(
-        name=parts[0].name,
-        source="; ".join(part.source for part in parts),
-        points=np.concatenate([part.points for part in parts]),
-        dropped=sum((part.dropped for part in parts), Counter()),
-        notes=[note for part in parts for note in part.notes],
-        problem="" if readable else parts[0].problem,
-        calibrated=all(part.calibrated for part in parts),
-    )
-    merged.sort_and_drop_repeats()
-    merged.notes.append("Several sources for one supernova were joined")
-    merged.notes += [f"Left out {part.problem}" for part in parts if part.problem and readable]
-    return merged
-
-
 def _batch(curves: list[Curve], meta: pd.DataFrame, notes: list[str]) -> LightCurves:
     def column(name: str) -> np.ndarray:
         return np.concatenate([curve.points[name] for curve in curves])
 
-    codes, bands = pd.factorize(column("band"), sort=True)
-    stand_ins = [band for band in map(get_band, bands) if band.stand_in]
+    band, names = column("band"), band_names()
+    used = np.flatnonzero(np.bincount(band, minlength=1))
+    bands = tuple(names[code] for code in used)
+    places: dict[Source, int] = {}
+    for curve in curves:
+        codes = curve.points["source"]
+        new = np.zeros(len(curve.sources), np.int32)
+        for code in np.flatnonzero(np.bincount(codes)).tolist():
+            new[code] = places.setdefault(curve.sources[code], len(places))
+        codes[:] = new[codes]
     notes = notes + _summaries(curves)
+    stand_ins = [band for band in map(get_band, bands) if band.stand_in]
     notes += [f"The {band.name} curve is a stand-in: {band.stand_in}" for band in stand_ins]
     return LightCurves(
         meta=complete_meta(meta),
-        bands=tuple(bands),
+        bands=bands,
         offsets=np.cumsum([0, *(len(curve.points) for curve in curves)], dtype=np.int64),
-        band=codes.astype(np.int16),
-        warnings=tuple(note.rstrip(".") + "." for note in notes),
+        band=np.searchsorted(used, band).astype(np.int16),
+        warnings=tuple(dict.fromkeys(note.rstrip(".") + "." for note in notes)),
         mjd=column("mjd"),
         flux=column("flux"),
         fluxerr=column("fluxerr"),
         is_limit=column("is_limit"),
         chip=column("chip"),
+        source=column("source"),
+        sources=tuple(places) or (Source(),),
     )
 
 

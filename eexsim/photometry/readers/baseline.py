@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from eexsim.photometry.bands import band_names
 from eexsim.photometry.readers.curve import Curve
 from eexsim.photometry.readers.options import ReadOptions
 
@@ -38,10 +39,15 @@ class Level(NamedTuple):
     scatter: float
 
 
+def removes_baseline(curve: Curve, options: ReadOptions) -> bool:
+    """Whether the options or the format ask for it."""
+    asked = curve.baseline == "raw" or options.baseline_until is not None
+    return options.baseline == "remove" or (options.baseline == "auto" and asked)
+
+
 def settle_baseline(curve: Curve, z: float, options: ReadOptions) -> None:
     """Remove the baseline or only check it, as the options and the format ask."""
-    asked = curve.baseline == "raw" or options.baseline_until is not None
-    remove = options.baseline == "remove" or (options.baseline == "auto" and asked)
+    remove = removes_baseline(curve, options)
     if len(curve.points) == 0 or (curve.baseline == "zero" and not remove):
         return
     groups = _groups(curve.points)
@@ -87,7 +93,11 @@ def measure_level(flux: np.ndarray, fluxerr: np.ndarray) -> Level:
 
 def _groups(points: np.ndarray) -> list[np.ndarray]:
     """The rows that share a reference image."""
-    key = pd.factorize(points["band"])[0] + 2**16 * points["chip"].astype(np.int64)
+    key = (
+        points["band"]
+        + 2**10 * points["source"].astype(np.int64)
+        + 2**30 * points["chip"].astype(np.int64)
+    )
     return [np.flatnonzero(key == value) for value in np.unique(key)]
 
 
@@ -125,8 +135,8 @@ def _subtract(curve: Curve, groups: list[np.ndarray], levels: list[Level | None]
     if corrected.any():
         curve.notes.append("A baseline was subtracted, per band and field")
     # An unknown offset between two fields of one band would pass for structure in the light curve.
-    comparable = np.isin(points["band"], list(set(points["band"][corrected])))
-    if left := sorted(set(points["band"][~comparable])):
+    comparable = np.isin(points["band"], points["band"][corrected])
+    if left := [band_names()[code] for code in np.unique(points["band"][~comparable])]:
         curve.notes.append(
             f"No baseline was removed in {', '.join(left)}, for want of a clear peak with "
             f"{MIN_POINTS} steady points away from it; see input.baseline_until"

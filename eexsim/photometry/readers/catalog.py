@@ -12,8 +12,9 @@ import pandas as pd
 from eexsim.core.errors import EexsimError, first_few
 from eexsim.core.tabular import find_column, key_of, read_table, to_numbers
 from eexsim.core.tabular.columns import JD_MINUS_MJD
+from eexsim.core.tabular.reading import Reading
 from eexsim.photometry.readers import aliases
-from eexsim.photometry.readers.facts import fact_values
+from eexsim.photometry.readers.facts import fact_column
 from eexsim.photometry.readers.options import ReadOptions
 from eexsim.photometry.readers.sheet import Sheet, to_text
 from eexsim.photometry.readers.sources import as_frame, host_tables
@@ -34,9 +35,12 @@ _RESERVED = re.compile(
     r"source|problem|dropped|n_dropped|name|z|ra|dec|mwebv"
 )
 _NAMES = (*aliases.NAME, "sn", "id", "index")
+_LAST_RESORTS = ("tns_name", "iauid", "event")
 
 
-def read_catalog(catalog: Any, notes: list[str]) -> pd.DataFrame:
+def read_catalog(
+    catalog: Any, notes: list[str], readings: list[Reading] | None = None
+) -> pd.DataFrame:
     """A catalogue file or table; `name` is empty throughout if it has only positions."""
     in_file = isinstance(catalog, str | Path)
     source = str(catalog) if in_file else "the catalogue"
@@ -54,12 +58,20 @@ def read_catalog(catalog: Any, notes: list[str]) -> pd.DataFrame:
         if name not in taken and not str(name).startswith("Unnamed: "):
             label = f"catalog_{name}" if _RESERVED.fullmatch(str(name)) else str(name)
             columns.setdefault(label, sheet.column(name).to_numpy())
+    notes += sheet.notes
+    if readings is not None:
+        readings.append(sheet.reading("a catalogue"))
     return _one_row_each(pd.DataFrame(columns), sheet, notes)
 
 
 def _read(path: str | Path) -> pd.DataFrame:
     expect = [name for names in aliases.FACTS.values() for name in names]
-    text = [*_NAMES, "Unnamed: 0", *(name for names in _TEXT.values() for name in names)]
+    text = [
+        *_NAMES,
+        "Unnamed: 0",
+        *aliases.OTHER_NAMES,
+        *(name for names in _TEXT.values() for name in names),
+    ]
     return read_table(path, expect=expect, text=text)
 
 
@@ -68,6 +80,9 @@ def _standard_columns(sheet: Sheet, notes: list[str]) -> tuple[dict[str, Any], s
     name = _name_column(sheet)
     columns: dict[str, Any] = {"name": _texts(sheet, name) if name else [""] * len(sheet)}
     taken = {name}
+    sheet.meanings |= {name: "name"} if name else {}
+    others = filter(None, map(sheet.find, aliases.OTHER_NAMES))
+    sheet.meanings |= {other: "other names" for other in others if other != name}
     for standard, names in (aliases.FACTS | _TEXT | _NUMBERS).items():
         if not (found := sheet.find(*names)):
             continue
@@ -75,6 +90,7 @@ def _standard_columns(sheet: Sheet, notes: list[str]) -> tuple[dict[str, Any], s
         if standard in aliases.FACTS:
             columns[standard] = _facts(sheet, standard, found, columns["name"], notes)
         else:
+            sheet.meanings.setdefault(found, standard)
             columns[standard] = _texts(sheet, found) if standard in _TEXT else sheet.numbers(found)
     if (t0 := columns.get("catalog_t0")) is not None:
         columns["catalog_t0"] = np.where(t0 > JD_MINUS_MJD, t0 - JD_MINUS_MJD, t0)
@@ -85,7 +101,10 @@ def _standard_columns(sheet: Sheet, notes: list[str]) -> tuple[dict[str, Any], s
 
 def _name_column(sheet: Sheet) -> str | None:
     unnamed = [name for name in sheet.table.columns if str(name).startswith("Unnamed: ")]
-    name = sheet.find(*_NAMES, *unnamed, "iau_name")
+    # These are names only for want of another, and else pass through.
+    name = sheet.find(
+        *(x for x in _NAMES if x not in _LAST_RESORTS), *unnamed, "iau_name", *_LAST_RESORTS
+    )
     if name is None and not (
         sheet.find(*aliases.FACTS["ra"]) and sheet.find(*aliases.FACTS["dec"])
     ):
@@ -98,7 +117,7 @@ def _texts(sheet: Sheet, name: str) -> list[str]:
 
 
 def _facts(sheet: Sheet, fact: str, column: str, names: list[str], notes: list[str]) -> np.ndarray:
-    values = fact_values(fact, sheet.column(column), sheet.unit(column))
+    values = fact_column(sheet, fact, column)
     cells = _texts(sheet, column) if np.isnan(values).any() else []
     if bad := [f"{names[i]} ({x})" for i, x in enumerate(cells) if x and np.isnan(values[i])]:
         notes.append(f"{sheet.source}: an impossible {fact} counts as missing for {first_few(bad)}")

@@ -8,16 +8,18 @@ from typing import Any, Literal
 
 import numpy as np
 
-from eexsim.photometry.lightcurves import CHIPS_PER_FIELD, NO_CHIP
+from eexsim.photometry.lightcurves import CHIPS_PER_FIELD, NO_CHIP, Source
 
+NO_BAND = -1
 POINT = np.dtype(
     [
         ("mjd", "f8"),
-        ("band", "O"),
+        ("band", "i2"),  # an index into `band_names()`
         ("flux", "f8"),
         ("fluxerr", "f8"),
         ("is_limit", "?"),
         ("chip", "i4"),
+        ("source", "i4"),
     ]
 )
 SAME_EXPOSURE = 2e-5  # days
@@ -28,11 +30,14 @@ Baseline = Literal["zero", "raw", "unknown"]
 
 @dataclass
 class Rows:
-    """A table's photometry in standard form: MJD, band names and AB microjansky.
+    """A table's photometry in standard form: MJD, indices into `band_names()` and AB microjansky.
 
     Attributes:
         cuts: The rows to drop, by reason; a row counts under the first that applies.
         exact_times: Times identify exposures, so two rows at one time in one band are a repeat.
+        exposure: Tells apart exposures whose rounded times are the same.
+        rank: Of the rows of one exposure, that of the lowest rank is kept.
+        telescopes: Each row's index into the telescopes' names.
         error_scale: By how much the errors seem too small, for use where no baseline can tell.
     """
 
@@ -44,15 +49,18 @@ class Rows:
     chip: np.ndarray | int = NO_CHIP
     cuts: dict[str, np.ndarray] = field(default_factory=dict)
     baseline: Baseline = "unknown"
-    calibrated: bool = True
+    calibrated: np.ndarray | bool = True
     exact_times: bool = False
+    exposure: np.ndarray | int = 0
+    rank: np.ndarray | int = 0
+    telescopes: tuple[np.ndarray | int, list[str]] = (0, [""])
     error_scale: float = 1.0
 
-    def points(self) -> np.ndarray:
-        """All rows as one array of `POINT`."""
-        points = np.zeros(len(self.mjd), POINT)
+    def points(self, chosen: np.ndarray, source: np.ndarray | int) -> np.ndarray:
+        """The rows `chosen` as one array of `POINT`."""
+        points = np.zeros(len(chosen), POINT)
         for name in POINT.names or ():
-            points[name] = getattr(self, name)
+            points[name] = _take(source if name == "source" else getattr(self, name), chosen)
         return points
 
 
@@ -62,6 +70,8 @@ class Curve:
 
     Attributes:
         aliases: Further names under which a catalogue may list it.
+        same_as: A designation that it shares with other files of the same supernova.
+        sources: What the points' `source` indexes.
         facts: What the source says about it, under the standard names (`z`, `ra`, ...).
         problem: Why it could not be read.
     """
@@ -70,12 +80,15 @@ class Curve:
     source: str
     points: np.ndarray = field(default_factory=lambda: np.zeros(0, POINT))
     aliases: tuple[str, ...] = ()
+    same_as: str = ""
+    named_by_file: bool = False
+    sources: tuple[Source, ...] = ()
     facts: dict[str, Any] = field(default_factory=dict)
     dropped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
     problem: str = ""
     baseline: Baseline = "unknown"
-    calibrated: bool = True
+    exact_times: bool = False
     error_scale: float = 1.0
 
     def drop(self, mask: np.ndarray, reason: str) -> None:
@@ -84,25 +97,30 @@ class Curve:
             self.dropped[reason] += int(mask.sum())
             self.points = self.points[~mask]
 
-    def sort_and_drop_repeats(self, exact_times: bool = False) -> None:
-        """Sort by time and keep one of each repeated row, a measurement rather than a limit."""
-        points = self.points
-        tolerance = SAME_EXPOSURE if exact_times else 0.0
-        if (np.diff(points["mjd"]) > tolerance).all():
-            return
-        band = np.unique(points["band"].astype(str), return_inverse=True)[1]
-        order = np.lexsort((points["fluxerr"], points["flux"], points["mjd"], band))
-        ranked = points[order]
-        repeats = (np.diff(band[order]) == 0) & (np.diff(ranked["mjd"]) <= tolerance)
-        if not exact_times:
-            repeats &= (np.diff(ranked["flux"]) == 0) & (np.diff(ranked["fluxerr"]) == 0)
+
+def _take(values: Any, chosen: np.ndarray) -> np.ndarray:
+    return values[chosen] if np.ndim(values) else np.full(len(chosen), values)
+
+
+def without_repeats(rows: Rows, chosen: np.ndarray) -> np.ndarray:
+    """`chosen` in order of time, with one of each repeated row: a measurement before a limit."""
+    mjd, tolerance = rows.mjd[chosen], SAME_EXPOSURE if rows.exact_times else 0.0
+    if (np.diff(mjd) > tolerance).all():
+        return chosen
+    flux, fluxerr = rows.flux[chosen], rows.fluxerr[chosen]
+    series = _take(rows.exposure, chosen) * 2**16 + rows.band[chosen]
+    order = np.lexsort((fluxerr, flux, mjd, series))
+    repeats = (np.diff(series[order]) == 0) & (np.diff(mjd[order]) <= tolerance)
+    if not rows.exact_times:
+        repeats &= (np.diff(flux[order]) == 0) & (np.diff(fluxerr[order]) == 0)
+    kept = order
+    if repeats.any():
         exposure = np.concatenate([[0], np.cumsum(~repeats)])
-        best_first = np.lexsort((ranked["is_limit"], exposure))
-        kept = order[best_first[np.concatenate([[True], ~repeats])]]
-        if (np.diff(points["mjd"]) >= 0).all():  # ties keep the file's order
-            kept.sort()
-        self.dropped += Counter({"repeated row": len(points) - len(kept)})
-        self.points = points[kept[np.argsort(points["mjd"][kept], kind="stable")]]
+        rank, is_limit = (_take(x, chosen[order]) for x in (rows.rank, rows.is_limit))
+        kept = order[np.lexsort((rank, is_limit, exposure))[np.concatenate([[True], ~repeats])]]
+    if (np.diff(mjd) >= 0).all():  # ties keep the file's order
+        kept = np.sort(kept)
+    return chosen[kept[np.argsort(mjd[kept], kind="stable")]]
 
 
 def chip_of(ztf_field: np.ndarray, quadrant: np.ndarray) -> np.ndarray:

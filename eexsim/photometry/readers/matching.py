@@ -8,7 +8,11 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from eexsim.core.errors import first_few
+from eexsim.core.tabular import key_of
+from eexsim.photometry.readers import aliases
 from eexsim.photometry.readers.curve import Curve
+from eexsim.photometry.readers.names import identity, is_designation
 
 UNMATCHED = -1
 
@@ -24,22 +28,62 @@ def match_catalog(curves: list[Curve], catalog: pd.DataFrame, radius: float) -> 
     claimed = {exact[curve.name] for curve in curves if curve.name in exact}
     rows = []
     for curve in curves:
-        names = (curve.name, *curve.aliases)
+        names = tuple(filter(None, (curve.name, curve.same_as, *curve.aliases)))
         by_name = [exact[name] for name in names if name in exact]
         # A near miss must not take the row of a supernova that bears exactly that name.
-        by_name += [loose[k] for k in map(_loose, names) if k in loose and loose[k] not in claimed]
+        by_name += [
+            loose[key]
+            for name in names
+            if (key := _loose(name)) in loose
+            and (loose[key] not in claimed or is_designation(name))
+        ]
         rows.append(by_name[0] if by_name else _nearest(curve, directions, radius))
     return rows
 
 
+def join_catalogs(
+    catalogs: list[pd.DataFrame], radius: float, notes: list[str]
+) -> tuple[pd.DataFrame, list[list[int]]]:
+    """One catalogue, and the rows of it that each adds. A supernova in several has one row."""
+    joined, listed = catalogs[0], [list(range(len(catalogs[0])))]
+    for catalog in catalogs[1:]:
+        sky = catalog.reindex(columns=["ra", "dec"]).to_dict("records")
+        stand_ins = [
+            Curve(x, "", facts=place) for x, place in zip(catalog["name"], sky, strict=True)
+        ]
+        rows = np.array(match_catalog(stand_ins, joined, radius))
+        is_new = rows == UNMATCHED
+        if not is_new.all():
+            again = catalog[~is_new].set_axis(rows[~is_new])
+            again = again[~again.index.duplicated()]
+            notes.append(
+                f"Of supernovae in several catalogues, the first's values were used: "
+                f"{first_few(again['name'])}"
+            )
+            others = joined.get("other_names", pd.Series("", joined.index)).fillna("")
+            joined = joined.combine_first(again)[list(dict.fromkeys([*joined, *again]))]
+            joined["other_names"] = (others + "," + again["name"]).str.strip(",").fillna(others)
+        listed.append(list(range(len(joined), len(joined) + is_new.sum())))
+        joined = pd.concat([joined, catalog[is_new]], ignore_index=True)
+    return joined, listed
+
+
 def _loose(name: str) -> str:
-    """`SN 2018oh`, `sn2018oh` and `2018oh` are one name."""
-    return re.sub(r"^(sn|at)[ _]?(?=\d{4}[a-z])", "", name.casefold())
+    return identity(name).casefold()
 
 
 def _loose_index(catalog: pd.DataFrame) -> dict[str, int]:
-    columns = catalog.columns.intersection(["name", "iau_name"])
-    pairs = {(_loose(x), row) for c in columns for row, x in enumerate(catalog[c].tolist()) if x}
+    """The row of each name that only one row has, also among its other names."""
+    keys = {"name", *map(key_of, aliases.OTHER_NAMES)}
+    pairs = {
+        (_loose(name), row)
+        for column in catalog
+        if key_of(column) in keys
+        for row, cell in enumerate(catalog[column].tolist())
+        if isinstance(cell, str)
+        for name in ([cell] if column == "name" else re.split("[,;]", cell))
+        if name.strip()
+    }
     uses = Counter(key for key, _ in pairs)
     return {key: row for key, row in pairs if uses[key] == 1}
 

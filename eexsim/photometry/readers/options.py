@@ -8,7 +8,9 @@ from pydantic import Field, field_validator
 
 from eexsim.core.settings import Settings
 
-TimeSystem = Literal["auto", "mjd", "jd", "jd-2400000", "jd-2450000", "jd-2458000", "bkjd", "btjd"]
+TimeSystem = Literal[
+    "auto", "mjd", "jd", "jd-2400000", "jd-2450000", "jd-2458000", "bkjd", "btjd", "excel"
+]
 
 
 class ReadOptions(Settings):
@@ -33,7 +35,7 @@ class ReadOptions(Settings):
     )
     mag_system: Literal["auto", "ab", "vega"] = Field(
         default="auto",
-        description="The magnitude system of UBVRI photometry in files that state none.",
+        description="The magnitude system of UBVRI and UVOT photometry in files that state none.",
     )
     time_system: TimeSystem = Field(
         default="auto",
@@ -79,6 +81,20 @@ class ReadOptions(Settings):
         default="auto",
         description="Keep catalogue rows without photometry as unreadable, or skip them; "
         "auto keeps them if at least half of the catalogue has photometry.",
+    )
+    # Stored campaigns lack these keys, and count as the same campaign only if they are None.
+    name: str | None = Field(
+        default=None,
+        min_length=1,
+        description="Join all files as this one supernova, whatever they are called.",
+    )
+    brightness: Literal["flux", "mag"] | None = Field(
+        default=None, description="Which to read of fluxes and magnitudes that disagree."
+    )
+    reject: str | None = Field(
+        default=None,
+        pattern=r"^[^&,]+(& *\d{1,18})?(,[^&,]+(& *\d{1,18})?)*$",
+        description="Drop rows whose flag is set, or has some bits: 'FLAG' or 'PHOTFLAG&1016'.",
     )
 
     @field_validator("baseline", mode="before")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,21 +10,21 @@ import pandas as pd
 
 from eexsim.core.errors import EexsimError
 from eexsim.core.progress import progress_bar
-from eexsim.core.tabular.files import decode, parse_table, read_bytes
+from eexsim.core.tabular.files import memory_guard, read_bytes
+from eexsim.core.tabular.reading import Reading, announce, gather
 from eexsim.photometry.lightcurves import LightCurves
-from eexsim.photometry.readers import aliases
 from eexsim.photometry.readers.assemble import assemble
+from eexsim.photometry.readers.baseline import removes_baseline
 from eexsim.photometry.readers.catalog import read_catalog
 from eexsim.photometry.readers.curve import Curve
 from eexsim.photometry.readers.facts import RANGES
-from eexsim.photometry.readers.formats import read_sheet, simulators, snana
+from eexsim.photometry.readers.formats import read_sheet, simulators, snana, unwrap, wide
+from eexsim.photometry.readers.names import curve_of_file, name_after_folders
 from eexsim.photometry.readers.options import ReadOptions
 from eexsim.photometry.readers.sheet import Sheet
 from eexsim.photometry.readers.sources import as_frame, find_inputs
-from eexsim.photometry.readers.split import curve_of_file
 
 _DEFAULTS = ReadOptions()
-_SNANA_HEADER = 30_000  # bytes
 
 
 def read_lightcurves(
@@ -41,7 +42,7 @@ def read_lightcurves(
     Returns:
         Every supernova, in the catalogue's order. One that could not be read has no rows, and the
         cause in `meta.problem`. `meta` also has `source`, `n_dropped`, `dropped` and `calibrated`.
-        Caveats are in `warnings`.
+        Caveats are in `warnings`, and `readings` tells what became of each column.
 
     Raises:
         EexsimError: If nothing could be read, or the catalogue is broken.
@@ -49,42 +50,52 @@ def read_lightcurves(
     if z is not None and not RANGES["z"][0] <= z <= RANGES["z"][1]:
         raise EexsimError(f"--z {z}: a redshift must be above 0 and at most {RANGES['z'][1]:g}")
     inputs = find_inputs(sources, catalog)
-    tables = [read_catalog(item, inputs.notes) for item in inputs.catalogs]
+    readings: list[Reading] = []
+    tables = [read_catalog(item, inputs.notes, readings) for item in inputs.catalogs]
     curves: list[Curve] = []
     used: set[str] = set()
     with progress_bar("Reading", len(inputs.photometry), len(inputs.photometry) > 100) as advance:
         for number, item in enumerate(inputs.photometry, 1):
             source = str(item) if isinstance(item, Path) else f"table {number}"
-            curves += _read_source(item, source, options, used)
+            curves += _read_source(item, source, options, used, readings)
             advance(1)
     if all(curve.problem for curve in curves):
         others = f" None of the other {len(curves) - 1} could be read either." * (len(curves) > 1)
         raise EexsimError(curves[0].problem.rstrip(".") + "." + others)
-    notes = inputs.notes + _unused_options(options, used)
-    return assemble(
-        curves, pd.concat(tables, ignore_index=True) if tables else None, z, options, notes
-    )
+    name_after_folders(curves)
+    if options.name:
+        _name_all(curves, options.name)
+    notes = inputs.notes + _unused_options(options, used, curves, bool(tables))
+    with memory_guard(curves[0].source):
+        batch = assemble(curves, tables, z, options, notes)
+    announce(gathered := gather(readings))
+    return replace(batch, readings=gathered)
 
 
-def _read_source(item: Any, source: str, options: ReadOptions, used: set[str]) -> list[Curve]:
+def _read_source(
+    item: Any, source: str, options: ReadOptions, used: set[str], readings: list[Reading]
+) -> list[Curve]:
     try:
-        table = _open_file(item) if isinstance(item, Path) else _open_object(item, source)
-        sheet = Sheet(simulators.complete_saved_table(table), source, options)
-        curves = read_sheet(sheet)
+        with memory_guard(source):
+            table = _open_file(item) if isinstance(item, Path) else _open_object(item, source)
+            sheet = Sheet(simulators.complete_saved_table(table), source, options)
+            if wide.is_wide(sheet):
+                sheet = Sheet(wide.long_table(sheet), source, options)
+            curves, reading = read_sheet(sheet)
     except EexsimError as error:
         unreadable = curve_of_file(source)
         unreadable.problem = str(error)
         return [unreadable]
     used |= sheet.used
+    readings.append(reading)
     return curves
 
 
 def _open_file(path: Path) -> pd.DataFrame:
-    content, source = read_bytes(path), str(path)
-    if b"VARLIST:" in content[:_SNANA_HEADER].replace(b"\0", b"").upper():
-        return snana.text_table(decode(content, source), source)
-    table = parse_table(content, source, aliases.EXPECTED, aliases.TEXT)
-    return snana.fits_table(table, path) if snana.is_head(table) else table
+    table = unwrap.open_text(read_bytes(path), str(path))
+    if snana.is_head(table):
+        table = snana.fits_table(table, path)
+    return snana.complete(table, path) if "SNANA" in table.attrs.get("format", "") else table
 
 
 def _open_object(item: Any, source: str) -> pd.DataFrame:
@@ -97,10 +108,34 @@ def _open_object(item: Any, source: str) -> pd.DataFrame:
     return as_frame(item, source)
 
 
-def _unused_options(options: ReadOptions, used: set[str]) -> list[str]:
+def _name_all(curves: list[Curve], name: str) -> None:
+    files = [curve.source for curve in curves]
+    if len(set(files)) < len(files):
+        several = max(files, key=files.count)
+        raise EexsimError(f"{several} holds several supernovae, so input.name cannot apply to it")
+    for curve in curves:
+        curve.name, curve.same_as, curve.aliases = name, "", ()
+
+
+def _unused_options(
+    options: ReadOptions, used: set[str], curves: list[Curve], has_catalog: bool
+) -> list[str]:
     settling = ("band", "survey", "band_map", "zp", "mag_system", "time_system", "limit_sigma")
+    causes = {
+        name: "no file left that open"
+        for name in (*settling, "dr2_flag_mask", "quality_cuts", "brightness", "reject")
+        if name not in used
+    }
+    if not options.quality_cuts:
+        causes["dr2_flag_mask"] = "input.quality_cuts is false"
+    if not has_catalog:
+        causes |= dict.fromkeys(("match_radius", "without_photometry"), "there is no catalogue")
+    if options.baseline == "keep":
+        causes["baseline_until"] = "input.baseline is keep"
+    if not any(removes_baseline(c, options) or c.error_scale != 1 for c in curves):
+        causes["rescale_errors"] = "no baseline is removed"
     return [
-        f"input.{name} = {getattr(options, name)} had no effect: no file left that open"
-        for name in (*settling, "dr2_flag_mask", "quality_cuts")
-        if name not in used and getattr(options, name) != getattr(_DEFAULTS, name)
+        f"input.{name} = {getattr(options, name)} had no effect: {cause}"
+        for name, cause in causes.items()
+        if getattr(options, name) != getattr(_DEFAULTS, name)
     ]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import re
 import unicodedata
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,11 +12,11 @@ import pandas as pd
 
 from eexsim.core.errors import EexsimError
 from eexsim.core.tabular import key_of, require_column, to_numbers
-from eexsim.core.tabular.columns import UNIT
+from eexsim.core.tabular.reading import Reading
+from eexsim.core.tabular.units import bracketed
 from eexsim.core.text_tables import unescape_text
+from eexsim.photometry.readers.keywords import read_keywords
 from eexsim.photometry.readers.options import ReadOptions
-
-_KEYWORD = re.compile(r"^[#@\\ ]*(\w+)(?: *[:=] *| +(?=[-+.\d]))(.*?)[ ,;\t]*$", re.MULTILINE)
 
 
 class Sheet:
@@ -25,23 +25,35 @@ class Sheet:
     Attributes:
         source: What errors call it.
         header: Keywords from the table's metadata and comment lines, by key.
+        meanings: What each column that was used became.
+        owner: Each row's supernova.
+        reject: The format's own rule for flagged rows, as in `input.reject`.
+        telescopes: Columns that name the telescope, beyond the usual ones.
         used: The options that reading it relied on.
         notes: Caveats that concern every supernova in it.
     """
 
     def __init__(self, table: pd.DataFrame, source: str, options: ReadOptions) -> None:
-        attrs: Mapping[Any, Any] = table.attrs
+        self.attrs = attrs = table.attrs
         self.preamble: str = attrs.get("preamble", "")
         self.malformed: Sequence[int] = attrs.get("malformed", ())
-        self.units: Mapping[str, str] = attrs.get("units", {})
-        keywords = dict(_KEYWORD.findall(self.preamble)) | dict(attrs.get("meta", {}))
-        self.header = {key_of(key): value for key, value in keywords.items()}
+        self.units: dict[str, str] = dict(attrs.get("units", {}))
+        self.descriptions: Mapping[str, str] = attrs.get("descriptions", {})
+        self.header: dict[str, Any] = read_keywords(self.preamble)
+        self.header |= {key_of(key): value for key, value in attrs.get("meta", {}).items()}
         self.table, self.source, self.options = table.copy(deep=False), source, options
         self.table.attrs = {}  # pandas would copy them for every column
         self.used: set[str] = set()
-        self.notes: list[str] = []
+        self.notes: list[str] = list(attrs.get("notes", ()))
+        self.meanings: dict[Any, str] = {}
+        self.owner = np.zeros(len(table), np.int64)
+        self.reject: str = attrs.get("reject", "")
+        self.telescopes: list[str] = []
         self._names = table.columns.tolist()
         self._columns = {key_of(name): name for name in reversed(self._names)}
+        self._labels: dict[Any, tuple[np.ndarray, list[str]]] = {}
+        spellings = [str(name).lower().removesuffix(".1") for name in self._names]
+        self._repeated = {name for name, count in Counter(spellings).items() if count > 1}
 
     def __len__(self) -> int:
         return len(self.table)
@@ -55,37 +67,54 @@ class Sheet:
         return all(key_of(name) in self._columns for name in names)
 
     def column(self, *aliases: str, what: str = "") -> pd.Series:
-        """The column that matches the earliest alias; there must be one, and only one."""
-        name = self.find(*aliases) or require_column(
-            self.table, aliases, what or aliases[0], self.source
+        """The column that matches the earliest alias; there must be one, and only one.
+
+        `what` says what it becomes, as in `flux, mJy`. Without it, the column counts as unused.
+        """
+        name = (
+            aliases[0] if len(aliases) == 1 and aliases[0] in self._names else self.find(*aliases)
         )
-        twins = [x for x in self._names if str(x).lower().removesuffix(".1") == str(name).lower()]
-        if len(twins) > 1:
-            raise self.error(f"two columns are called {name!r}. Rename or remove one.")
+        if name is None:
+            name = require_column(
+                self.table, aliases, what.split(",")[0] or aliases[0], self.source
+            )
+        if what:
+            if str(name).lower() in self._repeated:
+                raise self.error(f"two columns are called {name!r}. Rename or remove one.")
+            self.meanings[name] = what
         return self.table[name]
 
     def numbers(self, *aliases: str, what: str = "") -> np.ndarray:
         """`column` as floats."""
         return to_numbers(self.column(*aliases, what=what))
 
-    def optional(self, *aliases: str) -> np.ndarray:
+    def optional(self, *aliases: str, what: str = "") -> np.ndarray:
         """`numbers`, or NaN throughout if there is no such column."""
-        return self.numbers(*aliases) if self.find(*aliases) else np.full(len(self), np.nan)
+        found = self.find(*aliases)
+        return self.numbers(found, what=what) if found else np.full(len(self), np.nan)
 
-    def labels(self, *aliases: str) -> tuple[np.ndarray, list[str]]:
+    def labels(self, *aliases: str, what: str = "") -> tuple[np.ndarray, list[str]]:
         """A text column as indices into its distinct values, which are empty where missing."""
-        codes, cells = pd.factorize(self.column(*aliases), use_na_sentinel=False)
-        return codes, [to_text(cell) for cell in cells.tolist()]
+        column = self.column(*aliases, what=what)
+        if column.name not in self._labels:
+            try:
+                codes, cells = pd.factorize(column, use_na_sentinel=False)
+            except (TypeError, NotImplementedError):  # cells that are lists
+                codes, cells = pd.factorize(column.map(str))
+            self._labels[column.name] = codes, [to_text(cell) for cell in cells.tolist()]
+        return self._labels[column.name]
 
     def keyword(self, *aliases: str) -> Any:
         """The header value that matches the earliest alias, or None."""
         return next((self.header[key] for key in map(key_of, aliases) if key in self.header), None)
 
     def unit(self, name: str) -> str:
-        """The key of a column's unit, from the metadata or from brackets in its name."""
-        bracket = UNIT.search(str(name))
-        unit = self.units.get(name) or (bracket[1] if bracket else "")
-        return key_of(unit.replace("(", ""))  # as in mag(AB)
+        """A column's unit as it is written, in the metadata or in brackets in its name."""
+        return self.units.get(name) or bracketed(name)
+
+    def reading(self, format: str) -> Reading:
+        """The account of what became of the columns."""
+        return Reading.of(self.source, format, self._names, self.meanings)
 
     def option(self, name: str) -> Any:
         """An option's value, recording that it mattered."""
@@ -99,6 +128,8 @@ class Sheet:
 
 def to_text(cell: Any) -> str:
     """A cell as the text that its author meant."""
+    if isinstance(cell, str) and cell.isascii() and not cell.startswith("'"):
+        return cell.strip()
     if isinstance(cell, bytes):
         cell = cell.decode(errors="replace")
     if not isinstance(cell, str) and pd.isna(cell) is True:

@@ -27,6 +27,7 @@ _NOT_PHOTOMETRY = re.compile(
     r".*\.(md|readme|list|ignore|log|json|toml|ya?ml|html|png|jpe?g|pdf|py|ipynb)",
     re.IGNORECASE,
 )
+_PHOTOMETRY_START = re.compile(rb'(?im)"photometry": *\[|"(i:)?m?jd": *[\["\d]|^# *flux *:')
 
 
 @dataclass
@@ -68,7 +69,8 @@ def input_files(sources: Any, catalog: Any = None) -> list[Path]:
     files: list[Path] = []
     for path in (item for item in inputs.photometry + inputs.catalogs if isinstance(item, Path)):
         files += [*(snana.fits_pair(path) or [path]), *host_tables(path).values()]
-    return [path for path in files if path.is_file()]
+        files += snana.ignore_lists(path) if path.is_file() else ()
+    return [path for path in dict.fromkeys(files) if path.is_file()]
 
 
 def host_tables(catalog: Path) -> dict[str, Path]:
@@ -129,11 +131,21 @@ def _add_path(inputs: Inputs, path: Path) -> None:
     if len(entries) > MAX_FILES:
         raise EexsimError(f"{folder}: over the limit of {MAX_FILES:,} files. Use one long table.")
     entries = [p for p in entries if not _CATALOG.fullmatch(p.name)]
-    skipped = {p for p in entries if _NOT_PHOTOMETRY.fullmatch(p.name) or not p.is_file()}
+    skipped = {p for p in entries if not p.is_file() or not _may_be_photometry(p)}
     inputs.photometry += [p for p in entries if p not in skipped]
     if skipped:
         names = first_few(sorted(p.name for p in skipped))
         inputs.notes.append(f"Skipped in {folder}, as not photometry files: {names}")
+
+
+def _may_be_photometry(path: Path) -> bool:
+    """By its name; JSON and lists are mostly something else, so their start decides."""
+    if not _NOT_PHOTOMETRY.fullmatch(path.name):
+        return True
+    if path.suffix.lower() not in (".json", ".list") or not os.access(path, os.R_OK):
+        return False
+    with path.open("rb") as file:
+        return bool(_PHOTOMETRY_START.search(file.read(1_000_000)))
 
 
 def _distinct(items: list[Any], without: list[Any] | None = None) -> list[Any]:

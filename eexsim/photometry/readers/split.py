@@ -2,94 +2,74 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
-from pathlib import PurePath
 
 import numpy as np
-import pandas as pd
 
 from eexsim.core.errors import first_few
-from eexsim.photometry.lightcurves import is_measurement
+from eexsim.photometry.lightcurves import Source, is_measurement
 from eexsim.photometry.readers import aliases
-from eexsim.photometry.readers.curve import Curve, Rows, count_reasons
-from eexsim.photometry.readers.facts import fact_value, fact_values
-from eexsim.photometry.readers.sheet import Sheet, to_text
+from eexsim.photometry.readers.curve import NO_BAND, Curve, Rows, count_reasons, without_repeats
+from eexsim.photometry.readers.facts import fact_column, fact_keyword
+from eexsim.photometry.readers.sheet import Sheet
 
-_EXTENSION = re.compile(r"(\.[a-z]\w{0,6})?(\.gz)?$", re.IGNORECASE)
-_PIPELINE_SUFFIX = re.compile(r"(?<=.)(_lc|_SNT_[\d.]+|_i000\.[co]\.lc|_FPS_output)$")
-_ZTF_NAME = re.compile(r"ZTF\d\d[a-z]{7}")
-
-
-def curve_of_file(source: str) -> Curve:
-    """An empty curve that is named after its file."""
-    stem = _EXTENSION.sub("", PurePath(source).name, count=1)
-    name = _PIPELINE_SUFFIX.sub("", stem)
-    return Curve(name, source, aliases=(stem, *_ZTF_NAME.findall(stem)))
+SAME_REDSHIFT = 1e-3
+_SAME_PLACE = 1 / 60  # degrees
 
 
-def split_rows(sheet: Sheet, rows: Rows) -> list[Curve]:
-    """The supernovae of a table, in order of appearance."""
-    owner, curves = _owners(sheet)
+def split_rows(sheet: Sheet, rows: Rows, curves: list[Curve]) -> None:
+    """Give each of `curves` its points and facts."""
     reasons, reason = _reasons_to_drop(rows)
-    points, facts = rows.points(), _fact_columns(sheet)
-    order = np.argsort(owner, kind="stable")
-    bounds = np.searchsorted(owner[order], np.arange(len(curves) + 1))
+    source, sources = _sources(sheet, rows)
+    found = {fact: sheet.find(*names) for fact, names in aliases.FACTS.items()}
+    columns = {fact: fact_column(sheet, fact, name) for fact, name in found.items() if name}
+    stated = {fact: fact_keyword(sheet, fact) for fact in aliases.FACTS}
+    order = np.argsort(sheet.owner, kind="stable")
+    bounds = np.searchsorted(sheet.owner[order], np.arange(len(curves) + 1))
     _note_strays(sheet, curves, n_nameless=int(bounds[0]))
     for curve, start, stop in zip(curves, bounds, bounds[1:], strict=False):
         own = order[start:stop]
         counts = np.bincount(reason[own], minlength=len(reasons) + 1)[1:].tolist()
+        usable = own[reason[own] == 0]
+        kept = without_repeats(rows, usable)
         curve.dropped += Counter(dict(zip(reasons, counts, strict=True)))
-        curve.points = points[own[reason[own] == 0]]
-        curve.sort_and_drop_repeats(rows.exact_times)
-        curve.facts = _facts(sheet, {fact: values[own] for fact, values in facts.items()})
-        curve.baseline, curve.calibrated = rows.baseline, rows.calibrated
-        curve.error_scale = rows.error_scale
+        curve.dropped += Counter({"repeated row": len(usable) - len(kept)})
+        curve.points, curve.sources = rows.points(kept, source), sources
+        curve.baseline, curve.error_scale = rows.baseline, rows.error_scale
+        curve.exact_times = rows.exact_times
         curve.notes = list(dict.fromkeys(sheet.notes))
+        curve.facts = stated | _facts(sheet, curve, {k: x[own] for k, x in columns.items()})
         # Only eexsim's own files use a table without rows to say "never observed".
-        if len(curve.points) == 0 and (curve.dropped or rows.baseline != "zero"):
+        if not (len(curve.points) or curve.problem) and (curve.dropped or rows.baseline != "zero"):
             causes = f" ({count_reasons(curve.dropped)})" if curve.dropped else ""
             curve.problem = f"{sheet.source}: no usable rows{causes}"
-    return curves
 
 
-def _owners(sheet: Sheet) -> tuple[np.ndarray, list[Curve]]:
-    """Each row's index into the curves; -1 for a row without a name."""
-    column = sheet.find(*aliases.NAME) or _repeating_column(sheet)
-    if column:
-        codes, labels = sheet.labels(column)
-        owner, names = pd.factorize(np.array([label or None for label in labels], object))
-        if len(names):
-            curves = [Curve(name, sheet.source) for name in names]
-            if len(curves) == 1:
-                curves[0].aliases = curve_of_file(sheet.source).aliases[1:]
-            return np.maximum(owner[codes], 0 if len(curves) == 1 else -1), curves
-    curve = curve_of_file(sheet.source)
-    if stated := to_text(sheet.keyword(*aliases.NAME)):
-        curve.name, curve.aliases = stated, (curve.name, *curve.aliases)
-    return np.zeros(len(sheet), int), [curve]
-
-
-def _repeating_column(sheet: Sheet) -> str | None:
-    """A column such as `id` names supernovae if its values repeat and are no measurements."""
-    for alias in filter(sheet.has, aliases.MAYBE_NAME):
-        labels = sheet.labels(alias)[1]
-        if 2 * len(labels) <= len(sheet) and not any(re.match(r"-?\d+[.,]\d", x) for x in labels):
-            return alias
-    return None
+def _sources(sheet: Sheet, rows: Rows) -> tuple[np.ndarray | int, tuple[Source, ...]]:
+    """One source for each telescope, and another for any rows of it on an arbitrary scale."""
+    codes, telescopes = rows.telescopes
+    names = [f"{sheet.source}: {x}" if x else sheet.source for x in telescopes]
+    if np.ndim(rows.calibrated) == 0:
+        return codes, tuple(Source(name, bool(rows.calibrated)) for name in names)
+    both = tuple(Source(name, calibrated) for name in names for calibrated in (False, True))
+    return 2 * codes + rows.calibrated, both
 
 
 def _reasons_to_drop(rows: Rows) -> tuple[list[str], np.ndarray]:
     """The reasons, and for each row 1 + the index of the first that applies, or 0."""
     cuts = {
         "no valid time": ~np.isfinite(rows.mjd),
-        "no known band": rows.band == "",
+        "no known band": rows.band == NO_BAND,
+        **{k: cut for k, cut in rows.cuts.items() if k == "no zero point"},
         "no flux or magnitude": ~np.isfinite(rows.flux),
         **rows.cuts,
         "no positive error": ~(np.isfinite(rows.fluxerr) & (rows.fluxerr > 0)),
         "absurd flux or error": ~is_measurement(rows.flux, rows.fluxerr),
     }
-    return list(cuts), np.select(list(cuts.values()), list(range(1, len(cuts) + 1)), 0)
+    reason = np.zeros(len(rows.mjd), np.int8)
+    for number, cut in reversed(list(enumerate(cuts.values(), 1))):
+        reason[cut] = number
+    return list(cuts), reason
 
 
 def _note_strays(sheet: Sheet, curves: list[Curve], n_nameless: int) -> None:
@@ -103,21 +83,21 @@ def _note_strays(sheet: Sheet, curves: list[Curve], n_nameless: int) -> None:
         sheet.notes.append(f"{sheet.source}: dropped {n_nameless} rows without a name")
 
 
-def _fact_columns(sheet: Sheet) -> dict[str, np.ndarray]:
-    found = {fact: sheet.find(*names) for fact, names in aliases.FACTS.items()}
-    return {
-        fact: fact_values(fact, sheet.column(name), sheet.unit(name))
-        for fact, name in found.items()
-        if name
-    }
-
-
-def _facts(sheet: Sheet, columns: dict[str, np.ndarray]) -> dict[str, float]:
+def _facts(sheet: Sheet, curve: Curve, columns: dict[str, np.ndarray]) -> dict[str, float]:
+    """The median of each fact. Rows that disagree on one may be of several supernovae."""
     facts = {}
-    for fact, names in aliases.FACTS.items():
-        values = columns.get(fact, np.zeros(0))
-        values = np.sort(values[np.isfinite(values)])
-        stated = (fact_value(fact, sheet.keyword(name)) for name in names if sheet.header)
-        candidates = values[len(values) // 2 :] if len(values) else filter(np.isfinite, stated)
-        facts[fact] = float(next(iter(candidates), np.nan))
+    for fact, values in columns.items():
+        if not len(values := np.sort(values[np.isfinite(values)])):
+            continue
+        facts[fact] = float(values[len(values) // 2])
+        spread = values[-1 - len(values) // 10] - values[len(values) // 10]
+        cure = "If they are several supernovae, give their names in a column called 'name'"
+        if fact == "z" and spread > SAME_REDSHIFT:
+            curve.problem = (
+                f"{sheet.source}: the rows of {curve.name} have redshifts from {values[0]:g} to "
+                f"{values[-1]:g}. {cure}."
+            )
+            curve.points = curve.points[:0]
+        if fact == "dec" and spread > _SAME_PLACE:
+            curve.notes.append(f"The rows of one supernova lie arcminutes apart. {cure}")
     return facts

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from eexsim.core.outputs import file_checksum
+from eexsim.core.tabular.reading import LOG
 from eexsim.data.cache import Arrays, cached_arrays, fingerprint
 from eexsim.photometry.bands import band_names
 from eexsim.surveys.camera import Camera
@@ -22,7 +23,14 @@ _PACKAGE = Path(__file__).parents[2]
 
 
 def read_log_cached(path: Path, settings: SurveySettings) -> ExposureLog:
-    """As `read_log`. The key holds the file's content, the settings and the readers' code."""
+    """As `read_log`, and it logs how the file was read."""
+    log = _read_or_recall(path, settings)
+    LOG.info(log.reading)
+    return log
+
+
+def _read_or_recall(path: Path, settings: SurveySettings) -> ExposureLog:
+    """The key holds the file's content, the settings and the readers' code."""
     if path.stat().st_size < _WORTH_CACHING:
         return read_log(path, settings)
     code = [*_PACKAGE.glob("surveys/**/*.py"), *_PACKAGE.glob("core/tabular/*.py")]

@@ -4,12 +4,19 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from eexsim.core.errors import EexsimError
-from eexsim.core.tabular import find_column, key_of, require_column, to_mjd, to_numbers
+from eexsim.core.tabular import find_column, key_of, require_column, to_numbers
+from eexsim.core.tabular.angles import DEC as USUAL_DEC
+from eexsim.core.tabular.angles import RA as USUAL_RA
+from eexsim.core.tabular.angles import RADIAN, degrees_in, to_degrees
+from eexsim.core.tabular.reading import Reading
+from eexsim.core.tabular.times import Times, find_times
+from eexsim.core.tabular.units import sigmas_in, unit_of, without_sigmas
 from eexsim.surveys.settings import SurveySettings
 
 # In order of preference; case and punctuation do not matter.
@@ -20,12 +27,12 @@ TIME = (
 BAND = ("band", "filter", "filtercode", "flt", "passband", "bandpass", "physical_filter", "fid")
 DEPTH = (
     *("depth", "maglim", "fiveSigmaDepth", "maglimit", "m5", "5sigma", "limmag"),
-    *("limiting_mag", "limiting_magnitude", "stats_mag_lim_median"),
+    *("limiting_mag", "limiting_magnitude", "stats_mag_lim_median", "diff_maglim", "mag5sig"),
 )
 NOISE = ("skynoise", "noise")
 ZERO_POINT = ("zp", "zeropoint", "zpt", "magzp")
-RA = ("ra", "fieldRA", "s_ra", "ra_deg", "ra_rad", "raj2000", "right_ascension")
-DEC = ("dec", "fieldDec", "s_dec", "dec_deg", "dec_rad", "dej2000", "decl", "declination")
+RA = ("ra", "fieldRA", "s_ra", "ra_deg", "ra_rad", *USUAL_RA)
+DEC = ("dec", "fieldDec", "s_dec", "dec_deg", "dec_rad", *USUAL_DEC)
 ROTATION = ("rotSkyPos", "sky_rotation", "rotation", "position_angle")
 FIELD = ("fieldid", "field")
 EXPOSURE_ID = ("expid", "observationId", "obsHistID", "visit_id", "visit")
@@ -33,7 +40,7 @@ LABELS = ("scheduler_note", "note", "observation_reason", "target_name")
 CHIP = ("rcid", "ccdid", "qid", "detector")
 KNOWN = (
     *(*TIME, *BAND, *DEPTH, *NOISE, *ZERO_POINT, *RA, *DEC, *ROTATION, *FIELD),
-    *(*EXPOSURE_ID, *LABELS, *CHIP, "infobits"),
+    *(*EXPOSURE_ID, *LABELS, *CHIP, "infobits", "ut", "utc", "time_obs"),
 )
 
 _DEPTH_RANGE = (5.0, 35.0)
@@ -47,9 +54,35 @@ def numbers(table: pd.DataFrame, aliases: tuple[str, ...]) -> np.ndarray | None:
     return None if column is None else to_numbers(table[column])
 
 
-def times(table: pd.DataFrame, source: str) -> np.ndarray:
+def times(table: pd.DataFrame, source: str) -> Times:
     """MJD, from MJD, JD or dates."""
-    return to_mjd(table[require_column(table, TIME, "time", source)], source)
+    return find_times(table, TIME, source, table.attrs)
+
+
+def depth_column(table: pd.DataFrame) -> tuple[str | None, float]:
+    """The column of depths, and the significance that it states, else 5."""
+    name = find_column(table, DEPTH)
+    keys = {"", "mag", "lim", *map(key_of, DEPTH)}
+    at_other = (x for x in table if sigmas_in(str(x)) and key_of(without_sigmas(str(x))) in keys)
+    if not (name := name or next(at_other, None)):
+        return None, 5.0
+    description = table.attrs.get("descriptions", {}).get(name, "")
+    return name, sigmas_in(f"{name} {unit_of(table, name)} {description}") or 5.0
+
+
+def reading(table: pd.DataFrame, source: str, format: str, own: dict[str, str]) -> Reading:
+    """What the columns became. `own` are the meanings that only the caller knows, by alias."""
+    meanings = dict(times(table.head(1000), source).meanings)
+    depth, sigmas = depth_column(table)
+    roles = {BAND: "band", EXPOSURE_ID: "exposure's number", ("infobits",): "quality cut"}
+    roles |= (
+        {(depth,): f"depth, AB, at {sigmas:g} sigma"}
+        if depth
+        else {NOISE: "sky noise", ZERO_POINT: "zero point"}
+    )
+    roles |= {(alias,): meaning for alias, meaning in own.items()}
+    meanings |= {name: role for x, role in roles.items() if (name := find_column(table, x))}
+    return Reading.of(source, format, table.columns, meanings)
 
 
 def filter_labels(table: pd.DataFrame, source: str) -> tuple[np.ndarray, list[str]]:
@@ -66,9 +99,13 @@ def filter_labels(table: pd.DataFrame, source: str) -> tuple[np.ndarray, list[st
 
 def depths(table: pd.DataFrame, settings: SurveySettings, source: str) -> np.ndarray:
     """The 5-sigma depth, or zp - 2.5 log10(5 skynoise); NaN where that is no magnitude."""
-    require_column(table, (*DEPTH[:4], *NOISE, *DEPTH[4:]), "depth or sky noise", source)
-    depth, noise = numbers(table, DEPTH), numbers(table, NOISE)
-    if depth is None:
+    (name, sigmas), noise = depth_column(table), numbers(table, NOISE)
+    if name:
+        if re.search("(?i)vega|jy", unit := unit_of(table, name)):
+            raise EexsimError(f"{source}: {name} is in {unit}. Give depths as AB magnitudes.")
+        depth = to_numbers(table[name]) + 2.5 * np.log10(sigmas / 5)
+    else:
+        require_column(table, (*DEPTH[:4], *NOISE, *DEPTH[4:]), "depth or sky noise", source)
         assert noise is not None
         zero_point = numbers(table, ZERO_POINT)
         if zero_point is None:
@@ -84,30 +121,55 @@ def depths(table: pd.DataFrame, settings: SurveySettings, source: str) -> np.nda
     return np.where((depth > _DEPTH_RANGE[0]) & (depth < _DEPTH_RANGE[1]), depth, np.nan)
 
 
-def angles(
-    table: pd.DataFrame, settings: SurveySettings, source: str
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[str]]:
-    """RA, Dec and rotation in degrees, and a warning if their unit was a guess."""
+class Angles(NamedTuple):
+    """Pointings in degrees, what their columns were taken for, and any warning of a guess."""
+
+    ra: np.ndarray
+    dec: np.ndarray
+    rotation: np.ndarray
+    meanings: dict[str, str]
+    warnings: list[str]
+
+
+def angles(table: pd.DataFrame, settings: SurveySettings, source: str) -> Angles:
+    """In the unit that the settings or the columns state; one that states none follows RA."""
     ra_name = require_column(table, RA, "RA", source)
     dec_name = require_column(table, DEC, "Dec", source)
+    turn_name = find_column(table, ROTATION)
+    ra_size, dec_size, turn_size = (
+        degrees_in(name, unit_of(table, name), source) if name else None
+        for name in (ra_name, dec_name, turn_name)
+    )
+    if settings.angles != "auto":
+        ra_size = dec_size = turn_size = RADIAN if settings.angles == "radians" else 1.0
     ra, dec = to_numbers(table[ra_name]), to_numbers(table[dec_name])
     warnings: list[str] = []
-    rotation = numbers(table, ROTATION)
-    rotation = np.zeros(len(table)) if rotation is None else rotation
-    if np.isnan(ra).all() and np.isnan(dec).all():
-        return 15 * _sexagesimal(table[ra_name]), _sexagesimal(table[dec_name]), rotation, []
-
-    header = f"{ra_name} {table.attrs.get('units', {}).get(ra_name, '')}".lower()
-    stated = re.search(r"deg|rad|hour", header)
-    unit = settings.angles[:3] if settings.angles != "auto" else stated[0] if stated else None
     small = not ((np.abs(ra) > 2 * np.pi + 1e-3).any() or (np.abs(dec) > np.pi / 2 + 1e-3).any())
-    if unit is None and small and np.nansum(np.abs(ra) + np.abs(dec)) > 0:
+    is_open = ra_size is None and dec_size is None and not np.isnan(ra).all()
+    if is_open and small and np.nansum(np.abs(ra) + np.abs(dec)) > 0:
         unit, warnings = _unit_of_small_angles(table, ra_name, ra + 1j * dec, source)
-    if unit == "rad" and not small:
+        ra_size = RADIAN if unit == "rad" else 1.0
+    common = RADIAN if (ra_size or dec_size) == RADIAN else None
+    ra_size, dec_size, turn_size = (size or common for size in (ra_size, dec_size, turn_size))
+    if ra_size == dec_size == RADIAN and not small:
         raise EexsimError(f"{source}: {ra_name} and {dec_name} are too large to be in radians")
-    if unit == "rad":
-        ra, dec, rotation = np.degrees([ra, dec, rotation])
-    return ra * (15 if unit == "hour" else 1), dec, rotation, warnings
+    words = {None: "degrees or sexagesimal", RADIAN: "radians", 15.0: "hours", 1.0: "degrees"}
+    meanings = {
+        name: f"{what}, {words.get(size) or unit_of(table, name)}"
+        for name, what, size in [
+            (ra_name, "right ascension", ra_size),
+            (dec_name, "declination", dec_size),
+            (turn_name, "rotation", turn_size or 1.0),
+        ]
+        if name
+    }
+    return Angles(
+        to_degrees(table[ra_name], True, ra_size),
+        to_degrees(table[dec_name], False, dec_size),
+        to_degrees(table[turn_name], False, turn_size) if turn_name else np.zeros(len(table)),
+        meanings,
+        warnings,
+    )
 
 
 def _unit_of_small_angles(
@@ -124,13 +186,6 @@ def _unit_of_small_angles(
     raise EexsimError(
         f"{doubt}. Say which with survey.angles, or name the column ra_deg or ra_rad."
     )
-
-
-def _sexagesimal(column: pd.Series) -> np.ndarray:
-    pattern = r"^\s*([-+\u2212]?)(\d+)[:hd\xb0 ] ?(\d+)[:m' ] ?(\d+\.?\d*)"
-    parts = column.astype(str).astype(object).str.extract(pattern)
-    size = parts[[1, 2, 3]].astype(float).to_numpy() @ [1, 1 / 60, 1 / 3600]
-    return np.where(parts[0].isin(["-", "\u2212"]), -size, size)
 
 
 class Dropped:
@@ -152,6 +207,10 @@ class Dropped:
             self._counts[f"with the wrong number of cells (line {malformed[0]})"] += len(malformed)
         self._rows += len(table) + len(malformed)
         return kept
+
+    def count(self, reason: str) -> int:
+        """The rows left out for this reason."""
+        return self._counts[reason]
 
     def report(self) -> list[str]:
         """A warning if rows were left out, and an error if all were."""

@@ -13,7 +13,13 @@ import pandas as pd
 from eexsim.core.errors import EexsimError
 from eexsim.core.outputs import file_checksum
 from eexsim.core.tabular import from_astropy, key_of
-from eexsim.core.tabular.files import decode, index_to_columns, parse_table, read_bytes
+from eexsim.core.tabular.files import (
+    decode,
+    index_to_columns,
+    memory_guard,
+    parse_table,
+    read_bytes,
+)
 from eexsim.data.cache import fingerprint
 from eexsim.surveys.log import ExposureLog
 from eexsim.surveys.readers import columns, simlib, sqlite
@@ -31,7 +37,9 @@ def read_log(source: str | Path | Any, settings: SurveySettings | None = None) -
     """
     settings = settings or SurveySettings()
     if isinstance(source, str | Path):
-        log, checksum = _read_file(Path(source), settings), file_checksum(source)
+        with memory_guard(source):
+            log, checksum = _read_file(Path(source), settings), file_checksum(source)
+        checksum = fingerprint(checksum, log.checksum) if log.checksum else checksum
         return dataclasses.replace(log, name=Path(source).name, checksum=checksum)
     table = index_to_columns(source) if isinstance(source, pd.DataFrame) else from_astropy(source)
     log = _read_tables(iter([table]), settings, "table")
@@ -51,7 +59,7 @@ def _read_file(path: Path, settings: SurveySettings) -> ExposureLog:
     if head.startswith(b"PAR1"):
         return _read_tables(_parquet_batches(path), settings, source)
     content = read_bytes(path)
-    if simlib.SIGNATURE.search(content, endpos=1_000_000):
+    if simlib.SIGNATURE.search(content[:1_000_000].replace(b"\0", b"")):
         _refuse(settings, ("visits", "angles", "zero_point"), source, "a SIMLIB")
         return simlib.read_simlib(decode(content, source), settings, source)
     table = parse_table(content, source, expect=columns.KNOWN, text=columns.BAND)

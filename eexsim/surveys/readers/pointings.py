@@ -17,6 +17,7 @@ from eexsim.surveys.settings import SurveySettings
 from eexsim.surveys.ztf import DEPTH_CORRECTIONS, field_centres, ztf_fields
 
 _RUBIN_COLUMNS = ("observationStartMJD", "exp_midpt_mjd", "rotSkyPos", "obsHistID", "expMJD")
+_COMCAM_MJD = (60_607, 60_657)
 _FORMATS = {
     "OpSim": ("fiveSigmaDepth",),
     "Rubin visit table": ("exp_midpt_mjd",),
@@ -28,10 +29,12 @@ _FORMATS = {
 
 def read_pointings(table: pd.DataFrame, settings: SurveySettings, source: str) -> ExposureLog:
     """The log in `table`, with a warning for every row left out and every guess made."""
-    mjd, depth = columns.times(table, source), columns.depths(table, settings, source)
+    times, depth = columns.times(table, source), columns.depths(table, settings, source)
+    mjd = times.mjd
     codes, labels = columns.filter_labels(table, source)
     labels = [settings.band_names.get(label, label) for label in labels]
-    ra, dec, rotation, warnings = _positions(table, labels, settings, source)
+    ra, dec, rotation, meanings, warnings = _positions(table, labels, settings, source)
+    warnings += [f"{source}: {times.caveat}."] * bool(times.caveat)
     if find_column(table, ["detector"]):
         ra, dec, depth = _mean_of_detectors(mjd, ra, dec, depth)
         warnings.append(f"{source}: each visit has the median depth of its detectors.")
@@ -46,6 +49,7 @@ def read_pointings(table: pd.DataFrame, settings: SurveySettings, source: str) -
     if (infobits := columns.numbers(table, ("infobits",))) is not None:
         faults["flagged in infobits"] = infobits > 0
     faults["that repeat an exposure"] = _repeats(table, mjd, np.any([*faults.values()], axis=0))
+    faults["that repeat another row"] = _copies(mjd, ra, dec, codes, depth)
     kept = dropped.keep(table, faults)
     warnings += dropped.report()
     if (unturned := ~np.isfinite(rotation))[kept].any():
@@ -57,6 +61,13 @@ def read_pointings(table: pd.DataFrame, settings: SurveySettings, source: str) -
     used, band = np.unique(codes[kept], return_inverse=True)
     names = [band_of(labels[code], instrument, source) for code in used]
     bands = tuple(dict.fromkeys(names))
+    if instrument == "lsst" and not settings.camera and _is_comcam(table, mjd[kept]):
+        instrument = "comcam"
+    format = next(k for k, v in _FORMATS.items() if all(find_column(table, [c]) for c in v))
+    meanings |= {"detector": "averaged over"}
+    # What the first release read otherwise must not pass for the same log in a stored campaign.
+    is_reread = dropped.count("that repeat another row") or columns.depth_column(table)[1] != 5
+    is_reread = is_reread or len(times.meanings) > 1 or " - " in "".join(times.meanings.values())
     log = ExposureLog(
         name=source,
         camera=_camera(instrument, settings, source),
@@ -67,7 +78,9 @@ def read_pointings(table: pd.DataFrame, settings: SurveySettings, source: str) -
         band=np.array([bands.index(name) for name in names], np.int16)[band, None],
         depth=depth[kept, None],
         bands=bands,
-        format=next(k for k, v in _FORMATS.items() if all(find_column(table, [c]) for c in v)),
+        format=format,
+        checksum="reread" if is_reread else "",
+        reading=columns.reading(table, source, f"a log ({format})", meanings).describe(12),
         corrections=DEPTH_CORRECTIONS if _is_real_ztf(table, ra[kept], dec[kept]) else {},
         warnings=(*warnings, *guess),
     )
@@ -81,11 +94,12 @@ def read_pointings(table: pd.DataFrame, settings: SurveySettings, source: str) -
 
 def _positions(
     table: pd.DataFrame, labels: list[str], settings: SurveySettings, source: str
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[str]]:
+) -> columns.Angles:
     field = columns.numbers(table, columns.FIELD)
     is_ztf = settings.camera == "ztf" or {*map(full_band, labels)} <= {*DEPTH_CORRECTIONS}
     if find_column(table, columns.RA) is None and field is not None and is_ztf:
-        return *field_centres(field), np.zeros(len(table)), []
+        meanings = dict.fromkeys(columns.FIELD, "ZTF field")
+        return columns.Angles(*field_centres(field), np.zeros(len(table)), meanings, [])
     return columns.angles(table, settings, source)
 
 
@@ -109,6 +123,19 @@ def _repeats(table: pd.DataFrame, mjd: np.ndarray, unusable: np.ndarray) -> np.n
     return np.zeros(len(table), dtype=bool)
 
 
+def _copies(mjd: np.ndarray, *values: np.ndarray) -> np.ndarray:
+    """Rows that say all the same as an earlier one. Whole days may hide two real exposures."""
+    if not (mjd % 1 > 0).any() or (np.diff(mjd) > 0).all():
+        return np.zeros(len(mjd), dtype=bool)
+    return pd.DataFrame(dict(enumerate((mjd, *values)))).duplicated().to_numpy()
+
+
+def _is_comcam(table: pd.DataFrame, mjd: np.ndarray) -> bool:
+    """Rubin's visits on the sky in late 2024, which are Data Preview 1, were ComCam's."""
+    on_sky = find_column(table, ["exp_midpt_mjd", "obs_start_mjd"])
+    return bool(on_sky and _COMCAM_MJD[0] <= mjd.min() and mjd.max() <= _COMCAM_MJD[1])
+
+
 def _instrument(
     table: pd.DataFrame,
     labels: list[str],
@@ -119,7 +146,7 @@ def _instrument(
 ) -> tuple[str, list[str]]:
     """Whose camera and filters the log means, and a warning if nothing in it says so."""
     if (camera := (settings.camera or "").lower()) in NAMED_CAMERAS:
-        return camera, []
+        return "lsst" if camera == "comcam" else camera, []
     if named := {band[:-1] for band in map(full_band, labels) if band}:
         return named.pop() if len(named) == 1 else "", []
     if _on_ztf_grid(ra, dec):

@@ -34,9 +34,11 @@ def read_quadrants(
     24 bytes a row as they come.
     """
     dropped, bands = columns.Dropped(source), list(DEPTH_CORRECTIONS)
-    parts, is_real, per_row = [], False, 1
+    parts, is_real, per_row, reading = [], False, 1, ""
+    own = dict.fromkeys((*columns.FIELD, "rcid", "ccdid", "qid"), "field and quadrant")
     for table in batches:
         parts.append(_usable_rows(table, bands, dropped, settings, source))
+        reading = reading or columns.reading(table, source, "a ZTF log", own).describe(12)
         is_real = find_column(table, ["maglimit", "infobits"]) is not None
         per_row = 1 if find_column(table, ["rcid", "qid"]) else 4
     warnings = dropped.report()
@@ -58,6 +60,7 @@ def read_quadrants(
         depth=depth,
         bands=tuple(bands[code] for code in used),
         format="ZTF log by quadrant",
+        reading=reading,
         corrections=DEPTH_CORRECTIONS if is_real else {},
         warnings=tuple(warnings),
     )
@@ -71,7 +74,7 @@ def _usable_rows(
     source: str,
 ) -> pd.DataFrame:
     """Adds to `bands` those that it meets."""
-    mjd, depth = columns.times(table, source), columns.depths(table, settings, source)
+    mjd, depth = columns.times(table, source).mjd, columns.depths(table, settings, source)
     field = to_numbers(table[require_column(table, columns.FIELD, "ZTF field", source)])
     codes, labels = columns.filter_labels(table, source)
     names = [band_of(settings.band_names.get(label, label), "ztf", source) for label in labels]

@@ -1,6 +1,8 @@
-"""The ATLAS forced photometry server's output, also as ATClean saves it."""
+"""The ATLAS forced photometry server's output, also from ATClean and the transient server."""
 
 from __future__ import annotations
+
+import re
 
 import numpy as np
 
@@ -10,18 +12,22 @@ from eexsim.photometry.readers.curve import Rows
 from eexsim.photometry.readers.formats.plain import read_times
 from eexsim.photometry.readers.sheet import Sheet
 
+NAME = "ATLAS forced photometry"
+
 # The ranges that the server's FAQ advises keeping, by reason for dropping the rest.
 _GOOD: dict[str, dict[str, tuple[float, float]]] = {
     "near the detector's edge (x, y)": {"x": (100, 10_460), "y": (100, 10_460)},
     "poor PSF (maj, min, apfit)": {"maj": (1.6, 5), "min": (1.6, 5), "apfit": (-1, -0.1)},
     "shallow image (mag5sig, Sky)": {"mag5sig": (17, np.inf), "sky": (17, np.inf)},
-    "huge error (duJy)": {"dujy": (-np.inf, 10_000)},
 }
+_HUGE_ERROR = 10_000  # microjansky
 _NEW_TEMPLATES = (58_417, 58_882)  # MJD; the flux level steps there, as it does between ZTF fields
+_CAMERA = re.compile(r"\d\d(?=[a-z])")  # an exposure's name starts with it, as in 02a57721o0523c
 
 
 def recognises(sheet: Sheet) -> bool:
-    return sheet.has("mjd", "ujy", "dujy", "f")
+    by_server = sheet.has("filter") and bool(sheet.find("expname", "obs", "mag5sig"))
+    return sheet.has("mjd", "ujy", "dujy") and (sheet.has("f") or by_server)
 
 
 def translate(sheet: Sheet) -> Rows:
@@ -29,19 +35,24 @@ def translate(sheet: Sheet) -> Rows:
     mjd = read_times(sheet, "mjd")
     rows = Rows(
         mjd=mjd,
-        band=read_bands(sheet, "f", survey="atlas"),
-        flux=sheet.numbers("ujy"),
-        fluxerr=sheet.numbers("dujy"),
+        band=read_bands(sheet, "f", "filter", survey="atlas"),
+        flux=sheet.numbers("ujy", what="flux, uJy"),
+        fluxerr=sheet.numbers("dujy", what="flux error, uJy"),
         chip=CHIPS_PER_FIELD * (1 + np.searchsorted(_NEW_TEMPLATES, mjd)),
         exact_times=True,
     )
+    if sheet.find("obs", "expname"):
+        rows.exposure, names = sheet.labels("obs", "expname", what="exposure and camera")
+        starts = [name[:3] for name in names]
+        cameras = {x: int(x[:2]) if _CAMERA.match(x) else 0 for x in set(starts)}
+        rows.chip = rows.chip + np.array([cameras[x] for x in starts], int)[rows.exposure]
     if sheet.option("quality_cuts"):
-        rows.cuts["failed fit (err)"] = np.abs(sheet.optional("err")) > 0
+        rows.cuts["failed fit (err)"] = np.abs(sheet.optional("err", what="quality cut")) > 0
         for reason, ranges in _GOOD.items():
-            outside = [_outside(sheet.optional(name), *good) for name, good in ranges.items()]
+            values = {name: sheet.optional(name, what="quality cut") for name in ranges}
+            outside = [
+                (values[k] <= low) | (values[k] >= high) for k, (low, high) in ranges.items()
+            ]
             rows.cuts[reason] = np.any(outside, axis=0)
+        rows.cuts["huge error (duJy)"] = rows.fluxerr >= _HUGE_ERROR
     return rows
-
-
-def _outside(values: np.ndarray, low: float, high: float) -> np.ndarray:
-    return (values <= low) | (values >= high)

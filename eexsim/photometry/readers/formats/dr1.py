@@ -8,6 +8,8 @@ from eexsim.photometry.readers.curve import Rows
 from eexsim.photometry.readers.formats import plain
 from eexsim.photometry.readers.sheet import Sheet
 
+NAME = "ZTF SN Ia DR1"
+
 
 def recognises(sheet: Sheet) -> bool:
     return sheet.has("time", "band", "flux", "flux_err", "zp", "flags", "zpsys")

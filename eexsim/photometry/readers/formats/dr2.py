@@ -11,8 +11,11 @@ import numpy as np
 from eexsim.photometry.lightcurves import magnitude_to_flux
 from eexsim.photometry.readers.band_names import read_bands
 from eexsim.photometry.readers.curve import Rows, chip_of
-from eexsim.photometry.readers.formats.plain import read_times
+from eexsim.photometry.readers.formats.plain import CHIP, read_times
+from eexsim.photometry.readers.scales import zero_points
 from eexsim.photometry.readers.sheet import Sheet
+
+NAME = "ZTF SN Ia DR2"
 
 
 def recognises(sheet: Sheet) -> bool:
@@ -21,16 +24,16 @@ def recognises(sheet: Sheet) -> bool:
 
 def translate(sheet: Sheet) -> Rows:
     """Fluxes, without the rows whose `flag` has a bit of the mask."""
-    scale = magnitude_to_flux(sheet.numbers("zp"))
+    scale = magnitude_to_flux(zero_points(sheet, "zp"))
     rows = Rows(
         mjd=read_times(sheet, "mjd"),
         band=read_bands(sheet, "filter", survey="ztf"),
-        flux=sheet.numbers("flux") * scale,
-        fluxerr=sheet.numbers("flux_err") * scale,
-        chip=chip_of(sheet.numbers("field_id"), sheet.optional("rcid")),
+        flux=sheet.numbers("flux", what="flux, by each row's zero point") * scale,
+        fluxerr=sheet.numbers("flux_err", what="flux error") * scale,
+        chip=chip_of(sheet.numbers("field_id", what=CHIP), sheet.optional("rcid", what=CHIP)),
         baseline="zero" if len(sheet) else "unknown",
     )
     if sheet.option("quality_cuts"):
-        flag, mask = sheet.numbers("flag"), sheet.option("dr2_flag_mask")
+        flag, mask = sheet.numbers("flag", what="quality cut"), sheet.option("dr2_flag_mask")
         rows.cuts[f"DR2 flag & {mask}"] = np.isnan(flag) | (flag.astype(np.int64) & mask > 0)
     return rows

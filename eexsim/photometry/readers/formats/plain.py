@@ -4,41 +4,72 @@ from __future__ import annotations
 
 import numpy as np
 
-from eexsim.core.tabular import key_of, to_mjd
-from eexsim.core.tabular.columns import TIME_OFFSETS
+from eexsim.core.tabular.times import TIME_OFFSETS, find_times
 from eexsim.photometry.lightcurves import NO_CHIP
 from eexsim.photometry.readers import aliases
 from eexsim.photometry.readers.band_names import read_bands
 from eexsim.photometry.readers.brightness import read_brightness
 from eexsim.photometry.readers.curve import Rows, chip_of
+from eexsim.photometry.readers.limits import NO
 from eexsim.photometry.readers.sheet import Sheet
+from eexsim.photometry.readers.telescopes import read_telescopes
 from eexsim.photometry.writer import COLUMNS
 
-_OFFSET_SYSTEMS = {key_of(system): system for system in TIME_OFFSETS if system not in ("mjd", "jd")}
+NAME = "a plain table"
+CHIP, CUT = "field and quadrant", "quality cut"
 
 
-def translate(sheet: Sheet) -> Rows:
+def translate(sheet: Sheet, survey: str = "") -> Rows:
     """Any table with a time, a band, and a flux or magnitude with its error."""
-    mjd = read_times(sheet)
-    band = read_bands(sheet)
-    flux, fluxerr, is_limit, calibrated = read_brightness(sheet, band)
+    mjd, telescopes = read_times(sheet), read_telescopes(sheet)
+    band = read_bands(sheet, survey=survey)
+    flux, fluxerr, is_limit, calibrated = read_brightness(sheet, mjd, band)
+    if sheet.has("calibrated"):
+        codes, cells = sheet.labels("calibrated", what="whether the flux scale is known")
+        calibrated = calibrated & np.array([cell.lower() not in NO for cell in cells], bool)[codes]
     rows = Rows(mjd, band, flux, fluxerr, is_limit, _chips(sheet), calibrated=calibrated)
+    rows.telescopes = telescopes
+    if (name := sheet.find(*aliases.ZERO_POINT) or "") in sheet.meanings:
+        rows.cuts["no zero point"] = np.isnan(flux) & ~(np.abs(sheet.numbers(name) - 25) < 25)
+    if sheet.has("ignored_by_snana"):
+        rows.cuts["in the .IGNORE list"] = sheet.numbers("ignored_by_snana", what="cut") > 0
     if sheet.has(*COLUMNS):
         rows.baseline = "zero"
     return rows
 
 
 def read_times(sheet: Sheet, *columns: str) -> np.ndarray:
-    """MJD, in the system that the column's name states, else the option's, else by value."""
-    column = sheet.column(*(columns or aliases.TIME), what="time")
-    stated = (key_of(column.name), sheet.unit(str(column.name)))
-    system = next((_OFFSET_SYSTEMS[key] for key in stated if key in _OFFSET_SYSTEMS), None)
+    """MJD, in the system that the table states, else the option's, else by value."""
     cure = f"Say what they are with --time-system: {', '.join(TIME_OFFSETS)}."
-    return to_mjd(column, sheet.source, system or sheet.option("time_system"), cure)
+    system = sheet.options.time_system
+    times = find_times(
+        sheet.table, columns or aliases.TIME, sheet.source, sheet.attrs, system, cure
+    )
+    for name, meaning in times.meanings.items():
+        sheet.column(name, what=meaning)
+        if meaning.lower().replace(" ", "") == f"time,{system}":
+            sheet.used.add("time_system")
+    sheet.notes += filter(None, [times.caveat])
+    return times.mjd
 
 
-def _chips(sheet: Sheet) -> np.ndarray:
+def _chips(sheet: Sheet) -> np.ndarray | int:
     if sheet.has("chip"):
-        chip = sheet.numbers("chip")
+        chip = sheet.numbers("chip", what=CHIP)
         return np.where((chip >= 0) & (chip < 2**31), chip, NO_CHIP).astype(np.int32)
-    return chip_of(sheet.optional("field_id", "field"), sheet.optional("rcid", "ccd"))
+    if sheet.has("fcqfid"):  # the Bright Transient Survey's: field, CCD, quadrant and filter
+        field, rest = np.divmod(sheet.numbers("fcqfid", what=CHIP), 10_000)
+        return chip_of(field, quadrant_of(rest // 100, rest // 10 % 10))
+    name = sheet.find("field_id", "field")
+    if not name or not np.isfinite(sheet.numbers(name)).any():
+        return NO_CHIP
+    if sheet.has("ccdid", "qid") and not sheet.has("rcid"):
+        quadrant = quadrant_of(*(sheet.numbers(x, what=CHIP) for x in ("ccdid", "qid")))
+    else:
+        quadrant = sheet.optional("rcid", "ccd", "ccdid", what=CHIP)
+    return chip_of(sheet.numbers(name, what=CHIP), quadrant)
+
+
+def quadrant_of(ccd: np.ndarray, qid: np.ndarray) -> np.ndarray:
+    """ZTF's `rcid`. Most of its products count a CCD's quadrants from 1, and some from 0."""
+    return 4 * (ccd - 1) + qid - (0 if (qid == 0).any() else 1)
