@@ -11,7 +11,6 @@ from astropy.io import fits
 from astropy.table import Table
 from dr2_mock import write_dr2
 
-from eexsim.core.errors import EexsimError
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.photometry.readers import ReadOptions, input_files, read_lightcurves
 

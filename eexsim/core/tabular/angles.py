@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import re
 from typing import Any
 
@@ -59,6 +60,8 @@ def angle_of(cell: Any, is_ra: bool, size: float | None = None) -> float:
 
     A sexagesimal right ascension is in hours unless it, or `size`, says otherwise.
     """
+    if isinstance(cell, datetime.time):  # as pyarrow takes 10:00:24
+        cell = str(cell)
     if not isinstance(cell, str):
         return to_number(cell) * (size or 1.0)
     text = re.sub("[\u2212\u2013]", "-", cell.strip(" '\"")).replace(",", ".").replace("\xa0", " ")

@@ -19,6 +19,7 @@ COMMENTS = (*BODY_COMMENTS, "%", "\\", "@")
 _SEPARATORS = ("\t", ";", "|", ",", SPACE)  # a comma may be a decimal mark, so it comes late
 _NUMBER = re.compile(r"[-+\u2212<>]?[.,]?\d[\d.,]*([eEdD][-+]?\d+)?$|\d{4}-\d\d-\d\d")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
+_JOINS_WORDS = re.compile(r"[(\[]|, | - ")
 _SAMPLE = 12
 
 
@@ -83,6 +84,8 @@ def _try_separator(
     headers: list[tuple[int, bool, int, int, list[str]]] = []  # the best sorts last
     first_data = len(lines)
     for i, line in enumerate(lines):
+        if separator != SPACE and separator not in line:
+            continue
         cells = header_cells(line, separator)
         if not is_filler(line) and is_data(cells):
             if headers and len(cells) >= min(width, len(max(headers)[-1])):
@@ -121,7 +124,9 @@ def is_data(cells: list[str]) -> bool:
 def header_cells(line: str, separator: str) -> list[str]:
     """The names in a line, which may be a comment."""
     line = line.lstrip(" #%")
-    if separator == SPACE:  # "a, b, c" over plain spaces; "flux (uJy)" is one name
+    if separator == SPACE and _JOINS_WORDS.search(
+        line
+    ):  # "a, b, c" over plain spaces; "flux (uJy)" is one name
         line = re.sub(r" (?=[(\[])", "", line.replace(", ", " "))
         line = re.sub(r"\([^()]*\)|\[[^\[\]]*\]", lambda x: x[0].replace(" ", "\0"), line)
         line = re.sub(r"(?<=\w) - (?=\w)", "-", line)  # as is "JD - 2450000"

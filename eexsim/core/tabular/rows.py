@@ -22,8 +22,37 @@ from eexsim.core.tabular.layout import (
 )
 from eexsim.core.tabular.units import bracketed
 
+_COMMENT, _FIRST_LINE = re.compile(rb"\n#[^\n]*"), re.compile(rb"[^\n]*")
+_SPACE, _NEWLINE = b" \n"
+_BLOCK = 2**22  # bytes
 _MAX_LINES_IN_CELL = 1_000
 _MAX_ALIGNED = 50_000_000  # characters
+
+
+def without_comments(body: memoryview, layout: Layout) -> bytes | memoryview | None:
+    """`body` without its comment lines; None if one of them may be more than a comment."""
+    spans = [found.span() for found in _COMMENT.finditer(body)]
+    if body[:1] == b"#" and (first := _FIRST_LINE.match(body)):
+        spans.insert(0, first.span())
+    if not spans:
+        return body
+    keys = {key_of(name) for name in layout.names} - {""}
+    for start, stop in spans:
+        line = bytes(body[start:stop]).decode().lstrip("\n")
+        if not is_filler(line) or keys <= set(map(key_of, header_cells(line, layout.separator))):
+            return None
+    ends = [0, *(end for span in spans for end in span), len(body)]
+    return b"".join(body[a:b] for a, b in zip(ends[::2], ends[1::2], strict=True))
+
+
+def unpadded(body: bytes | memoryview) -> bytes:
+    """With single spaces between cells, and none at the ends of lines."""
+    stream, parts = io.BytesIO(body), []
+    while block := stream.read(_BLOCK) + stream.readline():
+        text = np.frombuffer(b"\n" + block.replace(b"\t", b" ") + b"\n", np.uint8)
+        text = text[:-1][(text[:-1] != _SPACE) | (text[1:] > _SPACE)]  # the last of each run
+        parts.append(text[1:][(text[1:] != _SPACE) | (text[:-1] != _NEWLINE)].tobytes())
+    return b"".join(parts)
 
 
 def tidy(body: bytes | memoryview, layout: Layout, source: str) -> tuple[bytes, tuple[int, ...]]:

@@ -16,6 +16,7 @@ MISSING = (
     *("---", "...", "\u2026", "\u2013", "\u2014", "none", "INDEF"),
 )
 
+_MISSING = frozenset(MISSING)
 _NUMBER = re.compile(r"[<>]?[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?")
 _EITHER = re.compile(r"[<>]?[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 is about one, or a thousand
 _PLAIN = str.maketrans("\u2212\u2013EDd", "--eee")
@@ -32,12 +33,10 @@ def find_spellings(table: pd.DataFrame, as_text: list[str]) -> Spellings:
         if dtype.kind != "O":
             continue
         cells = [cell for cell in table[name].unique().tolist() if isinstance(cell, str)]
-        if any(cell != cell.strip() for cell in cells):
-            table[name], cells = table[name].str.strip(), [cell.strip() for cell in cells]
-        if name in as_text:
-            continue
-        filled = [cell for cell in cells if cell not in MISSING]
-        if not any(_NUMBER.fullmatch(_plain(cell, True)) for cell in filled[:50] + filled[-50:]):
+        if (stripped := [cell.strip() for cell in cells]) != cells:
+            table[name] = table[name].str.strip()
+        filled = [] if name in as_text else [cell for cell in stripped if cell not in _MISSING]
+        if not any(_NUMBER.fullmatch(_plain(x, True)) for x in filled[:20] + filled[20:][-20:]):
             continue
         # A whole column in brackets holds uncertainties, not negative numbers.
         signed = not all(cell.startswith("(") for cell in filled if re.search(r"\d", cell))

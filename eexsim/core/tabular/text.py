@@ -17,7 +17,7 @@ from eexsim.core.tabular.layout import (
     find_layout,
     is_filler,
 )
-from eexsim.core.tabular.rows import tidy
+from eexsim.core.tabular.rows import tidy, unpadded, without_comments
 from eexsim.core.tabular.spelling import (
     MISSING,
     find_spellings,
@@ -29,7 +29,7 @@ _HEAD_LINES = 30  # lines other than comments, from which the layout is told
 _MAX_TITLES = 500
 _MAX_PREAMBLE = 5_000  # lines, with comments
 _MOSTLY_NUMBERS = re.compile(r"\d[.,]\d|[,;\t|] *\d|\d +[-+]?\d")
-_COMMENT, _QUOTE, _INK = re.compile(rb"\n#"), re.compile(rb'"'), re.compile(rb"\S")
+_QUOTE, _INK = re.compile(rb'"'), re.compile(rb"\S")
 
 
 def parse_text(content: bytes, source: str, expect: set[str], text: set[str]) -> pd.DataFrame:
@@ -88,11 +88,10 @@ def _parse_rows(
 ) -> tuple[pd.DataFrame, tuple[int, ...]]:
     """The table and its malformed lines, by the quickest route that works."""
     table = None
-    if body[:1] != b"#" and not _COMMENT.search(body):
-        table = _parse_clean(body, layout.separator, names, as_text)
-        if table is None and layout.separator == SPACE and not _QUOTE.search(body):
-            unpadded = b"\n".join(b" ".join(line.split()) for line in io.BytesIO(body))
-            table = _parse_clean(unpadded, SPACE, names, as_text)
+    if (rows := without_comments(body, layout)) is not None:
+        table = _parse_clean(rows, layout.separator, names, as_text)
+        if table is None and layout.separator == SPACE and not _QUOTE.search(rows):
+            table = _parse_clean(unpadded(rows), SPACE, names, as_text)
     if table is not None:
         return table, ()
     tidied, malformed = tidy(body, layout, source)

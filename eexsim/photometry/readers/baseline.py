@@ -10,7 +10,6 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from eexsim.photometry.bands import band_names
 from eexsim.photometry.readers.curve import Curve
@@ -72,8 +71,11 @@ def find_peak(points: np.ndarray, groups: list[np.ndarray]) -> Peak | None:
     excess = points["flux"].copy()
     for group in groups:
         excess[group] -= np.median(excess[group])
-    sure = pd.Series(excess - 3 * points["fluxerr"]).groupby(np.floor(points["mjd"])).median()
-    night, height = sure.index.to_numpy() + 0.5, sure.to_numpy()
+    sure, day = excess - 3 * points["fluxerr"], np.floor(points["mjd"])
+    sure = sure[np.lexsort((sure, day))]
+    days, counts = np.unique(day, return_counts=True)
+    starts = np.cumsum(counts) - counts
+    night, height = days + 0.5, (sure[starts + (counts - 1) // 2] + sure[starts + counts // 2]) / 2
     confirmed = np.where(np.diff(night) <= _NEIGHBOUR, np.minimum(height[1:], height[:-1]), 0)
     if not (confirmed > 0).any():
         return None

@@ -51,6 +51,7 @@ class Sheet:
         self.telescopes: list[str] = []
         self._names = table.columns.tolist()
         self._columns = {key_of(name): name for name in reversed(self._names)}
+        self._series: dict[Any, pd.Series] = {}
         self._labels: dict[Any, tuple[np.ndarray, list[str]]] = {}
         spellings = [str(name).lower().removesuffix(".1") for name in self._names]
         self._repeated = {name for name, count in Counter(spellings).items() if count > 1}
@@ -82,7 +83,9 @@ class Sheet:
             if str(name).lower() in self._repeated:
                 raise self.error(f"two columns are called {name!r}. Rename or remove one.")
             self.meanings[name] = what
-        return self.table[name]
+        if name not in self._series:  # pandas takes longer to find one than we to read it
+            self._series[name] = self.table[name]
+        return self._series[name]
 
     def numbers(self, *aliases: str, what: str = "") -> np.ndarray:
         """`column` as floats."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 import numpy as np
+import pandas as pd
 
 from eexsim.photometry.lightcurves import CHIPS_PER_FIELD
 from eexsim.photometry.readers.band_names import read_bands
@@ -42,10 +43,11 @@ def translate(sheet: Sheet) -> Rows:
         exact_times=True,
     )
     if sheet.find("obs", "expname"):
-        rows.exposure, names = sheet.labels("obs", "expname", what="exposure and camera")
-        starts = [name[:3] for name in names]
-        cameras = {x: int(x[:2]) if _CAMERA.match(x) else 0 for x in set(starts)}
-        rows.chip = rows.chip + np.array([cameras[x] for x in starts], int)[rows.exposure]
+        names = sheet.column("obs", "expname", what="exposure and camera").astype(str)
+        rows.exposure = pd.factorize(names)[0]
+        codes, starts = pd.factorize(names.str[:3], use_na_sentinel=False)
+        cameras = [int(x[:2]) if _CAMERA.match(str(x)) else 0 for x in starts]
+        rows.chip = rows.chip + np.array(cameras, int)[codes]
     if sheet.option("quality_cuts"):
         rows.cuts["failed fit (err)"] = np.abs(sheet.optional("err", what="quality cut")) > 0
         for reason, ranges in _GOOD.items():
