@@ -8,6 +8,7 @@ from eexsim.analyses.campaigns.job import run
 from eexsim.analyses.campaigns.merge import merge
 from eexsim.analyses.campaigns.reanalyse import reanalyse
 from eexsim.analyses.campaigns.simulate import simulate
+from eexsim.analyses.census.job import census
 from eexsim.analyses.demo.job import demo
 from eexsim.analyses.diversity.subtypes import job as subtypes
 from eexsim.analyses.diversity.templates import job as template
@@ -38,6 +39,7 @@ __all__ = [
     "LightCurves",
     "ReadOptions",
     "Sweep",
+    "census",
     "demo",
     "detect",
     "export",

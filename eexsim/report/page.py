@@ -64,6 +64,10 @@ class Page:
         """A paragraph."""
         self._add("text", text=text)
 
+    def answer(self, text: str, trusted: bool = True) -> None:
+        """The result in a sentence or two, in a box that shows whether it can be trusted."""
+        self._add("answer", text=text, trusted=trusted)
+
     def warnings(self, messages: Iterable[str]) -> None:
         """A box of caveats; nothing if there are none."""
         if messages := list(messages):

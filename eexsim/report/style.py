@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import io
+from collections.abc import Iterable
 from typing import Any
 
 import matplotlib.figure
+import numpy as np
+from matplotlib.colors import LinearSegmentedColormap, to_hex
 
 from eexsim.photometry.bands import get_band
 
@@ -16,6 +19,25 @@ DASHES = ("-", "--", "-.", ":")
 
 # The reddest effective wavelength of u, g, r, i and z, and their places in the palette.
 _BAND_SLOTS = ((4000, 3), (5600, 2), (7000, 1), (8300, 4), (9300, 0))
+# The same for figures with many bands: colours at these wavelengths, and blends between them.
+_WAVES = (1900, 2600, 3500, 4400, 4750, 5500, 6300, 7000, 7800, 9000)
+_SPECTRUM_PLACES = _WAVES, np.linspace(0, 1, len(_WAVES))
+_SPECTRUM = LinearSegmentedColormap.from_list(
+    "bands",
+    [
+        "#000000",
+        "#6A3D9A",
+        "#CC79A7",
+        "#0072B2",
+        "#009E73",
+        "#A6A600",
+        "#D55E00",
+        "#B2182B",
+        "#8C510A",
+        "#777777",
+    ],
+)
+_MANY_MARKERS = "osD^PX*hp<>d"  # without "v", which marks an upper limit
 
 
 class Figure(matplotlib.figure.Figure):
@@ -53,6 +75,19 @@ def band_style(name: str) -> dict[str, Any]:
     wave = get_band(name).wave_eff
     slot = next((slot for reddest, slot in _BAND_SLOTS if wave < reddest), 6)
     return {"color": COLOURS[slot], "marker": MARKERS[slot]}
+
+
+def band_styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """From blue to red: colours by wavelength, and markers that tell apart bands of like colour."""
+    waves = {name: get_band(name).wave_eff for name in sorted(names)}
+    ordered = sorted(waves, key=waves.__getitem__)
+    return {
+        name: {
+            "color": to_hex(_SPECTRUM(np.interp(waves[name], *_SPECTRUM_PLACES))),
+            "marker": _MANY_MARKERS[k % len(_MANY_MARKERS)],
+        }
+        for k, name in enumerate(ordered)
+    }
 
 
 def plain_text(text: str) -> str:

@@ -1,0 +1,60 @@
+"""`eexsim census`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from eexsim.cli.options import (
+    Assignments,
+    Catalog,
+    ConfigOption,
+    Jobs,
+    Out,
+    Overwrite,
+    Paths,
+    Seed,
+    configure,
+    option,
+)
+from eexsim.cli.printing import print_result
+from eexsim.cli.reading import Reading, with_reading_options
+
+
+@with_reading_options
+def census(
+    paths: Paths,
+    out: Out,
+    reading: Reading,
+    catalog: Catalog = None,
+    z_max: Annotated[float | None, option("--z-max", "Z", "Leave out higher redshifts.")] = None,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    settings: Annotated[Path | None, option("--settings", "FILE", "A TOML file.")] = None,
+    config: ConfigOption = "ztf",
+    assignments: Assignments = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Measure a sample's excess fraction, and check it.
+
+    Each folder is a sample with its own noise.
+    """
+    from eexsim.analyses.census.job import census
+
+    result = census(
+        paths,
+        out,
+        catalog=catalog,
+        z_max=z_max,
+        seed=seed,
+        jobs=jobs,
+        settings=settings,
+        config=configure(config, assignments, **reading),
+        overwrite=overwrite,
+    )
+    print_result(result, out)
+
+
+def register(app: typer.Typer) -> None:
+    """Add the command."""
+    app.command()(census)

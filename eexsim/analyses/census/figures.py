@@ -1,0 +1,146 @@
+"""The census's figures."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.lines import Line2D
+from matplotlib.ticker import PercentFormatter
+
+from eexsim.analyses.census.hierarchy import BANK
+from eexsim.analyses.census.sample import USED
+from eexsim.analyses.census.settings import THRESHOLDS
+from eexsim.analyses.census.supernovae import median_components
+from eexsim.analyses.census.wording import family_title
+from eexsim.report.style import COLOURS, Figure, band_styles, new_figure, plain_text, series_style
+from eexsim.rise.correction import correction_factor
+from eexsim.rise.fitter import Fitter, Model
+from eexsim.rise.shapes import pulse_flux, smooth_flux, time_at_tenth
+
+if TYPE_CHECKING:
+    from eexsim.analyses.census.result import Census
+
+_LAST_DAY = 4.0
+_DAY_LABEL = "Rest-frame days from 10% of the g peak"
+
+
+def _height_axis(panel: Any, label: str) -> None:
+    ticks = [0.02, 0.05, 0.1, 0.2, 0.4]
+    panel.set(xscale="log", xlabel=label)
+    panel.set_xticks(ticks, [f"{tick:.0%}" for tick in ticks])
+    panel.set_xticks([], minor=True)
+    panel.yaxis.set_major_formatter(PercentFormatter(1, decimals=None))
+
+
+def curve_figure(census: Census) -> Figure:
+    """R_x against height."""
+    figure, panel = new_figure(size=(6.8, 4.0))
+    curve = census.curve
+    for level, alpha in ((95, 0.18), (68, 0.35)):
+        low, high, label = curve[f"lo{level}"], curve[f"hi{level}"], f"{level}% interval"
+        panel.fill_between(
+            curve["height"], low, high, color=COLOURS[0], alpha=alpha, lw=0, label=label
+        )
+    panel.plot(curve["height"], curve["median"], color=COLOURS[0], label="median")
+    marked = curve[curve["height"].isin(THRESHOLDS)]
+    loose = marked["height"].isin(list(census.undecided))
+    for rows, face, label in ((~loose, "k", "constrained"), (loose, "w", "not constrained")):
+        if rows.any():
+            panel.plot(
+                marked["height"][rows], marked["median"][rows], "o", mec="k", mfc=face, label=label
+            )
+    _height_axis(panel, "Height of the excess, over the g peak")
+    panel.set(ylabel="$R_x$: share of supernovae above this height", ylim=(0, None))
+    panel.set_title("" if census.quotable else "A check failed: do not quote", color=COLOURS[1])
+    panel.legend(frameon=False)
+    return figure
+
+
+def completeness_figure(census: Census) -> Figure:
+    """The share of injections that show their excess singly."""
+    figure, panel = new_figure(size=(6.8, 3.8))
+    table = census.calibration.completeness.query("injected >= 8")
+    for k, (family, own) in enumerate(table.groupby("family", sort=False)):
+        middle = np.sqrt(own["height_from"].clip(0.01) * own["height_to"].clip(upper=0.5))
+        error = np.sqrt(own["found"] * (1 - own["found"]) / own["injected"])
+        label = family_title(str(family))
+        panel.errorbar(middle * 1.02**k, own["found"], error, label=label, **series_style(k))
+    _height_axis(panel, "True height (the first points are all below 2%)")
+    panel.set(ylabel="Found singly", ylim=(0, 1))
+    panel.legend(frameon=False)
+    return figure
+
+
+def residual_figure(census: Census) -> Figure:
+    """The sample's mean residual on each early day."""
+    figure, panel = new_figure(size=(6.8, 2.8))
+    stack = census.residuals
+    panel.axhline(0, color="0.7", lw=0.8)
+    panel.errorbar(stack["day"], stack["residual"], stack["error"], fmt="o", ms=4)
+    panel.yaxis.set_major_formatter(PercentFormatter(1, decimals=1))
+    panel.set(xlabel=_DAY_LABEL, ylabel="Residual, over the peak")
+    return figure
+
+
+def candidate_figure(census: Census, n: int = 12) -> Figure:
+    """The first days of the `n` supernovae that are likeliest to have an excess."""
+    learned, table = census.fits, census.supernovae.query(f"status == {USED!r}").reset_index()
+    best = table.sort_values("p_excess", ascending=False, kind="stable").index[:n]
+    fitter, components = learned.fitter, median_components(learned)
+    parameters = fitter.solve(learned.state.population, BANK, learned.sites, components)
+    model, cores = fitter.model(parameters), fitter.core(parameters)
+    styles = band_styles({band for i in best for band in fitter.windows[i].visits.bands})
+    rows = -(-len(best) // 4)
+    figure, panels = new_figure(rows, 4, size=(12, 0.9 + 2.4 * rows), sharex=True, squeeze=False)
+    for panel, i in zip(panels.flat, best, strict=False):
+        _draw_fit(panel, fitter, i, cores[i], model, learned.state.correction, styles)
+        name, p_excess, height = table.loc[i, ["name", "p_excess", "height"]]
+        title = f"{plain_text(str(name))[:30]}\nP = {p_excess:.2f}, height {height:.1%}"
+        panel.set_title(title, fontsize=9)
+    for panel in panels.flat[len(best) :]:
+        panel.set_visible(False)
+    handles = [Line2D([], [], label=plain_text(band), **style) for band, style in styles.items()]
+    figure.legend(handles=handles, loc="outside upper center", ncols=8, frameon=False)
+    figure.supxlabel(_DAY_LABEL, fontsize=10)
+    figure.supylabel("Flux, over each band's peak", fontsize=10)
+    return figure
+
+
+def _draw_fit(
+    panel: Any,
+    fitter: Fitter,
+    i: int,
+    core: np.ndarray,
+    model: Model,
+    correction: np.ndarray,
+    styles: dict[str, dict[str, Any]],
+) -> None:
+    window, rows = fitter.windows[i], fitter.rows(i)
+    tenth, days = time_at_tenth(core), np.linspace(-10, _LAST_DAY, 150)
+    flux = ((fitter.batch.flux - model.baseline) / model.amplitude)[rows]
+    error, ceiling = (
+        window.noise / model.amplitude[rows],
+        (fitter.batch.ceiling / model.amplitude)[rows],
+    )
+    early, top = window.day - tenth < _LAST_DAY, 0.25
+    for channel in np.unique(window.channel[early]):
+        style, wave = styles[window.visits.bands[channel]], window.visits.wavelength[channel]
+        own = early & (window.channel == channel)
+        if np.median(error[own]) > max(0.08, 3 * np.median(error[early])):
+            continue  # too noisy to show anything, though it is fitted
+        seen, unseen = own & ~window.is_limit, own & window.is_limit
+        panel.errorbar(
+            window.day[seen] - tenth, flux[seen], error[seen], ls="", ms=3.5, lw=0.8, **style
+        )
+        panel.plot(
+            window.day[unseen] - tenth, ceiling[unseen], "v", mfc="none", color=style["color"]
+        )
+        smooth = smooth_flux(fitter.family, core, wave, days + tenth)
+        smooth *= correction_factor(correction, core, wave, days + tenth)
+        total = smooth + pulse_flux(core, wave, days + tenth)
+        panel.plot(days, smooth, ":", lw=1, color=style["color"])
+        panel.plot(days, total, "-", lw=1, color=style["color"])
+        top = max(top, total.max())
+    panel.axhline(0, color="0.7", lw=0.6, zorder=0)
+    panel.set(xlim=(days[0], _LAST_DAY), ylim=(-0.15 * top, 1.1 * top))

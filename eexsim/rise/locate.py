@@ -1,0 +1,81 @@
+"""Where in a light curve the supernova is: a matched filter that no few visits can dominate."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eexsim.rise.shapes import peak_colour
+from eexsim.rise.visits import Visits
+
+# A typical light curve against rest-frame days from its peak. It only starts the fits.
+_DAYS = (-18.0, -14.5, -10.0, -6.0, -3.0, 0.0, 5.0, 10.0, 15.0, 25.0, 40.0, 80.0, 150.0)
+_FLUX = (0.0, 0.1, 0.5, 0.83, 0.96, 1.0, 0.9, 0.7, 0.5, 0.3, 0.13, 0.04, 0.0)
+TENTH_TO_PEAK, HALF_TO_PEAK = 14.5, 10.0
+_FLOOR = 0.15  # of the flux, so that a visit counts as 7 sigma at most
+_QUIET = (-25.0, 150.0)  # days from the peak outside which a visit shows the baseline
+
+
+class Location(NamedTuple):
+    """A rise's times in `Visits.day`, and each channel's peak flux."""
+
+    tenth: float
+    half: float
+    peak: float
+    amplitude: np.ndarray
+
+
+def locate(visits: Visits) -> Location | None:
+    """The likeliest peak; None if nothing stands out of the noise."""
+    seen = ~visits.is_limit
+    flux = visits.flux.copy()
+    for rows in visits.groups():
+        rows = rows[seen[rows]]
+        if len(rows) >= 5:  # a reference image with supernova light leaves the baseline negative
+            flux[rows] -= min(np.quantile(flux[rows], 0.15) + np.median(visits.error[rows]), 0)
+    channels = np.eye(len(visits.bands))[visits.channel]
+    peak = _best_peak(visits, flux, channels)
+    if peak is None:
+        return None
+    quiet = seen & ((visits.day < peak + _QUIET[0]) | (visits.day > peak + _QUIET[1]))
+    for rows in visits.groups():
+        if quiet[rows].sum() >= 3:
+            flux[rows] -= np.median(flux[rows[quiet[rows]]]) * seen[rows]
+    peak = _best_peak(visits, flux, channels)
+    if peak is None:
+        return None
+    model = np.interp(visits.day - peak, _DAYS, _FLUX) * (visits.day < peak + 25)
+    weight = _weights(visits, flux)
+    signal, power = (weight * model * flux) @ channels, (weight * model**2) @ channels
+    measured = signal > 3 * np.sqrt(power)
+    if not measured.any():
+        return None
+    amplitude = signal / np.where(measured, power, 1.0)
+    colour = np.exp(peak_colour(visits.wavelength))
+    amplitude[~measured] = (np.median((amplitude / colour)[measured]) * colour)[~measured]
+    return Location(peak - TENTH_TO_PEAK, peak - HALF_TO_PEAK, peak, amplitude)
+
+
+def _weights(visits: Visits, flux: np.ndarray) -> np.ndarray:
+    """An upper limit counts as a zero with three times its error."""
+    return 1 / ((visits.error * (1 + 2 * visits.is_limit)) ** 2 + (_FLOOR * flux) ** 2)
+
+
+def _best_peak(visits: Visits, flux: np.ndarray, channels: np.ndarray) -> float | None:
+    weight = _weights(visits, flux)
+    significance = flux * np.sqrt(weight)
+    if (significance > 3).sum() < 2:
+        return None
+    highest = (
+        flux / np.maximum((channels * np.abs(flux)[:, None]).max(axis=0), 1e-30)[visits.channel]
+    )
+    bright = np.argsort(-highest * (significance > 3))[:12]
+    trials = np.unique(np.round(visits.day[bright])[:, None] + np.arange(-15.0, 16.0))
+    # The floor now follows the model too, or the faint nights beside a peak would decide alone.
+    model = np.interp(visits.day - trials[:, None], _DAYS, _FLUX)
+    scale = (model * flux * visits.error**-2.0) @ channels
+    scale = np.maximum(scale, 0) / np.maximum((model**2 * visits.error**-2.0) @ channels, 1e-300)
+    model *= scale[:, visits.channel]
+    misfit = (flux - model) ** 2 / (1 / weight + (_FLOOR * model) ** 2)
+    return float(trials[np.argmin(np.log1p(misfit / 4).sum(axis=1))])

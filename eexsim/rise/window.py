@@ -1,0 +1,234 @@
+"""The part of a light curve that is fitted, with the priors of its baselines and amplitudes.
+
+Beyond the core parameters of `shapes`, a supernova has a log amplitude for each channel and a
+baseline for each group. A baseline that wanders is a broken line through several knots. All of
+their priors are *ties*: a parameter, or the difference of two, has a target and a width.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from eexsim.rise.locate import Location
+from eexsim.rise.noise import BASELINE_DAYS, Noise, follow_level
+from eexsim.rise.shapes import G_WAVE, N_CORE, T50, peak_colour, tilt_of
+from eexsim.rise.visits import Visits
+
+QUIET_LEAD = 8.5  # days before 10% of the peak, until which no supernova gives any light
+AFTER_PEAK = 12.0  # days that are fitted
+NO_PARAMETER = -1
+
+# No closed form is exact. These errors are added: shares of the peak, and of the flux.
+PEAK_SCATTER = 0.003
+FLUX_SCATTER = 0.025
+_SCATTER_AFTER_PEAK = 0.006  # more for each day
+
+_KNOT_STEP = 5.0  # days
+_COLOUR_SCATTER = 0.35  # of a band's log amplitude around the usual colour
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    """One supernova's visits in the fit. Fluxes are over `location.amplitude` of their channel.
+
+    Attributes:
+        rows: The places of these visits in `visits`.
+        noise: The measurement errors, rescaled; `errors` adds the model's.
+        knot, knot_share: The baseline is parameter `knot`, moved by that share to the next one.
+        ties: Rows of (parameter, other parameter or NO_PARAMETER, target, width).
+        start: A first guess of the parameters after the core ones.
+        smooth: An estimate of the smooth flux, of which `flux_scatter` is a share.
+    """
+
+    visits: Visits
+    location: Location
+    core: float
+    rows: np.ndarray
+    flux: np.ndarray
+    noise: np.ndarray
+    knot: np.ndarray
+    knot_share: np.ndarray
+    ties: np.ndarray
+    start: np.ndarray
+    smooth: np.ndarray
+    flux_scatter: float = FLUX_SCATTER
+
+    @property
+    def day(self) -> np.ndarray:
+        """Of each visit."""
+        return self.visits.day[self.rows]
+
+    @property
+    def channel(self) -> np.ndarray:
+        """Of each visit."""
+        return self.visits.channel[self.rows]
+
+    @property
+    def wavelength(self) -> np.ndarray:
+        """Of each visit, in the rest frame."""
+        return self.visits.wavelength[self.channel]
+
+    @property
+    def is_limit(self) -> np.ndarray:
+        """Of each visit."""
+        return self.visits.is_limit[self.rows]
+
+    def errors(self, flux_scatter: float | np.ndarray | None = None) -> np.ndarray:
+        """The errors of a fit, with this window's `flux_scatter` or the one given."""
+        flux_scatter = self.flux_scatter if flux_scatter is None else flux_scatter
+        day, channel = self.day, self.channel
+        # A model's error lasts a day or so, and must not average down over that day's visits.
+        together = (np.abs(day[:, None] - day) < 0.5) & (channel[:, None] == channel)
+        lit = np.clip((day - self.location.tenth + QUIET_LEAD) / 4, 0, 1)
+        late = _SCATTER_AFTER_PEAK * np.maximum(day - self.location.peak, 0)
+        model = (PEAK_SCATTER * lit) ** 2 + (flux_scatter * self.smooth) ** 2 + late**2
+        return np.sqrt(self.noise**2 + together.sum(axis=1) * model)
+
+
+def cut_window(
+    visits: Visits, location: Location, noise: Noise, lead: float = QUIET_LEAD + 1.5
+) -> Window:
+    """The visits from `lead` days before 10% of the peak; earlier ones only inform baselines."""
+    opening = location.tenth - lead
+    inside = (visits.day >= opening) & (visits.day <= location.peak + AFTER_PEAK)
+    amplitude = location.amplitude[visits.channel]
+    flux, error = visits.flux / amplitude, visits.error / amplitude
+    variance = (error * noise.scale[visits.channel]) ** 2
+    knot, knot_share = np.zeros(len(flux), np.int64), np.zeros(len(flux))
+    ties = [(T50, NO_PARAMETER, location.half, 6.0), *_amplitude_ties(visits, location)]
+    start = [0.0] * len(visits.bands)
+    for rows in visits.groups():
+        if not inside[rows].any():
+            continue
+        channel, unit = visits.channel[rows[0]], float(np.median(error[rows]))
+        walk = noise.walk[channel] * unit**2
+        measured = rows[~visits.is_limit[rows]]
+        fitted, first = rows[inside[rows]], N_CORE + len(start)
+        knots = np.arange(opening, location.tenth + 2 * _KNOT_STEP + 0.1, _KNOT_STEP)
+        if walk * _KNOT_STEP < 0.1 * unit**2 + PEAK_SCATTER**2 / 4 or len(fitted) < 3:
+            knots = np.array([location.tenth - _KNOT_STEP / 2])
+        place = np.interp(visits.day[fitted], knots, np.arange(len(knots)))
+        knot[fitted], knot_share[fitted] = first + place.astype(int), place % 1
+        nearest = np.abs(visits.day[fitted, None] - knots).min(axis=1)
+        variance[fitted] += walk * nearest / (1 + (len(knots) > 1))
+        level, width = _level_prior(
+            visits.day[measured] - knots[0],
+            flux[measured],
+            error[measured],
+            (opening - knots[0], location.tenth - QUIET_LEAD - knots[0]),
+            (noise.core, noise.scale[channel], walk),
+            noise.level_scatter[channel] * unit if len(measured) else 1e-4,
+        )
+        ties.append((first, NO_PARAMETER, level, width))
+        step = np.sqrt(walk * _KNOT_STEP)
+        ties += [(first + k, first + k - 1, 0.0, step) for k in range(1, len(knots))]
+        start += [level] * len(knots)
+    return Window(
+        visits=visits,
+        location=location,
+        core=noise.core,
+        rows=np.flatnonzero(inside),
+        flux=flux[inside],
+        noise=np.sqrt(variance[inside]),
+        knot=knot[inside],
+        knot_share=knot_share[inside],
+        ties=np.array(ties),
+        start=np.array(start),
+        smooth=np.interp(visits.day[inside], location[:3], (0.1, 0.5, 1.0), left=0.0),
+    )
+
+
+def _amplitude_ties(visits: Visits, location: Location) -> list[tuple[int, int, float, float]]:
+    """Each amplitude is near its guess, and calibrated neighbours have about the usual colour."""
+    ties = [(N_CORE + b, NO_PARAMETER, 0.0, 1.5) for b in range(len(visits.bands))]
+    surplus = peak_colour(visits.wavelength) - np.log(location.amplitude)
+    ordered = [b for b in np.argsort(visits.wavelength) if visits.calibrated[b]]
+    for blue, red in itertools.pairwise(ordered):
+        ties.append((N_CORE + red, N_CORE + blue, surplus[red] - surplus[blue], _COLOUR_SCATTER))
+    return ties
+
+
+def _level_prior(
+    day: np.ndarray,
+    flux: np.ndarray,
+    error: np.ndarray,
+    until: tuple[float, float],
+    noise: tuple[float, float, float],
+    usual: float,
+) -> tuple[float, float]:
+    """The baseline at day 0 and its error, from the visits before the window.
+
+    `until` holds the days on which the window opens and the quiet time ends. A baseline is near
+    zero, as is `usual` for the sample, unless its own visits show otherwise.
+    """
+    opening, quiet_until = until
+    recent = day > quiet_until - BASELINE_DAYS
+    own = flux[recent & (day < quiet_until)][-10:]
+    precision = 1 / max(usual, 2 * abs(np.median(own)) if len(own) else 0.0) ** 2
+    earlier = recent & (day < opening)
+    if not earlier.any():
+        return 0.0, precision**-0.5
+    start = float(np.median(flux[earlier][:5]))
+    level, variance, _ = follow_level(day[earlier], flux[earlier], error[earlier], start, *noise)
+    variance += -noise[2] * day[earlier][-1] + (0.1 * np.median(error)) ** 2
+    precision += 1 / variance
+    return level / variance / precision, precision**-0.5
+
+
+class Batch(NamedTuple):
+    """Windows as flat arrays, for the kernels. Each `*_at` holds where a supernova's rows begin."""
+
+    rows_at: np.ndarray
+    day: np.ndarray
+    flux: np.ndarray
+    error: np.ndarray
+    ceiling: np.ndarray  # the flux that an upper limit allows; NaN for a measurement
+    correction: np.ndarray  # the factor on the smooth rise that the sample shares
+    channel: np.ndarray
+    knot: np.ndarray
+    knot_share: np.ndarray
+    channels_at: np.ndarray
+    tilt: np.ndarray
+    log_wave: np.ndarray
+    peak_colour: np.ndarray
+    ties_at: np.ndarray
+    ties: np.ndarray
+    parameters_at: np.ndarray
+    core: np.ndarray
+
+
+def pack(windows: Sequence[Window], limit_sigma: float) -> Batch:
+    """The windows, without a correction. An upper limit lies at `limit_sigma` times its error."""
+
+    def starts(sizes: list[int]) -> np.ndarray:
+        return np.cumsum([0, *sizes], dtype=np.int64)
+
+    def joined(name: str) -> np.ndarray:
+        return np.concatenate([getattr(window, name) for window in windows])
+
+    wavelength = np.concatenate([window.visits.wavelength for window in windows])
+    stated = [w.visits.error[w.rows] / w.location.amplitude[w.channel] for w in windows]
+    return Batch(
+        rows_at=starts([len(window.rows) for window in windows]),
+        day=joined("day"),
+        flux=joined("flux"),
+        error=np.concatenate([window.errors() for window in windows]),
+        ceiling=np.where(joined("is_limit"), limit_sigma * np.concatenate(stated), np.nan),
+        correction=np.ones(sum(len(window.rows) for window in windows)),
+        channel=joined("channel").astype(np.int64),
+        knot=joined("knot"),
+        knot_share=joined("knot_share"),
+        channels_at=starts([len(window.visits.bands) for window in windows]),
+        tilt=tilt_of(wavelength),
+        log_wave=np.log(wavelength / G_WAVE),
+        peak_colour=peak_colour(wavelength),
+        ties_at=starts([len(window.ties) for window in windows]),
+        ties=joined("ties"),
+        parameters_at=starts([N_CORE + len(window.start) for window in windows]),
+        core=np.array([window.core for window in windows]),
+    )
