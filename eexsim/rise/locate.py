@@ -64,18 +64,27 @@ def _weights(visits: Visits, flux: np.ndarray) -> np.ndarray:
 
 def _best_peak(visits: Visits, flux: np.ndarray, channels: np.ndarray) -> float | None:
     weight = _weights(visits, flux)
-    significance = flux * np.sqrt(weight)
-    if (significance > 3).sum() < 2:
+    detected = flux * np.sqrt(weight) > 3
+    if detected.sum() < 2:
         return None
-    highest = (
-        flux / np.maximum((channels * np.abs(flux)[:, None]).max(axis=0), 1e-30)[visits.channel]
-    )
-    bright = np.argsort(-highest * (significance > 3))[:12]
+    # A stray visit may outshine the supernova, but not together with its neighbour in time.
+    order = np.argsort(visits.day)
+    ranked = (flux * detected / np.exp(peak_colour(visits.wavelength))[visits.channel])[order]
+    if not visits.calibrated.all():
+        ranked /= np.maximum((channels[order] * ranked[:, None]).max(axis=0), 1e-300)[
+            visits.channel[order]
+        ]
+    bright = order[np.argsort(-np.minimum(ranked[1:], ranked[:-1]))[:10]]
+    bright = np.append(bright, order[np.argsort(-ranked)[:3]])
     trials = np.unique(np.round(visits.day[bright])[:, None] + np.arange(-15.0, 16.0))
-    # The floor now follows the model too, or the faint nights beside a peak would decide alone.
-    model = np.interp(visits.day - trials[:, None], _DAYS, _FLUX)
-    scale = (model * flux * visits.error**-2.0) @ channels
-    scale = np.maximum(scale, 0) / np.maximum((model**2 * visits.error**-2.0) @ channels, 1e-300)
-    model *= scale[:, visits.channel]
-    misfit = (flux - model) ** 2 / (1 / weight + (_FLOOR * model) ** 2)
-    return float(trials[np.argmin(np.log1p(misfit / 4).sum(axis=1))])
+    shape = np.interp(visits.day - trials[:, None], _DAYS, _FLUX)
+    trust = np.broadcast_to(weight, shape.shape)
+    for _ in range(3):  # amplitudes by reweighted least squares, with a floor that follows them
+        scale = np.maximum((shape * trust * flux) @ channels, 0)
+        model = (
+            shape * (scale / np.maximum((shape**2 * trust) @ channels, 1e-300))[:, visits.channel]
+        )
+        variance = 1 / weight + (_FLOOR * model) ** 2
+        misfit = 1 + (flux - model) ** 2 / variance / 4
+        trust = 1 / (variance * misfit)
+    return float(trials[np.argmin(np.log(misfit).sum(axis=1))])

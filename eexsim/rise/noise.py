@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from scipy.ndimage import gaussian_filter
 from scipy.special import logsumexp
 
 from eexsim.rise.robust import log_normaliser, weigh
@@ -24,6 +25,7 @@ BASELINE_DAYS = 250.0  # older data say little about the noise at the explosion
 _SCALES = 0.7 * 1.15 ** np.arange(15)
 _WALKS = np.array([0.0, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0])  # error^2 a day
 _CORES = np.array([1.7, 2.0, 2.5])
+_SMOOTHING = (0.7, 0.35)  # grid steps; or the distribution would shrink to a few spikes
 _PRIOR_COUNT = 2.0  # the weight of the default distribution, in supernovae
 
 
@@ -98,10 +100,12 @@ def _learn(log_likelihood: np.ndarray) -> tuple[float, np.ndarray]:
     for k, core in enumerate(_CORES):
         grid = log_likelihood[:, k]
         likelihood, prior = np.exp(grid - grid.max(axis=(1, 2), keepdims=True)), default
-        for _ in range(15):  # stopping early keeps the distribution smooth
+        for _ in range(15):
             posterior = likelihood * prior
             posterior /= posterior.sum(axis=(1, 2), keepdims=True)
-            prior = (posterior.sum(axis=0) + _PRIOR_COUNT * default) / (len(grid) + _PRIOR_COUNT)
+            counts = gaussian_filter(posterior.sum(axis=0), _SMOOTHING)
+            prior = counts + _PRIOR_COUNT * default
+            prior /= prior.sum()
         evidence = logsumexp(grid + np.log(prior), axis=(1, 2)).sum() - abs(core - 2)
         if evidence > best[0]:
             best = evidence, float(core), posterior
