@@ -57,7 +57,7 @@ def respell_numbers(table: pd.DataFrame, spellings: Spellings, source: str) -> p
     for name, numbers in spellings.items():
         mark = marks[name] or _mark_of_table(table, marks, name, numbers, source)
         plain = {cell: _with_point(text, mark) for cell, text in numbers.items()}
-        column = table[name].map(plain).fillna(table[name])
+        column = (cells := table[name].astype(object)).map(plain).fillna(cells)
         values = to_numbers(column)
         table[name] = values if column[np.isnan(values)].isin(MISSING).all() else column
     return table

@@ -26,6 +26,7 @@ from eexsim.core.tabular.spelling import (
 )
 
 _HEAD_LINES = 30  # lines other than comments, from which the layout is told
+_LARGE = 50_000_000  # bytes, above which text columns are categories
 _MAX_TITLES = 500
 _MAX_PREAMBLE = 5_000  # lines, with comments
 _MOSTLY_NUMBERS = re.compile(r"\d[.,]\d|[,;\t|] *\d|\d +[-+]?\d")
@@ -119,13 +120,20 @@ def _parse(
 
     if not _INK.search(body):
         return pd.DataFrame(columns=names, dtype=float)
+    is_large = len(body) > _LARGE
+    text_type = pa.dictionary(pa.int32(), pa.string()) if is_large else pa.string()
+    pool = pa.system_memory_pool()  # the default one reserves address space by the gigabyte
     table = arrow_csv.read_csv(
         pa.BufferReader(pa.py_buffer(body)),
-        arrow_csv.ReadOptions(column_names=names, use_threads=False),
+        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=2**25),
         arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=bool(_QUOTE.search(body))),
         arrow_csv.ConvertOptions(
-            column_types=dict.fromkeys(as_text, pa.string()), null_values=list(MISSING)
+            column_types=dict.fromkeys(as_text, text_type),
+            null_values=list(MISSING),
+            auto_dict_encode=is_large,
         ),
-        memory_pool=pa.system_memory_pool(),  # the default reserves gigabytes of address space
+        memory_pool=pool,
     )
-    return table.to_pandas(use_threads=False, memory_pool=pa.system_memory_pool())
+    return table.to_pandas(
+        use_threads=False, memory_pool=pool, split_blocks=is_large, self_destruct=is_large
+    )
