@@ -10,6 +10,7 @@ import numpy as np
 from eexsim.detect.nightly import Nightly
 from eexsim.detect.salt.fit import SaltFit
 from eexsim.detect.settings import DetectorSettings
+from eexsim.photometry.bands import curve_edition
 
 NO_BAND = -1
 _RISE_PHASES = np.arange(-20, 10.25, 0.5)
@@ -99,7 +100,10 @@ class Sample:
 
 
 def choose_search_band(nightly: Nightly, t0: np.ndarray, settings: DetectorSettings) -> np.ndarray:
-    """The band near rest-frame g with the most nights on the rise; or the only band there is."""
+    """The band near rest-frame g with the most nights on the rise; or the only band there is.
+
+    ATLAS's o competes with its c, except in campaigns that were stored before it did.
+    """
     if settings.search_band is not None:
         named = settings.search_band in nightly.bands
         return np.full(
@@ -108,7 +112,13 @@ def choose_search_band(nightly: Nightly, t0: np.ndarray, settings: DetectorSetti
     observed = nightly.count_by_band(nightly.band >= 0) > 0
     only = observed & (observed.sum(axis=1, keepdims=True) == 1)
     allowed = nightly.bands_within(settings.search_wavelengths) | only
-    return _best_covered(nightly, t0, allowed, settings)
+    best = _best_covered(nightly, t0, allowed, settings)
+    if {"atlasc", "atlaso"} <= set(nightly.bands) and curve_edition() > 1:
+        # ATLAS observes in c only around new moon, so that most rises are seen in o alone.
+        allowed[:, nightly.bands.index("atlaso")] = True
+        is_open = np.isin(best, [NO_BAND, nightly.bands.index("atlasc")])
+        best = np.where(is_open, _best_covered(nightly, t0, allowed, settings), best)
+    return best
 
 
 def choose_red_band(sample: Sample, settings: DetectorSettings) -> np.ndarray:
