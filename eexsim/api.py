@@ -14,6 +14,7 @@ from eexsim.analyses.diversity.subtypes import job as subtypes
 from eexsim.analyses.diversity.templates import job as template
 from eexsim.analyses.forecast.job import forecast
 from eexsim.analyses.forecast.sweep import Sweep
+from eexsim.analyses.inspection.job import inspect_photometry as inspect
 from eexsim.analyses.logs.job import inspect_log
 from eexsim.analyses.magee.job import magee_rates as magee
 from eexsim.analyses.magee.recovery.job import recovery
@@ -46,6 +47,7 @@ __all__ = [
     "fetch",
     "forecast",
     "inject_and_detect",
+    "inspect",
     "inspect_log",
     "load_config",
     "load_grid",

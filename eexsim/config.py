@@ -10,10 +10,11 @@ from typing import Any
 from pydantic import Field
 
 from eexsim.core.cosmology import Cosmology
-from eexsim.core.errors import EexsimError
+from eexsim.core.errors import EexsimError, issue_warnings
 from eexsim.core.settings import Settings, read_toml
 from eexsim.core.toml import to_toml
 from eexsim.detect.settings import DetectorSettings
+from eexsim.idle_settings import idle_settings
 from eexsim.models.excess import ExcessDefinition
 from eexsim.models.salt import BUNDLED_SALT
 from eexsim.photometry.bands import BandFile
@@ -84,6 +85,8 @@ def load_config(source: ConfigLike = "ztf", changes: Mapping[str, Any] | None = 
         config = config.replace(changes)
     config = _anchor_paths(config, Path.cwd())
     config.register_bands()
+    if changes or not isinstance(source, Config):
+        issue_warnings(idle_settings(config))
     return config
 
 

@@ -37,6 +37,7 @@ Outputs: TypeAlias = Mapping[str, pd.DataFrame | str | Callable[[Path], None]]
 AnyResult = TypeVar("AnyResult", bound="Result")
 
 _RECORD_TITLES = {
+    "reading": "How the input was read",
     "settings": "Settings",
     "config": "Configuration",
     "versions": "Versions",
@@ -150,6 +151,7 @@ class Job:
         self.config: Config | None = None if config is None else load_config(config)
         self.checksums: dict[str, Any] = {"inputs": {}}
         self._warnings: list[str] = []
+        self._readings: list[dict[str, Any]] = []
         if self.out is not None:
             check_folder(self.out, command, overwrite)
 
@@ -166,11 +168,13 @@ class Job:
         lightcurves, checksums = read_sample(sources, catalog, z, self.config or Config())
         self.checksums["inputs"] |= checksums
         self.warn(*lightcurves.warnings)
+        self._readings += [reading.summary() for reading in lightcurves.readings]
         return lightcurves
 
     def record(self) -> dict[str, Any]:
         """The end of summary.json. The seed is that of the settings, if they have one."""
         return {
+            **({"reading": self._readings} if self._readings else {}),
             "settings": self.settings and self.settings.model_dump(mode="json"),
             "config": self.config and self.config.model_dump(mode="json"),
             "seed": getattr(self.settings, "seed", self.config and self.config.seed),

@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 _SECTIONS = {
-    "Getting started": ("demo", "init", "data"),
+    "Getting started": ("demo", "init", "data", "inspect"),
     "Measuring the excess fraction": ("detect", "run", "rate", "twins"),
     "Campaigns": ("simulate", "export", "reanalyse", "merge", "recovery"),
     "Surveys": ("logs", "noise", "forecast", "trigger", "trigger-efficiency"),

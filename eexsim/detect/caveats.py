@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from eexsim.core.errors import first_few
+from eexsim.detect.cuts.selection import MAX_REDSHIFT
 from eexsim.detect.pipeline import Analysis
 from eexsim.detect.power_law.sampler import CONVERGED_LENGTH
 from eexsim.detect.prepare import reddening
@@ -26,7 +27,10 @@ def caveats(lightcurves: LightCurves, analysis: Analysis) -> list[str]:
     other_chip = table.get("flag_other_chip", pd.Series(False, table.index)).fillna(False)
     usual = table["x1"].between(*_TYPE_IA_X1) & table["c"].between(*_TYPE_IA_C)
     troubles = [
-        (table["status"] == "no_redshift", "No usable redshift; give --z or a catalogue"),
+        (
+            table["status"] == "no_redshift",
+            f"No usable redshift (above 0, up to {MAX_REDSHIFT:g}); give --z or a catalogue",
+        ),
         (analysed & no_dust, "Not corrected for Milky Way dust; give mwebv, or ra and dec"),
         (
             analysed & (table["n_non_detections"] == 0),

@@ -12,6 +12,7 @@ from eexsim.core.errors import first_few
 LOG = logging.getLogger("eexsim.reading")
 
 _MOST_SHOWN = 6
+_WIDEST = 30  # characters of names that the other rows are aligned with
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,13 @@ class Reading:
 
     def describe(self, most_unused: int = 10**6) -> str:
         """A few lines of text."""
-        width = max((len(name) for name, _ in self.columns), default=0)
+        alike: dict[str, list[str]] = {}
+        for name, meaning in self.columns:
+            alike.setdefault(meaning, []).append(name)
+        rows = [(", ".join(names), meaning) for meaning, names in alike.items()]
+        width = max((len(names) for names, _ in rows if len(names) <= _WIDEST), default=0)
         lines = [f"Read {first_few(self.sources, 2)} as {self.format}:"]
-        lines += [f"  {name:<{width}}  {meaning}" for name, meaning in self.columns]
+        lines += [f"  {names:<{width}}  {meaning}" for names, meaning in rows]
         if self.unused:
             lines.append(f"  not used: {first_few(self.unused, most_unused)}")
         return "\n".join(lines)

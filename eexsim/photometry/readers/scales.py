@@ -24,7 +24,7 @@ _LIGHT_SPEED = 2.99792458e18  # angstroms a second
 _MICROJANSKY = 1e-29  # erg / s / cm2 / Hz
 _NO_UNIT = re.compile(  # words in brackets that leave the scale as it is
     r"\b(ab|vega|psf|obs|observed|apparent|diff|difference|forced|calibrated|aperture|stat|total|"
-    r"limit|upper|dimensionless)\b|[,;]|^\W+$",
+    r"limit|upper|dimensionless)\b|[,;]|^[^\w%]+$",
     re.IGNORECASE,
 )
 _COUNTS = re.compile(r"(adu|dn|cts?|counts?|c|e|electrons?|cps|fluxcal)((per)?(s|sec|second)1?)?")

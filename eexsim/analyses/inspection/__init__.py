@@ -1,0 +1,1 @@
+"""How photometry files are read, shown without analysing them."""

@@ -1,0 +1,106 @@
+"""Read photometry, and tell what became of every column and row."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from eexsim.config import ConfigLike
+from eexsim.photometry.lightcurves import LightCurves, flux_to_magnitude
+from eexsim.results import Job, Out, Outputs, Result
+
+if TYPE_CHECKING:
+    from eexsim.report.page import Page
+
+_MOST_PRINTED = 40  # rows of a table
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Inspection(Result):
+    """The result of `inspect`.
+
+    Attributes:
+        lightcurves: What every other command would analyse.
+    """
+
+    lightcurves: LightCurves
+
+    @property
+    def supernovae(self) -> pd.DataFrame:
+        """A row for each: its facts, its number of points, and what was dropped."""
+        meta = self.lightcurves.meta.assign(n_points=self.lightcurves.n_points)
+        columns = ["name", "z", "ra", "dec", "mwebv", "n_points", "dropped", "problem"]
+        return meta.filter(items=columns)
+
+    @property
+    def bands(self) -> pd.DataFrame:
+        """A row for each supernova and band, with its brightest 3-sigma AB magnitude."""
+        rows = self.lightcurves.to_frame()
+        is_sure = (rows["flux"] > 3 * rows["fluxerr"]) & self.lightcurves.calibrated
+        rows["mag"] = flux_to_magnitude(np.where(is_sure, rows["flux"], np.nan))
+        table = rows.groupby(["name", "band"], sort=False).agg(
+            n_points=("mjd", "size"),
+            n_limits=("is_limit", "sum"),
+            first_mjd=("mjd", "min"),
+            last_mjd=("mjd", "max"),
+            brightest_ab=("mag", "min"),
+        )
+        return table.reset_index()
+
+    def findings(self) -> dict[str, Any]:
+        return {
+            "supernovae": self.supernovae.to_dict("records"),
+            "bands": self.bands.to_dict("records"),
+        }
+
+    def outputs(self) -> Outputs:
+        return {"supernovae.csv": self.supernovae, "bands.csv": self.bands}
+
+    def page(self) -> Page:
+        from eexsim.analyses.inspection.report import inspection_page
+
+        return inspection_page(self.lightcurves, self.supernovae, self.bands, self.warnings)
+
+    def __str__(self) -> str:
+        parts = [reading.describe() for reading in self.lightcurves.readings]
+        parts += [_as_text(self.supernovae, "{:.5f}"), _as_text(self.bands, "{:.2f}")]
+        return "\n\n".join(parts)
+
+
+def _as_text(table: pd.DataFrame, spec: str) -> str:
+    shown = table.loc[:, (table != "").any()].head(_MOST_PRINTED)
+    text = shown.to_string(index=False, na_rep="-", float_format=spec.format)
+    rest = len(table) - len(shown)
+    return text + f"\nand {rest:,} more rows, which --json lists" * (rest > 0)
+
+
+def inspect_photometry(
+    sources: Any,
+    out: Out = None,
+    *,
+    catalog: Any = None,
+    z: float | None = None,
+    config: ConfigLike = "ztf",
+    overwrite: bool = False,
+) -> Inspection:
+    """Show how photometry is read: which column became what, in which unit, and what went unused.
+
+    Args:
+        sources: Files, folders or tables, as for `detect`.
+        out: A folder for the tables and a report.
+        catalog: A file or table with one row per supernova.
+        z: The redshift of supernovae that have none.
+        config: A preset, a TOML file or a `Config`, whose `[input]` table is used.
+        overwrite: Replace earlier results in `out`.
+
+    Returns:
+        An `Inspection`. Printed, it gives the account; its `figure()` draws the light curves.
+
+    Example:
+        print(api.inspect("sn2017cbv.txt"))
+    """
+    job = Job("inspect", out, overwrite, config=config)
+    return job.finish(Inspection(lightcurves=job.read_sample(sources, catalog, z)))
