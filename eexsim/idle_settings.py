@@ -33,11 +33,6 @@ _RULES: tuple[Rule, ...] = (
         "population.excess_weights.parametric is above 0",
     ),
     (
-        ("excess.threshold",),
-        lambda c: c.excess.labelling == "physical",
-        "excess.labelling is physical",
-    ),
-    (
         ("detector.posterior.walkers", "detector.posterior.steps", "detector.posterior.seed"),
         lambda c: c.detector.posterior.estimator == "emcee",
         "detector.posterior.estimator is emcee",

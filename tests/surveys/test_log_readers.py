@@ -244,3 +244,12 @@ def test_inspect_reports_what_it_read_dropped_and_assumed(tmp_path, cli):
     assert "<b>a" not in (tmp_path / "out/report.html").read_text()
     assert {p.stem for p in (tmp_path / "out/figures").iterdir()} == {"sky", "cadence", "depth"}
     assert cli("logs", "inspect", path, "--out", tmp_path / "out").code == 2
+
+
+def test_rubins_visits_of_late_2024_are_comcams():
+    def area(mjd, **settings):
+        visit = {"expMidptMJD": [mjd], "ra": 53.1, "dec": -28.1, "band": "g", "magLim": 24.5}
+        return read_log(pd.DataFrame(visit), SurveySettings(**settings)).camera.area
+
+    assert area(60630.2) == area(60900.2, camera="comcam") == pytest.approx(area(60900.2) / 21)
+    assert area(60630.2, camera="lsst") == area(60900.2)

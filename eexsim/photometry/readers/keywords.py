@@ -13,16 +13,15 @@ _KEYWORD = re.compile(
     r"(.*?)[ ,;\t\"]*$",
     re.MULTILINE,
 )
-_NEXT_KEYWORD = re.compile(
-    r"(?<=\w)[,;\t ]+(?=(?:z|ra|r\.a\.|decl?\.?|e\(b-v\)|mwebv|redshift|zp) *[=:])", re.IGNORECASE
+_NEXT_KEYWORD = re.compile(  # of several in a line
+    r"(?i)(?:(?<=\d)[\t ]|[,;]) *(?=(?:z|ra|r\.a\.|decl?\.?|e\(b-v\)|mwebv|redshift|zp) *[=:])"
 )
-_WORTH_SPLITTING = re.compile(r"[=:].*[=:]|^\W*\w*\d\w*\W.*[=:]")
 
 
 def read_keywords(preamble: str) -> dict[str, str]:
     """The keywords by key."""
     lines = preamble.split("\n")
-    text = "\n".join(_NEXT_KEYWORD.sub("\n", x) if _WORTH_SPLITTING.search(x) else x for x in lines)
+    text = _NEXT_KEYWORD.sub("\n", preamble)
     keywords = {}
     for *spellings, value in _KEYWORD.findall(text):
         name = "".join(spellings)
