@@ -1,10 +1,11 @@
-"""One block of a campaign: inject, detect, and join the truth on afterwards."""
+"""One block of supernovae: inject them, analyse them, and join the truth on afterwards."""
 
 from __future__ import annotations
 
+import abc
 import functools
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import pandas as pd
 
@@ -12,6 +13,8 @@ from eexsim.config import Config
 from eexsim.detect.pipeline import Pipeline
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.simulator import Injections, Simulator
+
+Outcome = TypeVar("Outcome")
 
 
 class Task(NamedTuple):
@@ -42,32 +45,61 @@ def make_simulator(config: Config) -> Simulator:
     )
 
 
-class Engine:
-    """The simulator and the pipeline of one configuration, each loaded when first needed."""
+class Injector(abc.ABC, Generic[Outcome]):
+    """A kind of work for `runner.compute_blocks`: how to make a block, and what to do with it.
+
+    It goes to workers without its cached properties, which each loads when first needed.
+    """
+
+    label = "Supernovae"  # of the progress bar
+    in_process_below = 8000  # supernovae: fewer are done before workers would have started
 
     def __init__(self, config: Config) -> None:
         self.config = config
 
+    def __getstate__(self) -> dict[str, Any]:
+        def is_cached(name: str) -> bool:
+            return isinstance(getattr(type(self), name, None), functools.cached_property)
+
+        return {name: value for name, value in vars(self).items() if not is_cached(name)}
+
     @functools.cached_property
     def simulator(self) -> Simulator:
         return make_simulator(self.config)
+
+    def checksums(self, simulating: bool = True) -> dict[str, dict[str, str]]:
+        """Of the data in use, which must be the same in every worker."""
+        return {"simulation": self.simulator.checksums} if simulating else {}
+
+    def inject(self, task: Task) -> Injections:
+        """The task's supernovae, from the seed."""
+        return self.simulator.block(self.config.seed, task.number).head(task.size)
+
+    @abc.abstractmethod
+    def analyse(self, task: Task, injections: Injections) -> Outcome:
+        """What is kept of a block."""
+
+    def run(self, task: Task, injections: Injections | None = None) -> Outcome:
+        """Analyse the task's supernovae: `injections`, or else those that the seed gives."""
+        return self.analyse(task, injections or self.inject(task))
+
+
+class PipelineInjector(Injector[Outcome]):
+    """An injector whose analysis needs the detection path."""
 
     @functools.cached_property
     def pipeline(self) -> Pipeline:
         return Pipeline(self.config.detector, self.config.cosmology)
 
     def checksums(self, simulating: bool = True) -> dict[str, dict[str, str]]:
-        """Of the data that the detectors read, and of the simulator's if it is in use."""
-        simulation = {"simulation": self.simulator.checksums} if simulating else {}
-        return {**simulation, "detection": dict(self.pipeline.checksums)}
+        return super().checksums(simulating) | {"detection": dict(self.pipeline.checksums)}
 
-    def inject(self, task: Task) -> Injections:
-        """The task's supernovae, from the seed."""
-        return self.simulator.block(self.config.seed, task.number).head(task.size)
 
-    def run(self, task: Task, injections: Injections | None = None) -> Block:
-        """Analyse the task's supernovae: `injections`, or else those that the seed gives."""
-        lightcurves, truth = injections or self.inject(task)
+class Engine(PipelineInjector[Block]):
+    """A campaign's injector: the detectors' table, with the truth beside it."""
+
+    def analyse(self, task: Task, injections: Injections) -> Block:
+        lightcurves, truth = injections
         detections = self.pipeline.run(lightcurves).reset_index(drop=True)
         shared = [name for name in truth if name in detections]
         table = pd.concat([detections, truth.drop(columns=shared)], axis=1)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Mapping
 from typing import Any
+
+import pandas as pd
 
 from eexsim.campaign.engine import Engine, Task
 from eexsim.campaign.plan import Shard
 from eexsim.config import Config
-from eexsim.core.outputs import versions
+from eexsim.core.outputs import to_json, versions
 from eexsim.models.load import BUILTIN_WARNING
 from eexsim.photometry.bands import band_checksums, curve_edition
 from eexsim.simulate.simulator import Simulator
@@ -16,6 +19,8 @@ from eexsim.simulate.simulator import Simulator
 Record = dict[str, Any]
 
 GRIDS_NOTE = "Model grids: "
+
+_ATTRIBUTE = "eexsim"
 
 
 def simulation_record(config: Config, simulator: Simulator) -> Record:
@@ -51,6 +56,18 @@ def campaign_record(engine: Engine, shard: Shard, simulated: Record | None = Non
         "grids": grids,
         "warnings": list(dict.fromkeys(warnings)),
     }
+
+
+def with_provenance(table: pd.DataFrame, record: Record) -> pd.DataFrame:
+    """A campaign's table, carrying its record. As text, which pandas need not copy at each step."""
+    table.attrs[_ATTRIBUTE] = to_json(record)
+    return table
+
+
+def provenance_of(table: pd.DataFrame) -> Record | None:
+    """What `with_provenance` gave a table."""
+    text = table.attrs.get(_ATTRIBUTE)
+    return json.loads(text) if isinstance(text, str) else None
 
 
 def describe_grids(grids: Mapping[str, str | None]) -> str:

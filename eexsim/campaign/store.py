@@ -19,6 +19,7 @@ from numpy.typing import ArrayLike
 from eexsim.campaign import columns as stored_columns
 from eexsim.campaign.engine import Block, Task, make_simulator
 from eexsim.campaign.plan import Shard, split_into_tasks
+from eexsim.campaign.provenance import with_provenance
 from eexsim.config import Config
 from eexsim.core.errors import EexsimError
 from eexsim.core.notebook import bullet_list
@@ -157,7 +158,8 @@ class Campaign:
             )
         with self._open() as file:
             names = self.columns if names is None else names
-            return stored_columns.read_rows(file, names, rows or slice(None))
+            table = stored_columns.read_rows(file, names, rows or slice(None))
+        return with_provenance(table, self.provenance) if columns is rows is None else table
 
     def _rows_of(self, task: Task) -> slice:
         start = int(self._starts[task.number // self.shard.total])

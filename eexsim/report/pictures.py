@@ -7,6 +7,8 @@ import io
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
+from eexsim.workers import count_workers, stream_from_workers
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -30,17 +32,16 @@ def render(figure: Figure, for_paper: bool) -> Picture:
 def render_many(figures: Iterable[Figure], for_paper: list[bool]) -> list[Picture]:
     """`render` in order, in worker processes if there are many. Give a generator to save memory."""
     pairs = zip(figures, for_paper, strict=True)
-    jobs = min(len(for_paper) // _FIGURES_PER_WORKER, _MOST_WORKERS)
+    workers = count_workers(None, min(len(for_paper) // _FIGURES_PER_WORKER, _MOST_WORKERS))
     gc.freeze()  # figures are full of cycles, and each collection would search all else too
     try:
-        if jobs < 2:
-            return [render(*pair) for pair in pairs]
-        import joblib  # a lone supernova's report need not wait for this
-
-        pool = joblib.Parallel(min(jobs, joblib.cpu_count()), "loky", batch_size=1, max_nbytes=None)
-        return list(pool(joblib.delayed(render)(*pair) for pair in pairs))
+        return list(stream_from_workers(_render_pair, pairs, workers))
     finally:
         gc.unfreeze()
+
+
+def _render_pair(pair: tuple[Figure, bool]) -> Picture:
+    return render(*pair)
 
 
 def _save(figure: Figure, kind: str, dpi: int) -> bytes:

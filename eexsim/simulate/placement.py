@@ -59,7 +59,9 @@ def draw_placements(
         "z": true_z + (1 + true_z) * (doppler - 1),
         "ra": ra,
         "dec": dec,
-        "mwebv": milky_way_ebv(ra, dec) if population.milky_way_dust else np.zeros(n),
+        "mwebv": np.atleast_1d(milky_way_ebv(ra, dec))
+        if population.milky_way_dust
+        else np.zeros(n),
         "t_exp": t_exp,
         "true_z": true_z,
         "true_mu": cosmology.distance_modulus(true_z) + 10 * np.log10(doppler),

@@ -109,3 +109,11 @@ def test_a_log_and_a_band_of_ones_own(cli, tmp_path, monkeypatch, no_figures):
     campaign = open_campaign(tmp_path / "run")
     assert (campaign.table()["search_band"] == "mine").any()
     np.testing.assert_allclose(campaign.lightcurves(range(16)).fluxerr, 10**0.96 / 5, rtol=1e-5)
+
+
+@pytest.mark.parametrize("changes", [{}, {"population.smooth_weights": {"salt": 1}}])
+def test_blocks_of_one_supernova(tmp_path, changes):
+    campaign = run(config(changes, n=5, block_size=1), tmp_path, jobs=1)
+    table = campaign.table()
+    assert list(table["name"]) == [f"sim{i:08}" for i in range(5)] and table["z"].is_unique
+    assert list(campaign.lightcurves(range(5)).n_points) == list(table["n_points"])

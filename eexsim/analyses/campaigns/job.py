@@ -15,7 +15,6 @@ from eexsim.campaign.store import Campaign
 from eexsim.config import ConfigLike, load_config
 from eexsim.core.errors import issue_warnings
 from eexsim.core.outputs import write_json
-from eexsim.core.progress import progress_bar
 from eexsim.photometry.bands import curves_of_campaign
 from eexsim.simulate.simulator import Injections
 
@@ -67,12 +66,17 @@ def fill_folder(
         if not journal.finished:
             journal.begin()
             missing = journal.missing(tasks)
-            total = sum(task.size for task in tasks)
-            with progress_bar("Supernovae", total, progress and bool(missing)) as advance:
-                advance(total - sum(task.size for task in missing))
-                for block in compute_blocks(engine, missing, jobs, scheduler, stored):
-                    journal.add(block)
-                    advance(block.task.size)
+            done = sum(task.size for task in {*tasks} - {*missing})
+            for block in compute_blocks(
+                engine,
+                missing,
+                jobs,
+                scheduler=scheduler,
+                stored=stored,
+                progress=progress,
+                done=done,
+            ):
+                journal.add(block)
         return conclude(journal, journal.consolidate(tasks))
 
 

@@ -9,18 +9,19 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable
 
-import joblib
 import numpy as np
 import pandas as pd
 
 from eexsim.analyses.forecast.redshift import explosions_per_year
 from eexsim.analyses.forecast.settings import ForecastSettings
 from eexsim.campaign.columns import concatenate
-from eexsim.campaign.runner import IN_PROCESS_BELOW, inject_and_detect
+from eexsim.campaign.engine import Engine
+from eexsim.campaign.runner import campaign_table
 from eexsim.config import Config
 from eexsim.core.errors import EexsimError
 from eexsim.simulate.simulator import COVERAGE_COLUMNS
 from eexsim.surveys.load import load_survey
+from eexsim.workers import count_workers
 
 FEWEST_PER_SHELL = 20
 _BLOCK = 500  # a deep field's light curves are long, and each shell should fill every worker
@@ -45,15 +46,15 @@ def inject_shells(
 
     `weight` is the same without the assumed R_x, as the inference wants it.
     """
-    if jobs is None:
-        jobs = joblib.cpu_count() if config.n >= IN_PROCESS_BELOW else 1
+    if jobs is None:  # the shells share their workers, so it is their sum that must repay them
+        jobs = count_workers(None, config.n if config.n >= Engine.in_process_below else 1)
     area, tables = load_survey(config.survey).area, []
     seeds = np.random.SeedSequence(config.seed).generate_state(settings.shells)
     for shell, (low, high) in enumerate(itertools.pairwise(shell_edges(config, settings))):
         n = (config.n + shell) // settings.shells
         changes = {"population.z_min": low, "population.z_max": high, "seed": int(seeds[shell])}
         changes |= {"n": n, "block_size": min(config.block_size, _BLOCK, n)}
-        table = inject_and_detect(config.replace(changes), jobs, progress=False)
+        table = campaign_table(Engine(config.replace(changes)), jobs, progress=False)
         table = table[[*_KEPT, f"flag_{settings.method}"]].assign(shell=shell)
         total = explosions_per_year(low, high, area, settings, config.cosmology)
         tables.append(_weighted(table, total, settings))

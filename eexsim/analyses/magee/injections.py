@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,15 +10,16 @@ import pandas as pd
 
 from eexsim.analyses.magee.young_sample import MageeSettings, fit_ages, select_young
 from eexsim.campaign.columns import concatenate
+from eexsim.campaign.engine import PipelineInjector, Task
+from eexsim.campaign.runner import compute_blocks
 from eexsim.config import Config
 from eexsim.core.errors import EexsimError
-from eexsim.core.progress import progress_bar
 from eexsim.detect.pipeline import Pipeline
 from eexsim.detect.prepare import prepare
 from eexsim.detect.settings import DetectorSettings
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.reporting import Reporting
-from eexsim.simulate.simulator import COVERAGE_COLUMNS, Simulator
+from eexsim.simulate.simulator import COVERAGE_COLUMNS, Injections, Simulator
 from eexsim.surveys.index import unit_vectors
 from eexsim.surveys.load import load_survey
 from eexsim.surveys.settings import SurveySettings
@@ -119,18 +121,35 @@ class YoungCampaign:
 
     def simulator(self, config: Config) -> Simulator:
         """Of this configuration's population."""
-        parts = config.population, config.noise, config.excess, config.cosmology
-        return Simulator(self.survey, *parts, config.block_size)
+        return _simulator(self.survey, config)
 
-    def run(self, config: Config, with_ages: bool, progress: bool = False) -> pd.DataFrame:
+    def run(
+        self, config: Config, with_ages: bool, progress: bool = False, jobs: int | None = None
+    ) -> pd.DataFrame:
         """The table of `select_young` and, if wanted, of `fit_ages`, with the truth."""
-        tables = []
-        with progress_bar("Injecting", config.n, progress) as advance:
-            for lightcurves, truth in self.simulator(config).blocks(config.seed, config.n):
-                observed = self.style.apply(lightcurves)
-                table, sample = select_young(observed, self.pipeline, self.settings)
-                table = fit_ages(table, sample, self.pipeline) if with_ages else table
-                true_age = (table["t_first"] - truth["t_exp"]) / (1 + truth["z"])
-                tables.append(table.assign(**truth[_TRUTH], true_age=true_age))
-                advance(len(table))
-        return concatenate(tables)
+        injector = _YoungInjector(config, self.settings, self.style, with_ages)
+        return concatenate(list(compute_blocks(injector, jobs=jobs, progress=progress)))
+
+
+def _simulator(survey: Survey, config: Config) -> Simulator:
+    parts = config.population, config.noise, config.excess, config.cosmology
+    return Simulator(survey, *parts, config.block_size)
+
+
+@dataclass(eq=False)
+class _YoungInjector(PipelineInjector[pd.DataFrame]):
+    config: Config
+    settings: MageeSettings
+    style: DataStyle
+    with_ages: bool
+
+    @functools.cached_property
+    def simulator(self) -> Simulator:
+        return _simulator(restrict_survey(self.config.survey, self.settings), self.config)
+
+    def analyse(self, task: Task, injections: Injections) -> pd.DataFrame:
+        lightcurves, truth = injections
+        table, sample = select_young(self.style.apply(lightcurves), self.pipeline, self.settings)
+        table = fit_ages(table, sample, self.pipeline) if self.with_ages else table
+        true_age = (table["t_first"] - truth["t_exp"]) / (1 + truth["z"])
+        return table.assign(**truth[_TRUTH], true_age=true_age)

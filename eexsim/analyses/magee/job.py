@@ -93,6 +93,7 @@ def magee_rates(
     *,
     catalog: Any = None,
     config: ConfigLike = "ztf",
+    jobs: int | None = None,
     overwrite: bool = False,
     progress: bool = True,
     **options: Any,
@@ -114,8 +115,8 @@ def magee_rates(
     settings, simulator = campaign.settings, campaign.simulator(config)
     days = (settings.t0_max or 0) - (settings.t0_min or 0)
     exposure = Exposure(simulator.volume, days, simulator.time_span, simulator.volume_time)
-    normal = _enough(campaign.run(young.normal_population(config), False, progress))
-    injections = _enough(campaign.run(config, True, progress))
+    normal = _enough(campaign.run(young.normal_population(config), False, progress, jobs))
+    injections = _enough(campaign.run(config, True, progress, jobs))
     counted = is_analysed(sample)
     z = sample["z"].to_numpy()[counted]
     volumetric = volumetric_rate(z, normal, exposure, settings, config.cosmology)

@@ -12,6 +12,7 @@ from eexsim.cli.options import (
     ConfigArgument,
     ConfigOption,
     Count,
+    Jobs,
     Out,
     Overwrite,
     Paths,
@@ -60,6 +61,7 @@ def trigger_efficiency(
     out: Out,
     n: Count = None,
     seed: Seed = None,
+    jobs: Jobs = None,
     assignments: Assignments = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -67,7 +69,7 @@ def trigger_efficiency(
     from eexsim.analyses.trigger.job import trigger_efficiency
 
     settings = configure(config, assignments, n=n, seed=seed)
-    result = trigger_efficiency(settings, out, overwrite=overwrite)
+    result = trigger_efficiency(settings, out, jobs=jobs, overwrite=overwrite)
     print_result(result, out)
 
 

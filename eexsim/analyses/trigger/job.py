@@ -12,17 +12,17 @@ import pandas as pd
 from eexsim.analyses.folders import claim_folder, make_record, write_results
 from eexsim.analyses.trigger import report
 from eexsim.analyses.trigger.alerts import alert_rates, thresholds
-from eexsim.campaign.engine import make_simulator
+from eexsim.campaign.engine import Injector, Task
 from eexsim.campaign.provenance import describe_grids, simulation_record, without_grids_note
+from eexsim.campaign.runner import compute_blocks
 from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError, issue_warnings
-from eexsim.core.progress import progress_bar
 from eexsim.detect.cuts.selection import MAX_REDSHIFT
 from eexsim.detect.prepare import prepare
 from eexsim.detect.score.by_night import score_by_night
 from eexsim.inputs import read_sample
 from eexsim.photometry.lightcurves import LightCurves
-from eexsim.simulate.simulator import COVERAGE_COLUMNS, coverage_warnings
+from eexsim.simulate.simulator import COVERAGE_COLUMNS, Injections, coverage_warnings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -158,10 +158,21 @@ def _latest(meta: pd.DataFrame, nights: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values("highest_score", ascending=False, kind="stable", ignore_index=True)
 
 
+class _NightlyInjector(Injector[tuple[pd.DataFrame, pd.DataFrame]]):
+    """Each block's scores by night, indexed by the supernova's number, and its truth."""
+
+    def analyse(self, task: Task, injections: Injections) -> tuple[pd.DataFrame, pd.DataFrame]:
+        config, (lightcurves, truth) = self.config, injections
+        nights = score_by_night(lightcurves, config.detector, config.cosmology)
+        nights = nights.set_index(nights.index + task.number * config.block_size)
+        return nights, truth[["z", "t_exp", "has_excess", "weight", *COVERAGE_COLUMNS]]
+
+
 def trigger_efficiency(
     config: ConfigLike = "ztf",
     out: str | Path | None = None,
     *,
+    jobs: int | None = None,
     overwrite: bool = False,
     progress: bool = True,
 ) -> TriggerEfficiency:
@@ -170,15 +181,10 @@ def trigger_efficiency(
     With `out`, it writes rates.csv, thresholds.csv, summary.json and report.html.
     """
     config = load_config(config)
-    simulator, settings = make_simulator(config), config.detector.score
+    injector, settings = _NightlyInjector(config), config.detector.score
+    simulator = injector.simulator
     folder = None if out is None else claim_folder(out, "trigger-efficiency", overwrite)
-    scored, truths = [], []
-    with progress_bar("Supernovae", config.n, progress) as advance:
-        for number, (lightcurves, truth) in enumerate(simulator.blocks(config.seed, config.n)):
-            nights = score_by_night(lightcurves, config.detector, config.cosmology)
-            scored.append(nights.set_index(nights.index + number * config.block_size))
-            truths.append(truth[["z", "t_exp", "has_excess", "weight", *COVERAGE_COLUMNS]])
-            advance(len(truth))
+    scored, truths = zip(*compute_blocks(injector, jobs=jobs, progress=progress), strict=True)
     nights, truth = pd.concat(scored), pd.concat(truths, ignore_index=True)
     record = simulation_record(config, simulator)
     record["warnings"] += coverage_warnings(truth)

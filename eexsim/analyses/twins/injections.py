@@ -8,13 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from eexsim.campaign.columns import concatenate
 from eexsim.campaign.engine import Engine, Task
-from eexsim.campaign.plan import plan_tasks
-from eexsim.campaign.runner import compute_blocks
+from eexsim.campaign.runner import campaign_table
 from eexsim.config import Config
 from eexsim.core.errors import EexsimError
-from eexsim.core.progress import progress_bar
 from eexsim.detect.prepare import reddening
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.population import Population
@@ -65,12 +62,7 @@ def detect_twins(
     def inject(task: Task) -> Injections:
         return simulator.block(config.seed, task.number * config.block_size, task.size)
 
-    tables = {}
-    with progress_bar("Twins", config.n, progress) as advance:
-        for block in compute_blocks(Engine(config), plan_tasks(config), jobs, stored=inject):
-            tables[block.task] = block.table
-            advance(block.task.size)
-    return concatenate([tables[task] for task in sorted(tables)])
+    return campaign_table(Engine(config), jobs, stored=inject, progress=progress)
 
 
 class CutCheck(NamedTuple):

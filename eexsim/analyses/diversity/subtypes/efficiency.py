@@ -10,7 +10,7 @@ from __future__ import annotations
 import functools
 import time
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -18,26 +18,25 @@ from pydantic import Field, model_validator
 
 from eexsim.analyses.diversity.subtypes.efficiency_grid import AXES, EfficiencyGrid
 from eexsim.analyses.diversity.tables import Result
-from eexsim.campaign.engine import make_simulator
+from eexsim.campaign.engine import Injector, Task, make_simulator
+from eexsim.campaign.plan import split_into_tasks
+from eexsim.campaign.runner import compute_blocks
 from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError
-from eexsim.core.progress import progress_bar
 from eexsim.core.settings import Range, Settings
 from eexsim.detect.cuts.coverage import passes_coverage
 from eexsim.detect.prepare import prepare
 from eexsim.models.salt import load_salt
-from eexsim.photometry.bands import Band, registered_bands, restore_bands
 from eexsim.photometry.dust import milky_way_ebv
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.noise import add_noise, sky_noise
 from eexsim.simulate.placement import draw_redshifts
-from eexsim.simulate.simulator import Simulator, observable
+from eexsim.simulate.simulator import Injections, Simulator, observable
 from eexsim.simulate.sources import Sampling
 
 PLATEAU_BRIGHTER_THAN = -18.0  # M_B
 
 _BLOCK = 10_000
-_BLOCKS_PER_WORKER = 10  # fewer do not repay a worker's start
 _MAX_CELLS = 2_000_000
 _Step = Annotated[float, Field(gt=0)]
 
@@ -138,26 +137,49 @@ def observe_transients(
     )
 
 
-def _block(
-    config: Config, bands: tuple[Band, ...], settings: EfficiencySettings, index: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
-    """Each transient's cell, whether it was selected, its time of maximum; and the CPU time."""
-    from threadpoolctl import threadpool_limits
+class _Counted(NamedTuple):
+    """Each transient's cell, whether it was selected, and its time of maximum."""
 
-    started = time.process_time()
-    restore_bands(bands)
-    rng = np.random.default_rng(np.random.SeedSequence(settings.seed, spawn_key=(index,)))
-    with threadpool_limits(1):
-        truth = draw_transients(config, settings, rng, min(_BLOCK, settings.n - index * _BLOCK))
-        lightcurves = observe_transients(config, truth, rng)
-    t0 = truth["t0"].to_numpy()
-    selected = passes_coverage(prepare(lightcurves, config.detector), t0, config.detector.coverage)
-    low, high = settings.ranges.T
-    place = (truth[list(AXES)].to_numpy() - low) / (high - low)
-    cell = np.ravel_multi_index(
-        tuple((place * settings.shape).astype(int).T), settings.shape, "clip"
-    )
-    return cell, selected, t0, time.process_time() - started
+    cell: np.ndarray
+    selected: np.ndarray
+    t0: np.ndarray
+    cpu_seconds: float = 0.0
+
+
+@dataclass(eq=False)
+class _TransientInjector(Injector[_Counted]):
+    config: Config
+    settings: EfficiencySettings
+
+    label = "Transients"
+    in_process_below = 100_000
+
+    @functools.cached_property
+    def simulator(self) -> Simulator:
+        return _simulator(self.config.model_dump_json())
+
+    def inject(self, task: Task) -> Injections:
+        stream = np.random.SeedSequence(self.settings.seed, spawn_key=(task.number,))
+        rng = np.random.default_rng(stream)
+        truth = draw_transients(self.config, self.settings, rng, task.size)
+        return Injections(observe_transients(self.config, truth, rng), truth)
+
+    def analyse(self, task: Task, injections: Injections) -> _Counted:
+        (lightcurves, truth), detector, shape = (
+            injections,
+            self.config.detector,
+            self.settings.shape,
+        )
+        t0 = truth["t0"].to_numpy()
+        selected = passes_coverage(prepare(lightcurves, detector), t0, detector.coverage)
+        low, high = self.settings.ranges.T
+        place = (truth[list(AXES)].to_numpy() - low) / (high - low)
+        cell = np.ravel_multi_index(tuple((place * shape).astype(int).T), shape, "clip")
+        return _Counted(cell, selected, t0)
+
+    def run(self, task: Task, injections: Injections | None = None) -> _Counted:
+        started = time.process_time()
+        return super().run(task, injections)._replace(cpu_seconds=time.process_time() - started)
 
 
 def _caveats(simulator: Simulator, settings: EfficiencySettings) -> list[str]:
@@ -187,10 +209,9 @@ def simulate_efficiency(
 
     Each block of transients has its own random stream, so `jobs` does not change the result.
     """
-    from joblib import Parallel, cpu_count, delayed
-
     config, settings = load_config(config), settings or EfficiencySettings()
-    simulator = _simulator(config.model_dump_json())
+    injector = _TransientInjector(config, settings)
+    simulator = injector.simulator
     caveats, survey = _caveats(simulator, settings), simulator.survey
     edges = [
         np.linspace(a, b, n + 1) for (a, b), n in zip(settings.ranges, settings.shape, strict=True)
@@ -198,20 +219,13 @@ def simulate_efficiency(
     centres = tuple(np.round((edge[1:] + edge[:-1]) / 2, 10) for edge in edges)
     bright = centres[2] < max(PLATEAU_BRIGHTER_THAN, edges[2][1])
 
-    blocks = range(-(-settings.n // _BLOCK))
-    pool = Parallel(
-        jobs or min(cpu_count(), 1 + len(blocks) // _BLOCKS_PER_WORKER), return_as="generator"
-    )
+    tasks = split_into_tasks(settings.n, _BLOCK)
     counts = np.zeros((2, 2, np.prod(settings.shape)), dtype=np.int64)  # within the log?, selected?
     cpu_seconds = 0.0
-    with progress_bar("Transients", settings.n) as advance:
-        for cell, selected, t0, seconds in pool(
-            delayed(_block)(config, registered_bands(), settings, index) for index in blocks
-        ):
-            within = (t0 >= survey.mjd_min) & (t0 <= survey.mjd_max)
-            np.add.at(counts, (within.astype(int), selected.astype(int), cell), 1)
-            cpu_seconds += seconds
-            advance(len(cell))
+    for block in compute_blocks(injector, tasks, jobs):
+        within = (block.t0 >= survey.mjd_min) & (block.t0 <= survey.mjd_max)
+        np.add.at(counts, (within.astype(int), block.selected.astype(int), block.cell), 1)
+        cpu_seconds += block.cpu_seconds
     cells = counts.reshape(2, 2, *settings.shape)
     grid = EfficiencyGrid(centres, cells.sum(axis=(0, 1)), cells[:, 1].sum(axis=0))
     plateau = cells[..., bright].sum(axis=(2, 3, 4))

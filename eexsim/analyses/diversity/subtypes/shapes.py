@@ -6,7 +6,7 @@ Gaussian process for each supernova.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import functools
 from dataclasses import dataclass
 from typing import Literal
 
@@ -28,9 +28,9 @@ from eexsim.analyses.diversity.subtypes.peculiarity import (
 from eexsim.analyses.diversity.subtypes.samples import PHASE_BINS, decline_relation, select_samples
 from eexsim.analyses.diversity.tables import PhaseRange, Result, numbers, unfitted_caveats
 from eexsim.core.errors import EexsimError
-from eexsim.core.progress import progress_bar
 from eexsim.core.settings import Settings
 from eexsim.photometry.bands import get_band
+from eexsim.workers import count_workers, map_in_workers
 
 LETTERS = "gri"
 FEATURES = tuple(gp.curve_features(np.ones((1, 3, len(gp.PHASES))), LETTERS, np.zeros((3, 2))))
@@ -112,36 +112,28 @@ def _corrected_nights(sample: FittedSample, settings: ShapeSettings) -> tuple[pd
 
 
 def _fit_one(nights: np.ndarray, waves: np.ndarray, settings: ShapeSettings) -> tuple:
-    from threadpoolctl import threadpool_limits
-
     slot, phase, flux, fluxerr = nights.T
     slot = slot.astype(int)
-    with threadpool_limits(1):  # faster on matrices this small, and the same for any `jobs`
-        process = gp.fit_process(
-            phase,
-            waves[slot],
-            flux,
-            fluxerr,
-            waves,
-            settings.wave_scale,
-            settings.kernel,
-            settings.seed,
-        )
-        observed = [phase[slot == band] for band in range(len(LETTERS))]
-        row = gp.measure_process(process, LETTERS, observed) | {"time_scale": process.time_scale}
+    process = gp.fit_process(
+        phase,
+        waves[slot],
+        flux,
+        fluxerr,
+        waves,
+        settings.wave_scale,
+        settings.kernel,
+        settings.seed,
+    )
+    observed = [phase[slot == band] for band in range(len(LETTERS))]
+    row = gp.measure_process(process, LETTERS, observed) | {"time_scale": process.time_scale}
     return row, np.array([process.mean, process.draws.std(axis=0)])
 
 
-def _fit_all(groups: list[np.ndarray], settings: ShapeSettings, jobs: int | None) -> Iterator:
-    from joblib import Parallel, cpu_count, delayed
-
+def _fit_all(groups: list[np.ndarray], settings: ShapeSettings, jobs: int | None) -> list[tuple]:
     waves = np.array([get_band(name).wave_eff for name in settings.gri])
-    workers = jobs or min(cpu_count(), 1 + len(groups) // _FITS_PER_WORKER)
-    tasks = (delayed(_fit_one)(nights, waves, settings) for nights in groups)
-    with progress_bar("Gaussian processes", len(groups)) as advance:
-        for outcome in Parallel(workers, return_as="generator")(tasks):
-            advance(1)
-            yield outcome
+    workers = jobs or count_workers(None, 1 + len(groups) // _FITS_PER_WORKER)
+    fit = functools.partial(_fit_one, waves=waves, settings=settings)
+    return map_in_workers(fit, groups, workers, "Gaussian processes")
 
 
 def _table(fits: pd.DataFrame, rows: dict[int, dict], nights: pd.DataFrame) -> pd.DataFrame:
