@@ -16,12 +16,13 @@ from eexsim.analyses.forecast.job import forecast
 from eexsim.analyses.forecast.sweep import Sweep
 from eexsim.analyses.inspection.job import inspect_photometry as inspect
 from eexsim.analyses.logs.job import inspect_log
-from eexsim.analyses.magee.job import magee_rates as magee
+from eexsim.analyses.magee.job import magee
 from eexsim.analyses.magee.recovery.job import recovery
-from eexsim.analyses.noise.job import measure_noise as noise
+from eexsim.analyses.noise.job import noise
 from eexsim.analyses.rate.job import rate
 from eexsim.analyses.search.job import detect
-from eexsim.analyses.trigger.job import trigger, trigger_efficiency
+from eexsim.analyses.trigger.efficiency import trigger_efficiency
+from eexsim.analyses.trigger.job import trigger
 from eexsim.analyses.twins.job import twins
 from eexsim.campaign.runner import inject_and_detect
 from eexsim.campaign.store import open_campaign

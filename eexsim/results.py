@@ -11,12 +11,14 @@ from __future__ import annotations
 
 import abc
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import pandas as pd
 
+from eexsim.campaign.provenance import without_grids_note
 from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError, issue_warnings
 from eexsim.core.folders import REPORT, SUMMARY, check_folder, replacing_results
@@ -163,6 +165,11 @@ class Job:
         """Record the checksums of files that were read."""
         self.checksums["inputs"] |= {str(path): file_checksum(path) for path in paths}
 
+    def writing(self) -> AbstractContextManager[Path]:
+        """An empty folder whose files become the results in `out`, for a job without a `Result`."""
+        assert self.out is not None
+        return replacing_results(self.out, self.command, self._overwrite)
+
     def read_sample(self, sources: Any, catalog: Any = None, z: float | None = None) -> LightCurves:
         """Light curves as `detect` reads them, with their checksums and warnings noted."""
         lightcurves, checksums = read_sample(sources, catalog, z, self.config or Config())
@@ -190,7 +197,7 @@ class Job:
         warnings = tuple(dict.fromkeys([*self._warnings, *result.warnings]))
         record = self.record() | result.record
         result = replace(result, command=self.command, warnings=warnings, record=record)
-        issue_warnings(warnings)
+        issue_warnings(without_grids_note(warnings), depth=2)
         if self.out is not None:
             result.write(self.out, overwrite=self._overwrite)
         return result

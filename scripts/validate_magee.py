@@ -16,10 +16,11 @@ import pandas as pd
 from eexsim.analyses.magee import first_light_counts
 from eexsim.analyses.magee import injections as young
 from eexsim.analyses.magee.age_counts import analyse_ages
-from eexsim.analyses.magee.job import MageeRates, magee_rates
+from eexsim.analyses.magee.job import MageeRates, magee
 from eexsim.analyses.magee.recovery import statistics as recovery
+from eexsim.analyses.magee.settings import MageeSettings
 from eexsim.analyses.magee.volumetric import volumetric_rate
-from eexsim.analyses.magee.young_sample import AGE_BINS, MageeSettings
+from eexsim.analyses.magee.young_sample import AGE_BINS, chance_of_listing, chance_of_listing_at
 from eexsim.config import Config, load_config
 from eexsim.core.cosmology import Cosmology
 from eexsim.core.errors import EexsimWarning
@@ -81,7 +82,7 @@ def show_recovery() -> None:
 
 def run_yao(changes: dict[str, Any], **options: Any) -> MageeRates:
     config = load_config("ztf", PAPER | changes)
-    return magee_rates(read_yao(), config=config, fields=high_cadence_fields(), **options)
+    return magee(read_yao(), config=config, fields=high_cadence_fields(), **options)
 
 
 def campaign_of(result: MageeRates, config: Config) -> young.YoungCampaign:
@@ -127,7 +128,7 @@ def show_parts(main: MageeRates) -> None:
     }
     for label, cut in cuts.items():
         options = main.settings.model_dump() | cut
-        rate = magee_rates(read_yao(), config=load_config("ztf", PAPER | {"n": 8000}), **options)
+        rate = magee(read_yao(), config=load_config("ztf", PAPER | {"n": 8000}), **options)
         print(f"{label}: N = {len(rate.volumetric.weights)}, {rate.volumetric}", flush=True)
     near = run_yao({"n": 8000, "population.z_max": 0.085}).volumetric
     print(f"z <= 0.085: N = {len(near.weights)}, {near}")
@@ -139,8 +140,8 @@ def show_biases(result: MageeRates) -> None:
     errors = table.assign(error=table["age"] - table["true_age"])
     medians = errors.groupby(["has_excess", "family"], observed=True)["error"].median()
     show("Fitted minus true age", medians.reset_index())
-    own = settings.chance_of_listing(table["peak_mag"].to_numpy())
-    by_z = settings.chance_of_listing_at(Cosmology().distance_modulus(table["true_z"]))
+    own = chance_of_listing(settings, table["peak_mag"].to_numpy())
+    by_z = chance_of_listing_at(settings, Cosmology().distance_modulus(table["true_z"]))
     yields = [first_light_counts.yields(table, listed, "true_age") for listed in (own, by_z)]
     for r_x in (0.0, 0.28, 0.7):
         mixed = np.array([1 - r_x, r_x]) @ yields[0]
@@ -165,7 +166,7 @@ def show_mocks(main: MageeRates) -> None:
     campaign = campaign_of(main, config)
     others = campaign.run(config, with_ages=True)
     pool = others[others["age"].notna()]
-    pool = pool.assign(listed=settings.chance_of_listing(pool["peak_mag"].to_numpy()))
+    pool = pool.assign(listed=chance_of_listing(settings, pool["peak_mag"].to_numpy()))
     yields = pool.groupby("has_excess")["listed"].sum() / others.groupby("has_excess").size()
     rows = []
     for n in (is_analysed(main.sample).sum(), 500):
@@ -193,7 +194,7 @@ def show_volumetric_mocks(
     true_rate, settings = 2.5e-5, main.settings
     exploded = true_rate * main.exposure.injected_volume_time / len(pool)
     pool = pool[is_analysed(pool)]
-    chance = exploded * settings.chance_of_listing(pool["peak_mag"].to_numpy())
+    chance = exploded * chance_of_listing(settings, pool["peak_mag"].to_numpy())
     mocks = (pool["z"].to_numpy()[rng.random(len(pool)) < chance] for _ in range(300))
     rates = [
         volumetric_rate(z, injections, main.exposure, settings, config.cosmology) for z in mocks

@@ -26,11 +26,13 @@ from eexsim.campaign.engine import Block, Task
 from eexsim.campaign.plan import differences, joint_warnings
 from eexsim.campaign.store import POINT_TYPES, STORE_NAME, UNFINISHED, Campaign, write_store
 from eexsim.core.errors import EexsimError
-from eexsim.core.outputs import claim_output_folder, to_json
+from eexsim.core.folders import MANIFEST, REPORT, SUMMARY, check_folder, read_json, remove_results
+from eexsim.core.outputs import to_json
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.simulator import observable
 
-REPORTS = ("summary.json", "report.html")
+COMMAND = "run"  # which owns the folder, also when `merge`, `reanalyse` or `demo` fills it
+REPORTS = (SUMMARY, REPORT)
 
 _LOCK = ".lock"
 _PLAN = "provenance.json"
@@ -42,7 +44,9 @@ def open_journal(out: str | Path, provenance: dict[str, Any], overwrite: bool) -
     folder = Path(out).absolute()
     entries = {entry.name for entry in folder.iterdir()} if folder.is_dir() else set()
     begun = STORE_NAME in entries or (folder / UNFINISHED / _PLAN).is_file()
-    claim_output_folder(out, overwrite or begun or entries in ({_LOCK}, {_LOCK, UNFINISHED}))
+    is_ours = begun or entries - {MANIFEST} in ({_LOCK}, {_LOCK, UNFINISHED})
+    check_folder(out, COMMAND, overwrite or is_ours, writes=REPORTS)
+    folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / _LOCK, timeout=0)  # the system releases it however its holder ends
     try:
         lock.acquire()
@@ -64,14 +68,28 @@ class Journal:
         self._scratch, self._store = folder / UNFINISHED, folder / STORE_NAME
         self._types = CommonTypes()
         if overwrite:
-            self._remove(STORE_NAME, *REPORTS)
+            remove_results(folder, COMMAND)
+            self._store.unlink(missing_ok=True)
             self._discard_scratch()
         self._earlier = Campaign(self._store) if self._store.exists() else None
         self._in_store = set(self._earlier.tasks if self._earlier is not None else ())
         if self._earlier is not None:
             self._refuse_another(self._earlier.provenance)
         if (self._scratch / _PLAN).exists():
-            self._refuse_another(json.loads((self._scratch / _PLAN).read_text(encoding="utf-8")))
+            self._refuse_another(self._read_plan())
+
+    def _read_plan(self) -> dict[str, Any]:
+        path = self._scratch / _PLAN
+        cure = "Nothing shows what the unfinished blocks are: pass --overwrite to start again"
+        cure += (
+            f", or delete {self._scratch} to keep {STORE_NAME}."
+            if self._earlier is not None
+            else "."
+        )
+        plan = read_json(path, cure)
+        if not {"config", "shard", "versions", "checksums", "warnings"} <= set(plan):
+            raise EexsimError(f"{path} is damaged. {cure}")
+        return plan
 
     def _refuse_another(self, earlier: dict[str, Any]) -> None:
         if changes := differences(earlier, self.provenance, ignore=("n",)):
@@ -166,7 +184,7 @@ class Journal:
         if not self._consolidated:
             with self._atomically(self._store) as file:
                 write_store(file, self.provenance, tasks, types, read)
-                self._remove(*REPORTS)  # they describe the smaller campaign
+                remove_results(self.folder, COMMAND)  # the report describes the smaller campaign
         return Campaign(self._store)
 
     def finish(self) -> None:
@@ -180,10 +198,6 @@ class Journal:
                 entry.unlink()
         with contextlib.suppress(OSError):  # absent, or with files that are not ours
             self._scratch.rmdir()
-
-    def _remove(self, *names: str) -> None:
-        for name in names:
-            (self.folder / name).unlink(missing_ok=True)
 
 
 def _to_arrow(table: pd.DataFrame) -> pa.Buffer:

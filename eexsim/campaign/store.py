@@ -7,6 +7,7 @@ import functools
 import html
 import itertools
 import json
+import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
@@ -243,9 +244,21 @@ class Campaign:
 
 
 def open_campaign(run_dir: str | Path | Campaign) -> Campaign:
-    """The campaign that `eexsim run` wrote into a folder; its campaign.h5 will do as well."""
+    """Open a stored campaign.
+
+    Args:
+        run_dir: The folder that `run` wrote, or its campaign.h5.
+
+    Returns:
+        A `Campaign`, which reads columns and light curves only when asked for them.
+
+    Example:
+        api.open_campaign("campaign").table(["z", "has_excess", "flag_best"])
+    """
     if isinstance(run_dir, Campaign):
         return run_dir
+    if not isinstance(run_dir, str | os.PathLike):
+        raise EexsimError(f"expected a stored campaign, not a {type(run_dir).__name__}: use `run`")
     given = Path(run_dir).absolute()
     path = given if given.is_file() else given / STORE_NAME
     if path.is_file():

@@ -13,11 +13,20 @@ from eexsim.core.errors import EexsimError
 
 if TYPE_CHECKING:
     from eexsim.config import Config
+    from eexsim.core.settings import Settings
 
 
 def option(name: str, metavar: str, text: str) -> Any:
     """An option that takes a value, for `Annotated`."""
     return typer.Option(name, metavar=metavar, help=text)
+
+
+def setting(kind: type[Settings], key: str, metavar: str, text: str, name: str = "") -> Any:
+    """The option that is short for one of a job's settings. The settings hold its default."""
+    default = kind.model_fields[key].default
+    shown = ", ".join(map(str, default)) if isinstance(default, tuple) else default
+    text += "" if shown in (None, "") else f" [default: {shown}]"
+    return option(name or f"--{key.replace('_', '-')}", metavar, text)
 
 
 Out = Annotated[Path, option("--out", "DIR", "Folder for the results.")]
@@ -26,6 +35,9 @@ Count = Annotated[int | None, typer.Option("--n", min=1, help="Supernovae to inj
 Seed = Annotated[int | None, typer.Option("--seed", min=0, help="Random seed.")]
 Jobs = Annotated[
     int | None, typer.Option("--jobs", min=1, help="Worker processes. [default: all cores]")
+]
+SettingsFile = Annotated[
+    Path | None, option("--settings", "FILE", "This command's own settings, as TOML.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Assignments = Annotated[
@@ -53,27 +65,6 @@ Catalog = Annotated[
 ]
 Redshift = Annotated[float | None, typer.Option("--z", help="Redshift, where none is given.")]
 ConfigOption = Annotated[str, option("--config", "CONFIG", "A TOML file or a preset.")]
-
-# Of the commands that infer R_x.
-Statistic = Annotated[
-    str, option("--statistic", "NAME", "best, pattern, score, or a method such as salt.")
-]
-Prior = Annotated[str, option("--prior", "NAME", "uniform, jeffreys or beta:A,B.")]
-Mix = Annotated[
-    str, option("--mix", "HOW", "marginalise over the families' mix, or keep it fixed.")
-]
-Match = Annotated[
-    str,
-    option(
-        "--match", "WHEN", "Weight injections to the sample's M, x1 and c: auto, always, never."
-    ),
-]
-Completeness = Annotated[
-    str, option("--completeness", "NAME", "Spectroscopic completeness: none or bts.")
-]
-Subtypes = Annotated[
-    list[str] | None, option("--subtype", "NAME", "Use only this subtype; may be repeated.")
-]
 
 
 def parse_assignments(assignments: list[str] | None) -> dict[str, Any]:

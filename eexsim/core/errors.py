@@ -12,10 +12,10 @@ class EexsimWarning(UserWarning):
     """A result holds, with a caveat that the user should know."""
 
 
-def issue_warnings(texts: Iterable[str]) -> None:
-    """Pass a job's caveats on to whoever called it."""
+def issue_warnings(texts: Iterable[str], depth: int = 1) -> None:
+    """Pass a job's warnings on to its caller, who is `depth` calls above this function's."""
     for text in texts:
-        warnings.warn(text, EexsimWarning, stacklevel=3)
+        warnings.warn(text, EexsimWarning, stacklevel=2 + depth)
 
 
 def first_few(names: Iterable[object], shown: int = 3) -> str:

@@ -1,4 +1,4 @@
-"""Output folders, safe file names and the JSON record that goes with every result."""
+"""Safe file names, checksums and the JSON record that goes with every result."""
 
 from __future__ import annotations
 
@@ -14,21 +14,8 @@ from typing import Any
 import numpy as np
 
 from eexsim._version import __version__
-from eexsim.core.errors import EexsimError
 
 _RECORDED_PACKAGES = ("numpy", "scipy", "pandas", "numba", "astropy", "sncosmo", "h5py")
-
-
-def claim_output_folder(path: str | Path, overwrite: bool = False) -> Path:
-    """Create `path`, refusing a folder that holds anything unless `overwrite` is set."""
-    folder = Path(path)
-    if folder.is_dir() and any(folder.iterdir()) and not overwrite:
-        raise EexsimError(f"{folder} is not empty. Choose another --out, or pass --overwrite.")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise EexsimError(f"cannot create the folder {folder}: {error.strerror}") from None
-    return folder
 
 
 def safe_file_stem(name: str) -> str:

@@ -40,15 +40,20 @@ class Settings(BaseModel):
     @classmethod
     def resolve(cls, settings: SettingsLike = None, /, **shorthand: Any) -> Self:
         """A job's `settings=`, changed by those of its keywords that are not None."""
+        return cls().updated(settings, **shorthand)
+
+    def updated(self, settings: SettingsLike = None, /, **shorthand: Any) -> Self:
+        """As `resolve`, with these values in place of the defaults."""
         if isinstance(settings, str | Path):
-            resolved = cls.parse(read_toml(settings), str(settings))
+            base = self.replace(read_toml(settings), str(settings))
         elif isinstance(settings, Mapping | None):
-            resolved = cls().replace(settings or {})
-        elif isinstance(settings, cls):
-            resolved = settings
+            base = self.replace(settings or {})
+        elif isinstance(settings, type(self)):
+            base = settings
         else:
-            raise EexsimError(f"settings: expected {cls.__name__}, a dictionary or a TOML file")
-        return resolved.replace({k: v for k, v in shorthand.items() if v is not None})
+            kind = type(self).__name__
+            raise EexsimError(f"settings: expected a {kind}, a dictionary or a TOML file")
+        return base.replace({key: v for key, v in shorthand.items() if v is not None})
 
     def replace(self, changes: Mapping[str, Any], source: str = "settings") -> Self:
         """A validated copy with `changes`, whose keys may be dotted: `{"salt.window": 3}`."""
@@ -110,9 +115,9 @@ SettingsLike = Settings | Mapping[str, Any] | str | Path | None
 
 def read_toml(path: str | Path) -> dict[str, Any]:
     """A TOML file that a user wrote."""
+    from eexsim.core.tabular.files import decode, read_bytes  # --help needs no pandas
+
     try:
-        return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise EexsimError(f"{path}: cannot be read ({error.strerror})") from None
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        return tomllib.loads(decode(read_bytes(path), str(path)))
+    except tomllib.TOMLDecodeError as error:
         raise EexsimError(f"{path} is not valid TOML: {error}") from None

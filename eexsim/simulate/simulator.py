@@ -222,5 +222,5 @@ def coverage_warnings(truth: Truth) -> list[str]:
         f"{np.sum(truth[name]):,} epochs of {np.count_nonzero(truth[name]):,} supernovae {what}; "
         f"see the column {name}."
         for name, what in _COVERAGE_CAVEATS.items()
-        if np.any(truth[name])
+        if name in truth and np.any(truth[name])
     ]

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
-from eexsim.analyses.folders import refuse_foreign_results
 from eexsim.campaign.engine import Engine, Task
-from eexsim.campaign.journal import REPORTS, Journal, earlier_provenance, open_journal
+from eexsim.campaign.journal import COMMAND, REPORTS, Journal, earlier_provenance, open_journal
 from eexsim.campaign.plan import Shard, plan_tasks
 from eexsim.campaign.provenance import Record, campaign_record, without_grids_note
 from eexsim.campaign.runner import check_workers, compute_blocks
 from eexsim.campaign.store import Campaign
 from eexsim.config import ConfigLike, load_config
 from eexsim.core.errors import issue_warnings
+from eexsim.core.folders import SUMMARY, replacing_results
 from eexsim.core.outputs import write_json
 from eexsim.photometry.bands import curves_of_campaign
 from eexsim.simulate.simulator import Injections
@@ -36,10 +36,18 @@ def run(
 
     Args:
         config: A `Config`, a preset or a TOML file.
+        out: The campaign's folder.
         jobs: Worker processes; by default all cores, or none for a small campaign.
         scheduler: The address of a Dask scheduler, in place of `jobs`.
         shard: `"I/N"` computes only part I of N, for `merge`.
         overwrite: Discard a campaign that is already in `out`.
+        progress: Show a progress bar.
+
+    Returns:
+        The `Campaign`, with `table(columns)`, `lightcurves(indices)` and `config`.
+
+    Example:
+        campaign = api.run(api.load_config("ztf", {"n": 50_000}), "campaign")
     """
     part = Shard.parse(shard)
     check_workers(jobs, scheduler)
@@ -61,7 +69,6 @@ def fill_folder(
 ) -> Campaign:
     """Compute the blocks that `out` lacks, from the seed or from `stored` light curves."""
     tasks = plan_tasks(engine.config, Shard.parse(record["shard"]))
-    refuse_foreign_results(out, "run")
     with open_journal(out, record, overwrite) as journal:
         if not journal.finished:
             journal.begin()
@@ -86,12 +93,14 @@ def conclude(journal: Journal, campaign: Campaign) -> Campaign:
     wanted = REPORTS if whole else REPORTS[:1]
     if not (journal.finished and all((folder / name).exists() for name in wanted)):
         journal.begin()
-        if whole:
-            from eexsim.analyses.campaigns.report import write_campaign_report
+        with replacing_results(folder, COMMAND, overwrite=True) as staged:
+            if whole:
+                from eexsim.analyses.campaigns.report import write_campaign_report
 
-            write_campaign_report(campaign, folder)
-        else:
-            write_json(campaign.provenance | {"warnings": campaign.warnings}, folder / REPORTS[0])
+                write_campaign_report(campaign, staged)
+            else:
+                summary = {"command": COMMAND, **campaign.provenance, "warnings": campaign.warnings}
+                write_json(summary, staged / SUMMARY)
     journal.finish()
     issue_warnings(without_grids_note(campaign.warnings))
     return campaign

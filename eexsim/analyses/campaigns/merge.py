@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from eexsim.analyses.campaigns.job import conclude
-from eexsim.analyses.folders import refuse_foreign_results
 from eexsim.campaign.columns import common_types
 from eexsim.campaign.journal import open_journal
 from eexsim.campaign.plan import Shard, differences, joint_warnings, split_into_tasks
@@ -18,7 +17,18 @@ from eexsim.core.errors import EexsimError
 def merge(
     shards: Sequence[str | Path | Campaign], out: str | Path, overwrite: bool = False
 ) -> Campaign:
-    """Join all N shards, given in any order, into what one `run` would have written to `out`."""
+    """Join shards into the campaign that one `run` would have written.
+
+    Args:
+        shards: All N results of `run(..., shard="I/N")`, or their folders, in any order.
+        out, overwrite: As for `run`.
+
+    Returns:
+        The whole `Campaign`.
+
+    Example:
+        api.merge(["shard1", "shard2"], "campaign")
+    """
     parts = _in_order([open_campaign(shard) for shard in shards])
     if any(Path(out).resolve() == part.folder.resolve() for part in parts):
         raise EexsimError(f"--out {out} is one of the shards. Choose another folder.")
@@ -26,7 +36,6 @@ def merge(
     record: Record = parts[0].provenance | {"shard": str(Shard()), "warnings": notes}
     tasks = split_into_tasks(record["config"]["n"], record["config"]["block_size"])
     types = common_types(part.table(rows=slice(0)) for part in parts if len(part))
-    refuse_foreign_results(out, "run")
     with open_journal(out, record, overwrite) as journal:
         if not journal.finished:
             journal.begin()

@@ -11,6 +11,7 @@ import numpy as np
 from eexsim.analyses.campaigns.sections import add_campaign, add_examples, add_headline
 from eexsim.analyses.campaigns.summary import CampaignSummary
 from eexsim.analyses.rate.inputs import describe_campaign, is_rate_column
+from eexsim.campaign.journal import COMMAND
 from eexsim.campaign.provenance import without_grids_note
 from eexsim.campaign.store import Campaign
 from eexsim.core.errors import EexsimError
@@ -44,7 +45,13 @@ def write_campaign_report(
 ) -> None:
     """Write summary.json and report.html; `lead` adds the first sections, `extra` more keys."""
     summary, context = summarise_campaign(campaign), describe_campaign(campaign.provenance)
-    record = {**(extra or {}), **context, **summary.to_dict(), **campaign.provenance}
+    record = {
+        "command": COMMAND,
+        **(extra or {}),
+        **context,
+        **summary.to_dict(),
+        **campaign.provenance,
+    }
     write_json(record | {"warnings": campaign.warnings}, Path(folder) / "summary.json")
 
     survey = campaign.provenance["simulation"]["survey"]

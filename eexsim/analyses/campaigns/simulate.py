@@ -7,15 +7,16 @@ from typing import Any
 
 import pandas as pd
 
-from eexsim.analyses.folders import claim_folder
 from eexsim.campaign.engine import Injector, Task
 from eexsim.campaign.provenance import simulation_record, without_grids_note
 from eexsim.campaign.runner import compute_blocks
 from eexsim.config import ConfigLike, load_config
 from eexsim.core.errors import issue_warnings
+from eexsim.core.folders import SUMMARY
 from eexsim.core.outputs import write_json
 from eexsim.core.text_tables import write_csv
 from eexsim.photometry.writer import write_lightcurves
+from eexsim.results import Job
 from eexsim.simulate.simulator import (
     CATALOG_COLUMNS,
     COVERAGE_COLUMNS,
@@ -32,29 +33,36 @@ class _Unanalysed(Injector[Injections]):
 def simulate(
     config: ConfigLike, out: str | Path, overwrite: bool = False, progress: bool = True
 ) -> dict[str, Any]:
-    """Write lightcurves/, catalog.csv, truth.csv and summary.json, and return that summary.
+    """Write the supernovae that `run` analyses with the same configuration.
 
-    These are the supernovae that `run` analyses with the same configuration.
+    Args:
+        config, progress: As for `run`.
+        out: A folder for lightcurves/, catalog.csv, truth.csv and summary.json.
+        overwrite: As for `detect`.
+
+    Returns:
+        What summary.json holds.
+
+    Example:
+        api.simulate(api.load_config("ztf", {"n": 100}), "mock")
+        api.detect("mock")
     """
     config = load_config(config)
-    injector = _Unanalysed(config)
-    simulator = injector.simulator
-    folder = claim_folder(out, "simulate", overwrite)
-    for stale in [folder / "summary.json", *folder.glob("lightcurves/sim[0-9]*.csv")]:
-        stale.unlink(missing_ok=True)
+    job, injector = Job("simulate", out, overwrite), _Unanalysed(config)
+    record = simulation_record(config, injector.simulator)
     n_points, n_excess, coverage = 0, 0, []
-    for number, (lightcurves, truth) in enumerate(
-        compute_blocks(injector, jobs=1, progress=progress)
-    ):
-        write_lightcurves(lightcurves, folder / "lightcurves")
-        write_csv(truth[CATALOG_COLUMNS], folder / "catalog.csv", append=number > 0)
-        write_csv(truth, folder / "truth.csv", append=number > 0)
-        n_points += len(lightcurves.mjd)
-        n_excess += int(truth["has_excess"].sum())
-        coverage.append(truth[COVERAGE_COLUMNS])
-    summary = {"n": config.n, "n_excess": n_excess, "n_points": n_points}
-    record = simulation_record(config, simulator)
-    record["warnings"] += coverage_warnings(pd.concat(coverage))
-    write_json(summary | record, folder / "summary.json")
+    with job.writing() as folder:
+        blocks = compute_blocks(injector, jobs=1, progress=progress)
+        for number, (lightcurves, truth) in enumerate(blocks):
+            write_lightcurves(lightcurves, folder / "lightcurves")
+            write_csv(truth[CATALOG_COLUMNS], folder / "catalog.csv", append=number > 0)
+            write_csv(truth, folder / "truth.csv", append=number > 0)
+            n_points += len(lightcurves.mjd)
+            n_excess += int(truth["has_excess"].sum())
+            coverage.append(truth[COVERAGE_COLUMNS])
+        record["warnings"] += coverage_warnings(pd.concat(coverage))
+        counts = {"n": config.n, "n_excess": n_excess, "n_points": n_points}
+        summary = {"command": job.command, **counts, **record}
+        write_json(summary, folder / SUMMARY)
     issue_warnings(without_grids_note(record["warnings"]))
-    return summary | record
+    return summary

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from eexsim.analyses.demo import INJECTIONS
 from eexsim.cli.options import Count, Jobs, Overwrite, Seed
 
 Folder = Annotated[
@@ -28,7 +29,7 @@ def demo(
 
     The supernovae are injected into the real ZTF log.
     """
-    from eexsim.analyses.demo.job import INJECTIONS, demo
+    from eexsim.analyses.demo.job import demo
     from eexsim.data.sets import is_available
 
     if is_available("turtls"):

@@ -10,14 +10,16 @@ import pandas as pd
 
 from eexsim.analyses.campaigns.job import run
 from eexsim.analyses.campaigns.report import summarise_campaign, write_campaign_report
+from eexsim.analyses.demo import INJECTIONS
 from eexsim.analyses.demo.report import Demo
-from eexsim.analyses.folders import claim_folder, make_record
 from eexsim.analyses.rate.inputs import describe_campaign, read_injections
 from eexsim.analyses.rate.job import within_campaign
+from eexsim.campaign.journal import COMMAND
 from eexsim.campaign.runner import inject_and_detect
 from eexsim.campaign.store import Campaign
 from eexsim.config import load_config
-from eexsim.core.outputs import claim_output_folder, write_json
+from eexsim.core.folders import SUMMARY, check_folder, replacing_results
+from eexsim.core.outputs import write_json
 from eexsim.core.text_tables import write_csv
 from eexsim.data.sets import is_available
 from eexsim.detect.table import is_analysed
@@ -25,8 +27,8 @@ from eexsim.infer import published
 from eexsim.infer.analysis import Counts
 from eexsim.infer.excess_fraction import infer_rate
 from eexsim.infer.settings import RateSettings
+from eexsim.results import Job
 
-INJECTIONS = 10_000
 TRUE_FRACTION = 0.3
 
 _FOLDER = "eexsim-demo"
@@ -46,14 +48,27 @@ def demo(
     overwrite: bool = False,
     progress: bool = True,
 ) -> Demo:
-    """Run a campaign into `out`, by default a new folder, and put a mock sample into `out/mock`.
+    """Run a campaign, and recover a known fraction from a mock sample.
 
-    The models are TURTLS if that data set is on disk, else the built-in grids. With `overwrite`
-    and no `out`, `eexsim-demo` is used again.
+    The models are TURTLS if that data set is on disk, else the built-in grids.
+
+    Args:
+        out: The campaign's folder, by default a new one. The mock sample goes into `out/mock`.
+        n, seed: Of the campaign.
+        jobs, progress: As for `run`.
+        overwrite: As for `run`. Without `out`, `eexsim-demo` is used again.
+
+    Returns:
+        A `Demo`, with the posteriors `recovered` by each statistic.
+
+    Example:
+        api.demo().recovered["score"].r_x
     """
     preset = "ztf" if is_available("turtls") else "ztf-builtin"
     config = load_config(preset, {"n": n, "seed": seed})
-    folder = claim_folder(out or (_FOLDER if overwrite else unused_folder()), "run", overwrite)
+    folder = Path(out or (_FOLDER if overwrite else unused_folder()))
+    check_folder(folder, COMMAND, overwrite)
+    check_folder(folder / "mock", "detect", overwrite, writes=["detections.csv"])
     campaign = run(config, folder, jobs, overwrite=overwrite, progress=progress)
 
     table, context = read_injections(campaign).table, describe_campaign(campaign.provenance)
@@ -72,8 +87,22 @@ def demo(
     }
     cut_flow = published.cut_flow_beside_paper(summary.cut_flow)
     rates = published.rates_beside_paper(summary.probabilities)
-    result = Demo(folder, n, TRUE_FRACTION, recovered, illustration, cut_flow, rates)
-    write_campaign_report(campaign, folder, result.add_to, {"demo": result.to_dict()})
+    job = Job("demo", config=config)
+    job.checksums = campaign.provenance["checksums"]
+    result = Demo(
+        folder=folder,
+        n_injected=n,
+        true_r_x=TRUE_FRACTION,
+        recovered=recovered,
+        illustration=illustration,
+        cut_flow=cut_flow,
+        rates=rates,
+        warnings=tuple(campaign.warnings),
+        command=job.command,
+        record=job.record(),
+    )
+    with replacing_results(folder, COMMAND, overwrite=True) as staged:
+        write_campaign_report(campaign, staged, result.add_to, {"demo": result.to_dict()})
     return result
 
 
@@ -91,7 +120,10 @@ def _observe_mock(
     table = table[table["z"].between(config.population.z_min, config.population.z_max)]
     truth = set(campaign.provenance["truth_columns"]) - {"name", "z", "mwebv"}
     table = table[is_analysed(table).cumsum() <= published.ANALYSED].drop(columns=list(truth))
-    folder = claim_output_folder(campaign.folder / "mock", overwrite=True)
-    write_csv(table, folder / "detections.csv")
-    write_json(make_record(config, campaign.provenance["checksums"]), folder / "summary.json")
+    job = Job("detect", campaign.folder / "mock", overwrite=True, config=config)
+    job.checksums = campaign.provenance["checksums"]
+    with job.writing() as folder:
+        write_csv(table, folder / "detections.csv")
+        summary = {"command": job.command, "n_supernovae": len(table), **job.record()}
+        write_json(summary, folder / SUMMARY)
     return table

@@ -10,10 +10,10 @@ from typing import Any
 import pandas as pd
 
 from eexsim.analyses.rate.report import add_facts, add_variants, posterior_figure
-from eexsim.core.notebook import as_printed
 from eexsim.infer import published
 from eexsim.infer.result import RateResult, describe_weights, records
 from eexsim.report.page import Page
+from eexsim.results import Outputs, Result
 
 _COUNT = f"{published.FLAGGED}/{published.ANALYSED}"
 _ONLY_AN_ILLUSTRATION = (
@@ -24,8 +24,8 @@ _CUTS = "Cuts. The paper starts from classified supernovae, and we from all expl
 _RATES = "Share flagged. The paper's sample reaches to higher redshifts than ours."
 
 
-@dataclass(frozen=True, repr=False)
-class Demo:
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Demo(Result):
     """A known fraction recovered from a mock sample, and the published count corrected."""
 
     folder: Path
@@ -65,9 +65,16 @@ class Demo:
             lines += ["", _indent(caption), textwrap.indent(text, "    ")]
         return "\n".join(lines)
 
-    __repr__ = __str__
+    def findings(self) -> dict[str, Any]:
+        return self.to_dict()
 
-    _repr_html_ = as_printed
+    def outputs(self) -> Outputs:
+        return {}
+
+    def page(self) -> Page:
+        page = Page("Demonstration")
+        self.add_to(page)
+        return page
 
     def to_dict(self) -> dict[str, Any]:
         """For JSON."""

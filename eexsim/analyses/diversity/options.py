@@ -41,13 +41,16 @@ EFFICIENCY_KEYS = (
 )
 
 
-def settings_of(kind: type[AnySettings], assignments: list[str] | None) -> AnySettings:
+def settings_of(
+    kind: type[AnySettings], file: Path | None, assignments: list[str] | None
+) -> AnySettings:
     """A job's settings, for a command that takes no configuration."""
-    return kind().replace(parse_assignments(assignments), "--set")
+    return kind.resolve(file).replace(parse_assignments(assignments), "--set")
 
 
 def configure_job(
     kind: type[AnySettings],
+    file: Path | None,
     source: str,
     assignments: list[str] | None,
     keys: tuple[str, ...] = FIT_KEYS,
@@ -67,4 +70,4 @@ def configure_job(
             raise EexsimError(
                 f"--set {key} has no effect here. Use {', '.join([*kind.model_fields, *keys])}."
             )
-    return kind().replace(own, "--set"), load_config(source, of_config)
+    return kind.resolve(file).replace(own, "--set"), load_config(source, of_config)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -10,10 +10,13 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from eexsim.config import Config
 from eexsim.core.errors import EexsimError, first_few
 from eexsim.core.notebook import bullet_list
 from eexsim.core.settings import Increasing
+from eexsim.core.toml import to_toml
 from eexsim.models.salt import load_salt
+from eexsim.results import Result
 
 _FAILED_COVERAGE = ("unreadable", "no_redshift", "no_fit", "no_coverage")
 
@@ -22,15 +25,23 @@ _Phase = Annotated[float, Field(ge=-20, le=50)]
 PhaseRange = Annotated[tuple[_Phase, _Phase], Increasing]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Result:
-    """A main table and the caveats that go with it."""
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class TableResult(Result):
+    """A result with one main table."""
 
     table: pd.DataFrame
-    warnings: tuple[str, ...] = ()
 
     def _repr_html_(self) -> str:
         return self.table.to_html(index=False, max_rows=20) + bullet_list(self.warnings)
+
+    def _config_with(self, changes: Mapping[str, Any]) -> str:
+        """The job's configuration with what it measured, as TOML."""
+        return to_toml(Config.parse(self.record["config"]).replace(changes))
+
+
+def plain_table(table: pd.DataFrame, digits: int = 4) -> str:
+    """A table for a terminal."""
+    return table.to_string(index=False, na_rep="", float_format=f"{{:.{digits}g}}".format)
 
 
 def require_columns(table: pd.DataFrame, columns: Iterable[str], source: str) -> None:

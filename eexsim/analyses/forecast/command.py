@@ -6,7 +6,19 @@ from typing import Annotated
 
 import typer
 
-from eexsim.cli.options import Assignments, Jobs, Json, Out, Overwrite, Seed, parse_assignments
+from eexsim.analyses.forecast.settings import INJECTIONS, ForecastSettings
+from eexsim.cli.options import (
+    Assignments,
+    Jobs,
+    Json,
+    Out,
+    Overwrite,
+    Seed,
+    SettingsFile,
+    parse_assignments,
+    setting,
+)
+from eexsim.cli.printing import print_result
 
 
 def forecast(
@@ -25,10 +37,10 @@ def forecast(
         str | None, typer.Option(metavar="FILE", help="An OpSim file in place of the LSST plans.")
     ] = None,
     r_x: Annotated[
-        float | None, typer.Option("--rx", help="The true excess fraction. [default: 0.2]")
+        float | None, setting(ForecastSettings, "r_x", "SHARE", "The true excess fraction.", "--rx")
     ] = None,
     years: Annotated[
-        float | None, typer.Option(help="Years of data for the width of R_x. [default: 1]")
+        float | None, setting(ForecastSettings, "years", "YEARS", "Of data, for the width of R_x.")
     ] = None,
     z_max: Annotated[
         float | None, typer.Option(help="Highest redshift. [default: each survey's reach]")
@@ -45,11 +57,13 @@ def forecast(
         ),
     ] = None,
     n: Annotated[
-        int | None, typer.Option("--n", min=1, help="Injections per survey. [default: 60000]")
+        int | None,
+        typer.Option("--n", min=1, help=f"Injections per survey. [default: {INJECTIONS}]"),
     ] = None,
     seed: Seed = None,
     jobs: Jobs = None,
     assignments: Assignments = None,
+    settings: SettingsFile = None,
     as_json: Json = False,
     overwrite: Overwrite = False,
 ) -> None:
@@ -60,7 +74,6 @@ def forecast(
     from eexsim.analyses.forecast.job import forecast
     from eexsim.analyses.forecast.sweep import Sweep
     from eexsim.core.errors import EexsimError
-    from eexsim.core.outputs import to_json
 
     if trade and sweep is None:
         raise EexsimError("--trade belongs to a sweep: add, say, --sweep revisit=1,2,3")
@@ -80,9 +93,16 @@ def forecast(
         raise EexsimError(f"{twice[0]} is given both by an option and by --set; keep one")
     varied = None if sweep is None else Sweep.parse(sweep, trade or ())
     result = forecast(
-        surveys, out, config, changes | given, sweep=varied, jobs=jobs, overwrite=overwrite
+        surveys,
+        out,
+        config,
+        changes | given,
+        sweep=varied,
+        jobs=jobs,
+        overwrite=overwrite,
+        settings=settings,
     )
-    print(to_json(result.summary()) if as_json else f"{result}\nReport: {out / 'report.html'}")
+    print_result(result, out, as_json)
 
 
 def register(app: typer.Typer) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,25 +10,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eexsim.analyses.folders import claim_folder, write_results
 from eexsim.analyses.forecast.redshift import redshift_reach
 from eexsim.analyses.forecast.result import Forecast
-from eexsim.analyses.forecast.settings import ForecastSettings
+from eexsim.analyses.forecast.settings import INJECTIONS, ForecastSettings
 from eexsim.analyses.forecast.survey import SurveyForecast, check_forecast, forecast_survey
 from eexsim.analyses.forecast.sweep import Point, Sweep, sweep_points
 from eexsim.campaign.engine import Engine
 from eexsim.campaign.provenance import GRIDS_NOTE
 from eexsim.campaign.runner import check_workers
 from eexsim.config import Config, ConfigLike, load_config
-from eexsim.core.errors import EexsimError, issue_warnings
+from eexsim.core.errors import EexsimError
 from eexsim.core.progress import progress_bar
+from eexsim.core.settings import SettingsLike, read_toml
 from eexsim.data.sets import require
+from eexsim.results import Job, Out
 from eexsim.surveys.load import plans_of, uses_files
 from eexsim.surveys.settings import FILE_KEYS, SurveySettings
 
 _OWN = "forecast."
 _Z_MAX = "population.z_max"
-_INJECTIONS = 60_000  # few are flagged, so a campaign's default would be mostly noise
 _FARTHEST = 2.0  # lets any z_min pass until the survey's own reach is known
 
 Run = tuple[Point, Config]
@@ -37,7 +36,7 @@ Run = tuple[Point, Config]
 
 def forecast(
     surveys: Sequence[str | Path] | str | Path,
-    out: str | Path | None = None,
+    out: Out = None,
     config: ConfigLike = "ztf",
     changes: Mapping[str, Any] | None = None,
     *,
@@ -45,24 +44,35 @@ def forecast(
     jobs: int | None = None,
     overwrite: bool = False,
     progress: bool = True,
+    settings: SettingsLike = None,
 ) -> Forecast:
-    """What each survey finds in a year. With `out`, write the tables and report.html there.
+    """What each survey finds in a year.
 
     Args:
         surveys: Names, log files, plan files or `a+b`.
+        out, overwrite: As for `detect`.
         config: The population, noise and detectors; `ztf-builtin` needs no download.
-        changes: Dotted keys of the configuration, and `forecast.KEY` for `ForecastSettings`.
+        changes: Dotted keys of the configuration, and `forecast.KEY` for those of `settings`.
             Unless `population.z_max` is given, each survey gets its own redshift range.
         sweep: A `Sweep`, or text such as `"revisit=1,2,3"`.
+        jobs, progress: As for `run`.
+        settings: A `ForecastSettings`, or its keys as a dictionary or a TOML file.
+
+    Returns:
+        A `Forecast`, whose `table` has a row per survey or per point of the sweep.
+
+    Example:
+        api.forecast(["ztf", "ls4"], config="ztf-builtin", settings={"r_x": 0.1}).table
     """
     changes, sweep = dict(changes or {}), Sweep.parse(sweep) if isinstance(sweep, str) else sweep
     own = {k.removeprefix(_OWN): changes.pop(k) for k in list(changes) if k.startswith(_OWN)}
-    settings = ForecastSettings.parse(own, "forecast")
+    settings = ForecastSettings.resolve(settings).replace(own, "forecast")
     if "survey.log" in {*changes, sweep and sweep.path}:
         raise EexsimError("a forecast takes its surveys as arguments, not from survey.log")
-    check_workers(jobs, None)
+    check_workers(jobs)
+    job = Job("forecast", out, overwrite, settings=settings)
     if _left_open("n", config, changes):
-        changes["n"] = _INJECTIONS
+        changes["n"] = INJECTIONS
     find_reach = _left_open(_Z_MAX, config, changes) and not (sweep and sweep.path == _Z_MAX)
     base = load_config(config, {_Z_MAX: _FARTHEST} | changes if find_reach else changes)
     _require_grids(base)
@@ -77,16 +87,11 @@ def forecast(
     for _, run in runs:
         check_forecast(run, settings)
 
-    folder = None if out is None else claim_folder(out, "forecast", overwrite)
     distinct = {run.model_dump_json(): run for _, run in runs}
     with progress_bar("Supernovae", sum(run.n for run in distinct.values()), progress) as advance:
         done = {key: forecast_survey(run, settings, jobs, advance) for key, run in distinct.items()}
     found = [done[run.model_dump_json()] for _, run in runs]
-    result = _collect(runs, found, settings, sweep, notes)
-    if folder is not None:
-        _write(result, folder)
-    issue_warnings(result.warnings)
-    return result
+    return job.finish(_collect(runs, found, settings, sweep, notes))
 
 
 def _left_open(key: str, config: ConfigLike, changes: Mapping[str, Any]) -> bool:
@@ -97,7 +102,7 @@ def _left_open(key: str, config: ConfigLike, changes: Mapping[str, Any]) -> bool
     if isinstance(config, Config) or not Path(config).is_file():
         return operator.attrgetter(key)(loaded) == operator.attrgetter(key)(Config())
     table, _, name = key.rpartition(".")
-    values = tomllib.loads(Path(config).read_text("utf-8-sig"))
+    values = read_toml(config)
     return name not in (values.get(table, {}) if table else values)
 
 
@@ -188,14 +193,3 @@ def _assumptions(settings: ForecastSettings, config: Config) -> list[str]:
         f"Excess: {config.excess.describe()}.",
         f"Families with an excess: {mix(True)}. Smooth: {mix(False)}.",
     ]
-
-
-def _write(result: Forecast, folder: Path) -> None:
-    from eexsim.analyses.forecast.report import forecast_page
-
-    tables = {
-        "forecast": result.table,
-        "by_redshift": result.by_redshift,
-        "model_coverage": result.model_coverage,
-    }
-    write_results(folder, tables, result.summary(), forecast_page(result))

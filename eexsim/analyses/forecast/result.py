@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,10 @@ from eexsim.analyses.forecast.settings import ForecastSettings
 from eexsim.analyses.forecast.sweep import Sweep
 from eexsim.analyses.forecast.yields import YOUNG_DAYS
 from eexsim.core.notebook import bullet_list
+from eexsim.results import Outputs, Result
+
+if TYPE_CHECKING:
+    from eexsim.report.page import Page
 
 LABELS = {
     "supernovae": "supernovae",
@@ -53,8 +57,8 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-@dataclass(frozen=True, eq=False)
-class Forecast:
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Forecast(Result):
     """`table` has a row per survey, or per point of a sweep. Counts are per year.
 
     `records` hold each row's resolved configuration, versions and checksums.
@@ -67,7 +71,6 @@ class Forecast:
     sweep: Sweep | None
     assumptions: tuple[str, ...]
     records: tuple[dict[str, Any], ...]
-    warnings: tuple[str, ...]
 
     def overview(self) -> pd.DataFrame:
         """The table as people read it: surveys in columns, or a sweep's points in rows."""
@@ -90,8 +93,7 @@ class Forecast:
         shown = ("early_coverage", "true_candidates", "purity", "r_x_width_counting")
         return pd.concat([point.assign(**about), figures[[LABELS[k] for k in shown]]], axis=1)
 
-    def summary(self) -> dict[str, Any]:
-        """Everything, as summary.json holds it."""
+    def findings(self) -> dict[str, Any]:
         return {
             "forecast": self.settings.model_dump(mode="json"),
             "sweep": self.sweep and {"key": self.sweep.key, "values": list(self.sweep.values)},
@@ -100,13 +102,22 @@ class Forecast:
             "by_redshift": self.by_redshift.to_dict("records"),
             "model_coverage": self.model_coverage.to_dict("records"),
             "runs": self.records,
-            "warnings": self.warnings,
         }
+
+    def outputs(self) -> Outputs:
+        return {
+            "forecast.csv": self.table,
+            "by_redshift.csv": self.by_redshift,
+            "model_coverage.csv": self.model_coverage,
+        }
+
+    def page(self) -> Page:
+        from eexsim.analyses.forecast.report import forecast_page
+
+        return forecast_page(self)
 
     def __str__(self) -> str:
         return "\n".join([self.overview().to_string(index=False), "", *self.assumptions])
-
-    __repr__ = __str__
 
     def _repr_html_(self) -> str:
         notes = bullet_list([*self.assumptions, *self.warnings])

@@ -8,6 +8,8 @@ from pydantic import Field
 
 from eexsim.core.settings import Settings
 
+INJECTIONS = 60_000  # a survey; few are flagged, so a campaign's default would be mostly noise
+
 
 class ForecastSettings(Settings):
     """The sky that a forecast supposes, and the candidates that it counts."""

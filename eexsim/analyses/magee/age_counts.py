@@ -9,7 +9,12 @@ import numpy as np
 import pandas as pd
 
 from eexsim.analyses.magee import first_light_counts as route
-from eexsim.analyses.magee.young_sample import AGE_BINS, AGE_CHANCES, MageeSettings
+from eexsim.analyses.magee.settings import MageeSettings
+from eexsim.analyses.magee.young_sample import (
+    AGE_BINS,
+    AGE_CHANCES,
+    chance_of_listing_at,
+)
 from eexsim.core.cosmology import Cosmology
 from eexsim.infer import checks
 from eexsim.infer.posterior import Posterior
@@ -66,7 +71,7 @@ def analyse_ages(
     consistent, p_value, doubts = route.consistent_fraction(injections, sample, rate_settings)
     dated = sample[sample["age"].notna()]
     chances = dated[AGE_CHANCES].to_numpy()
-    listed = settings.chance_of_listing_at(cosmology.distance_modulus(injections["true_z"]))
+    listed = chance_of_listing_at(settings, cosmology.distance_modulus(injections["true_z"]))
     true, fitted = (
         explosions * route.yields(injections, listed, age) for age in ("true_age", "age")
     )

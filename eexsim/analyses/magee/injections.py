@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from eexsim.analyses.magee.young_sample import MageeSettings, fit_ages, select_young
+from eexsim.analyses.magee.settings import MageeSettings
+from eexsim.analyses.magee.young_sample import fit_ages, select_young
 from eexsim.campaign.columns import concatenate
 from eexsim.campaign.engine import PipelineInjector, Task
 from eexsim.campaign.runner import compute_blocks

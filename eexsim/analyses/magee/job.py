@@ -2,38 +2,42 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from eexsim.analyses.folders import claim_folder, make_record, write_results
 from eexsim.analyses.magee import injections as young
 from eexsim.analyses.magee.age_counts import AgeCounts, analyse_ages
+from eexsim.analyses.magee.settings import MageeSettings
 from eexsim.analyses.magee.volumetric import Exposure, VolumetricRate, volumetric_rate
-from eexsim.analyses.magee.young_sample import MageeSettings, fit_ages, select_young
+from eexsim.analyses.magee.young_sample import fit_ages, select_young
+from eexsim.campaign.runner import check_workers
 from eexsim.config import Config, ConfigLike, load_config
-from eexsim.core.errors import EexsimError, issue_warnings
-from eexsim.core.notebook import as_printed
+from eexsim.core.errors import EexsimError
+from eexsim.core.settings import SettingsLike
 from eexsim.detect.pipeline import Pipeline
 from eexsim.detect.table import is_analysed
 from eexsim.infer.efficiency import describe_groups
 from eexsim.infer.result import describe_weights
 from eexsim.infer.trials import Trials
-from eexsim.inputs import read_sample
 from eexsim.photometry.lightcurves import LightCurves
+from eexsim.results import Job, Out, Outputs, Result
 from eexsim.simulate.simulator import coverage_warnings
 from eexsim.surveys.footprint import Footprint
 from eexsim.surveys.load import load_survey
 
+if TYPE_CHECKING:
+    from eexsim.report.page import Page
+
 _FEWEST_INJECTIONS = 20  # that pass the cuts
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class MageeRates:
-    """The result of `magee_rates`.
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class MageeRates(Result):
+    """The result of `magee`.
 
     Attributes:
         sample: Every real supernova, with its `status`, fitted `age` and `weight` in the rate.
@@ -47,10 +51,8 @@ class MageeRates:
     settings: MageeSettings
     exposure: Exposure
     facts: dict[str, str]
-    warnings: tuple[str, ...]
-    record: dict[str, Any]
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         lines = [f"Volumetric rate = {self.volumetric}", "", "R_x from ages at first detection:"]
         for way, posterior in self.ages.posteriors.items():
             lines.append(f"  {way:<19}{posterior}  {self.ages.caveat(way)}".rstrip())
@@ -58,59 +60,82 @@ class MageeRates:
         counts = self.ages.counts.to_string(index=False, float_format="{:.1f}".format)
         return "\n".join([*lines, "", counts])
 
-    _repr_html_ = as_printed
-
-    def summary(self) -> dict[str, Any]:
-        """What summary.json holds."""
+    def findings(self) -> dict[str, Any]:
         return {
             "volumetric_rate": self.volumetric.to_dict(),
             **self.ages.to_dict(),
             "status": self.sample["status"].value_counts().to_dict(),
             "facts": self.facts,
             "exposure": self.exposure._asdict(),
-            "settings": self.settings.model_dump(),
-            "warnings": self.warnings,
-            **self.record,
         }
 
-    def write(self, folder: Path) -> None:
-        """Write the tables, summary.json and report.html into an existing folder."""
+    def outputs(self) -> Outputs:
+        return {
+            "sample.csv": self.sample,
+            "shells.csv": self.volumetric.shells,
+            "counts.csv": self.ages.counts,
+            "age_errors.csv": self.ages.errors,
+        }
+
+    def page(self) -> Page:
         from eexsim.analyses.magee.report import magee_page
 
-        tables = {
-            "sample": self.sample,
-            "shells": self.volumetric.shells,
-            "counts": self.ages.counts,
-            "age_errors": self.ages.errors,
-        }
-        page = magee_page(self.volumetric, self.ages, self.injections, self.facts, self.warnings)
-        write_results(folder, tables, self.summary(), page)
+        return magee_page(self.volumetric, self.ages, self.injections, self.facts, self.warnings)
 
 
-def magee_rates(
+def magee(
     sources: Any,
-    out: str | Path | None = None,
+    out: Out = None,
     *,
     catalog: Any = None,
     config: ConfigLike = "ztf",
     jobs: int | None = None,
     overwrite: bool = False,
     progress: bool = True,
-    **options: Any,
+    settings: SettingsLike = None,
+    fields: Sequence[int] | str | None = None,
+    t0_min: float | None = None,
+    t0_max: float | None = None,
+    bands: Sequence[str] | None = None,
+    days_before_peak: float | None = None,
+    snr: float | None = None,
+    reference_share: float | None = None,
+    completeness: str | None = None,
 ) -> MageeRates:
-    """Both rates of a sample that holds every supernova its survey found young.
+    """The volumetric rate and R_x of a sample that holds every supernova its survey found young.
 
     Args:
-        sources, catalog: The sample, as for `detect`.
+        sources, out, catalog, overwrite: As for `detect`.
         config: The log and the redshift range. `n` normal supernovae are injected for the
             volumetric rate, and `n` of `population` for R_x.
-        options: Fields of `MageeSettings`, such as `fields=(587, 634)`.
+        jobs, progress: As for `run`.
+        settings: A `MageeSettings`, or its keys as a dictionary or a TOML file.
+        fields, t0_min, t0_max, bands, days_before_peak, snr, reference_share, completeness: Short
+            for these keys of `settings`.
+
+    Returns:
+        `MageeRates`, with `volumetric.rate` and `ages.posteriors`.
+
+    Example:
+        api.magee("photometry.csv", catalog="catalog.csv", fields="ztf-high-cadence")
     """
-    config, settings = load_config(config), MageeSettings.parse(options, "magee")
-    lightcurves, inputs = read_sample(sources, catalog, None, config)
+    config = load_config(config)
+    settings = MageeSettings.resolve(
+        settings,
+        fields=fields,
+        t0_min=t0_min,
+        t0_max=t0_max,
+        bands=bands,
+        days_before_peak=days_before_peak,
+        snr=snr,
+        reference_share=reference_share,
+        completeness=completeness,
+    )
+    check_workers(jobs)
+    job = Job("magee", out, overwrite, config=config)
+    lightcurves = job.read_sample(sources, catalog)
     campaign = _prepare(lightcurves, config, settings)
     sample = _select(lightcurves, campaign, config)
-    folder = None if out is None else claim_folder(out, "magee", overwrite)
 
     settings, simulator = campaign.settings, campaign.simulator(config)
     days = (settings.t0_max or 0) - (settings.t0_min or 0)
@@ -126,21 +151,20 @@ def magee_rates(
 
     facts = _facts(sample, campaign, config, volumetric)
     facts |= describe_weights(describe_groups(Trials.of(injections)))
-    doubts = [*lightcurves.warnings, *campaign.pipeline.warnings, *simulator.warnings]
-    doubts += [
-        *coverage_warnings(injections),
-        *_doubts(sample, campaign, volumetric),
-        *ages.warnings,
-    ]
-    checksums = simulator.checksums | campaign.pipeline.checksums | {"inputs": inputs}
-    record = make_record(config, checksums)
+    job.warn(*campaign.pipeline.warnings, *simulator.warnings, *coverage_warnings(injections))
+    job.warn(*_doubts(sample, campaign, volumetric), *ages.warnings)
+    job.settings = settings
+    job.checksums |= simulator.checksums | campaign.pipeline.checksums
     result = MageeRates(
-        volumetric, ages, sample, injections, settings, exposure, facts, tuple(doubts), record
+        volumetric=volumetric,
+        ages=ages,
+        sample=sample,
+        injections=injections,
+        settings=settings,
+        exposure=exposure,
+        facts=facts,
     )
-    issue_warnings(doubts)
-    if folder is not None:
-        result.write(folder)
-    return result
+    return job.finish(result)
 
 
 def _prepare(real: LightCurves, config: Config, settings: MageeSettings) -> young.YoungCampaign:

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from eexsim.analyses.magee.young_sample import MageeSettings
+from eexsim.analyses.magee.settings import MageeSettings
+from eexsim.analyses.magee.young_sample import chance_of_listing, chance_of_listing_at
 from eexsim.core.cosmology import Cosmology
 from eexsim.core.errors import EexsimError
 from eexsim.detect.table import is_analysed
@@ -81,7 +82,7 @@ def volumetric_rate(
     )
 
     def efficiency(at: np.ndarray) -> np.ndarray:
-        listed = settings.chance_of_listing_at(cosmology.distance_modulus(at))
+        listed = chance_of_listing_at(settings, cosmology.distance_modulus(at))
         return _interpolate(at, centres, passing) * listed
 
     if not (efficiency(z) > 0).all():
@@ -92,7 +93,7 @@ def volumetric_rate(
     weights = (1 + z) / efficiency(z)
     volume_time = exposure.volume * exposure.days / YEAR
     rate = weights.sum() / volume_time
-    listed = settings.chance_of_listing(injections["peak_mag"].to_numpy()) * passed
+    listed = chance_of_listing(settings, injections["peak_mag"].to_numpy()) * passed
     per_unit_rate = (
         np.bincount(shell, listed, n_shells) / len(shell) * exposure.injected_volume_time
     )

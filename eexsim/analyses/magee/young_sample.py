@@ -5,23 +5,17 @@ Real and injected supernovae go through the same two functions.
 
 from __future__ import annotations
 
-import re
-import tomllib
-from typing import Any, Literal, Self
-
 import numpy as np
 import pandas as pd
-from pydantic import Field, field_validator, model_validator
 from scipy.special import softmax
 
-from eexsim.core.settings import Settings
+from eexsim.analyses.magee.settings import MageeSettings
 from eexsim.detect.cuts.selection import ANALYSED
 from eexsim.detect.grids.fit import fit_family
 from eexsim.detect.pipeline import Pipeline
 from eexsim.detect.sample import Sample
 from eexsim.infer.completeness import bts_completeness
 from eexsim.photometry.lightcurves import LightCurves
-from eexsim.surveys.plans.settings import shipped_plans
 
 AGE_EDGES = (1.0, 2.0, 3.0)  # rest-frame days from explosion to first detection
 AGE_BINS = ("0-1 d", "1-2 d", "2-3 d", "over 3 d")
@@ -32,63 +26,15 @@ _EARLY_CUTS = ("no_first_detection", "no_early_data")  # the excess search's, no
 _EVERY_MODEL = 1e9  # as delta chi2
 
 
-class MageeSettings(Settings):
-    """How the sample was selected. The defaults stand in for the cuts of Yao et al. (2019)."""
+def chance_of_listing(settings: MageeSettings, peak_mag: np.ndarray) -> np.ndarray:
+    """That a supernova which passes the cuts has a reference image and a spectrum."""
+    typed = bts_completeness(peak_mag) if settings.completeness == "bts" else np.ones(len(peak_mag))
+    return settings.reference_share * typed
 
-    fields: tuple[int, ...] = Field(
-        (), description="The ZTF fields that the sample comes from; empty for the whole log."
-    )
-    t0_min: float | None = Field(
-        None, ge=0, le=200_000, description="Earliest maximum, MJD; unset, what both data allow."
-    )
-    t0_max: float | None = Field(None, ge=0, le=200_000, description="Latest maximum, likewise.")
-    bands: tuple[str, ...] = Field(
-        ("ztfg", "ztfr"), min_length=1, description="Each needs an early detection."
-    )
-    days_before_peak: float = Field(
-        10.0,
-        ge=0,
-        lt=25,
-        description="Early is more than this many rest-frame days before maximum.",
-    )
-    snr: float = Field(5.0, ge=3, le=50, description="Nightly signal-to-noise of a detection.")
-    reference_share: float = Field(
-        0.81, gt=0, le=1, description="Share of supernovae with a reference image taken in time."
-    )
-    completeness: Literal["none", "bts"] = Field(
-        "bts", description="Spectroscopic completeness against peak magnitude."
-    )
 
-    @field_validator("fields", mode="before")
-    @classmethod
-    def _from_text(cls, fields: Any) -> Any:
-        if not isinstance(fields, str):
-            return fields
-        if plan := shipped_plans().get(fields):
-            listed = tomllib.loads(plan.read_text(encoding="utf-8")).get("fields")
-            if not listed:
-                raise ValueError("that plan lists no fields")
-            return listed
-        if not re.fullmatch(r"[\d,\s]*", fields):
-            raise ValueError(
-                "expected field numbers such as 587,634, or the name of a shipped plan"
-            )
-        return fields.replace(",", " ").split()
-
-    @model_validator(mode="after")
-    def _ordered_times(self) -> Self:
-        if self.t0_min is not None and self.t0_max is not None and self.t0_min >= self.t0_max:
-            raise ValueError("t0_min must be earlier than t0_max")
-        return self
-
-    def chance_of_listing(self, peak_mag: np.ndarray) -> np.ndarray:
-        """That a supernova which passes the cuts has a reference image and a spectrum."""
-        typed = bts_completeness(peak_mag) if self.completeness == "bts" else np.ones(len(peak_mag))
-        return self.reference_share * typed
-
-    def chance_of_listing_at(self, distance_modulus: np.ndarray) -> np.ndarray:
-        """The same for a typical supernova at this distance, as in the paper."""
-        return self.chance_of_listing(distance_modulus + _TYPICAL_PEAK)
+def chance_of_listing_at(settings: MageeSettings, distance_modulus: np.ndarray) -> np.ndarray:
+    """The same for a typical supernova at this distance, as in the paper."""
+    return chance_of_listing(settings, distance_modulus + _TYPICAL_PEAK)
 
 
 def select_young(

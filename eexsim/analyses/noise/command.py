@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from eexsim.analyses.noise.settings import BaselineSettings
 from eexsim.cli.options import (
     Assignments,
     Catalog,
@@ -13,7 +14,9 @@ from eexsim.cli.options import (
     Overwrite,
     Paths,
     Redshift,
+    SettingsFile,
     configure,
+    setting,
 )
 from eexsim.cli.printing import print_result
 
@@ -25,16 +28,23 @@ def noise(
     z: Redshift = None,
     config: ConfigOption = "ztf",
     days_before_peak: Annotated[
-        float, typer.Option(metavar="DAYS", help="Epochs earlier than this are pre-explosion.")
-    ] = 30.0,
+        float | None,
+        setting(
+            BaselineSettings,
+            "days_before_peak",
+            "DAYS",
+            "Epochs earlier than this are pre-explosion.",
+        ),
+    ] = None,
     assignments: Assignments = None,
+    settings: SettingsFile = None,
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
     """Measure depths and outliers in pre-explosion photometry."""
-    from eexsim.analyses.noise.job import measure_noise
+    from eexsim.analyses.noise.job import noise
 
-    result = measure_noise(
+    result = noise(
         paths,
         out,
         catalog=catalog,
@@ -42,6 +52,7 @@ def noise(
         config=configure(config, assignments),
         days_before_peak=days_before_peak,
         overwrite=overwrite,
+        settings=settings,
     )
     print_result(result, out, json)
     if not json:

@@ -2,34 +2,34 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from eexsim.analyses.folders import claim_folder, make_record, write_results
 from eexsim.analyses.noise import estimators
 from eexsim.analyses.noise.estimators import FEWEST_EPOCHS, Tails
+from eexsim.analyses.noise.settings import BaselineSettings
 from eexsim.config import Config, ConfigLike, load_config
-from eexsim.core.errors import EexsimError, issue_warnings
-from eexsim.core.notebook import as_printed
-from eexsim.inputs import read_sample
+from eexsim.core.errors import EexsimError
+from eexsim.core.settings import SettingsLike
+from eexsim.core.toml import toml_value
 from eexsim.photometry.lightcurves import LightCurves
+from eexsim.results import Job, Out, Outputs, Result
 from eexsim.simulate.sky_term import SourceTerm, measure_source_term
 from eexsim.surveys.load import load_survey
 
-DAYS_BEFORE_PEAK = 30.0
+if TYPE_CHECKING:
+    from eexsim.report.page import Page
 
 _AS_LOGGED = {"correct_depths": False, "depth_offsets": {}, "depth_shift": 0.0}
 _FEW_SUPERNOVAE = 5
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class MeasuredNoise:
-    """The result of `measure_noise`. `load_config(preset, result.changes)` simulates with it.
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class MeasuredNoise(Result):
+    """The result of `noise`. `load_config(preset, result.changes)` simulates with it.
 
     Attributes:
         epochs: Every pre-explosion row, with its pull, its depth and the log's.
@@ -42,8 +42,6 @@ class MeasuredNoise:
     tails: Tails | None
     source_term: SourceTerm
     config: Config
-    warnings: tuple[str, ...]
-    record: dict[str, Any]
 
     @property
     def pulls(self) -> pd.Series:
@@ -74,12 +72,12 @@ class MeasuredNoise:
         """The configuration with the measured values: a file for `eexsim run`."""
         measured = self.config.replace(self.changes)
         values = _differences(measured.model_dump(mode="json"), Config().model_dump(mode="json"))
-        lines = (f"{key} = {_as_toml(value)}\n" for key, value in (values | self.changes).items())
+        lines = (f"{key} = {toml_value(value)}\n" for key, value in (values | self.changes).items())
         return "# Measured by `eexsim noise`. Keys not listed keep their defaults.\n" + "".join(
             lines
         )
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         parts = [f"{len(self.epochs):,} pre-explosion epochs of {_count(self.epochs)} supernovae"]
         if len(self.depths):
             table = self.depths.to_string(index=False, float_format="{:.3f}".format)
@@ -91,10 +89,7 @@ class MeasuredNoise:
             parts.append(f"Pulls on each side beyond:\n{table}")
         return "\n\n".join([*parts, self.toml.rstrip()])
 
-    _repr_html_ = as_printed
-
-    def summary(self) -> dict[str, Any]:
-        """What summary.json holds."""
+    def findings(self) -> dict[str, Any]:
         pulls = None
         if self.tails is not None:
             pulls = self.tails._asdict() | {
@@ -110,42 +105,47 @@ class MeasuredNoise:
             "depths": self.depths.to_dict("records"),
             "pulls": pulls,
             "source_term": self.source_term._asdict(),
-            "warnings": self.warnings,
-            **self.record,
         }
 
-    def write(self, folder: Path) -> None:
-        """Write noise.toml, the tables, summary.json and report.html into an existing folder."""
+    def outputs(self) -> Outputs:
+        return {"noise.toml": self.toml, "epochs.csv": self.epochs, "depths.csv": self.depths}
+
+    def page(self) -> Page:
         from eexsim.analyses.noise.report import noise_page
 
-        (folder / "noise.toml").write_text(self.toml, encoding="utf-8")
-        page = noise_page(self.epochs, self.depths, self.tails, self.toml, self.warnings)
-        tables = {"epochs": self.epochs, "depths": self.depths}
-        write_results(folder, tables, self.summary(), page)
+        return noise_page(self.epochs, self.depths, self.tails, self.toml, self.warnings)
 
 
-def measure_noise(
+def noise(
     sources: Any,
-    out: str | Path | None = None,
+    out: Out = None,
     *,
     catalog: Any = None,
     z: float | None = None,
     config: ConfigLike = "ztf",
-    days_before_peak: float = DAYS_BEFORE_PEAK,
+    days_before_peak: float | None = None,
     overwrite: bool = False,
+    settings: SettingsLike = None,
 ) -> MeasuredNoise:
     """Measure the noise of photometry as `detect` reads it: after its cuts and error scaling.
 
     Args:
-        sources, catalog, z: The sample, as for `detect`. Depths need positions.
+        sources, out, catalog, z, overwrite: As for `detect`. Depths need positions.
         config: `survey.log` is the log to compare with, and `input` says how files are read.
-        days_before_peak: Epochs earlier than this are pre-explosion; rest-frame days if z is known.
+        settings: A `BaselineSettings`, or its keys as a dictionary or a TOML file.
+        days_before_peak: Short for this key of `settings`.
+
+    Returns:
+        `MeasuredNoise`, whose `changes` make a simulation as noisy as these data.
+
+    Example:
+        config = api.load_config("ztf", api.noise("lightcurves/", catalog="catalog.csv").changes)
     """
-    if not 0 < days_before_peak < np.inf:
-        raise EexsimError(f"--days-before-peak {days_before_peak}: give a positive number of days")
-    config = load_config(config)
+    settings = BaselineSettings.resolve(settings, days_before_peak=days_before_peak)
+    config, days_before_peak = load_config(config), settings.days_before_peak
+    job = Job("noise", out, overwrite, config=config, settings=settings)
     survey = load_survey(config.survey.replace(_AS_LOGGED))
-    lightcurves, inputs = read_sample(sources, catalog, z, config)
+    lightcurves = job.read_sample(sources, catalog, z)
     stretch = 1 + lightcurves.meta["z"].to_numpy(dtype=float, na_value=0.0)
     until = estimators.peak_times(lightcurves) - days_before_peak * stretch
     epochs = estimators.quiet_epochs(lightcurves, until)
@@ -157,20 +157,18 @@ def measure_noise(
             f"only {len(epochs)} epochs lie more than {days_before_peak:g} d before a peak: too "
             "few to measure the noise. It needs forced photometry from before the explosions."
         )
-    folder = None if out is None else claim_folder(out, "noise", overwrite)
-    doubts = [
-        *lightcurves.warnings,
-        *_doubts_about_epochs(lightcurves, epochs, depths, survey.name),
-        *_doubts_about_pulls(epochs, tails),
-    ]
-    record = make_record(config, {"survey": survey.checksum, "inputs": inputs})
-    record["days_before_peak"] = days_before_peak
-    source_term = measure_source_term(lightcurves, config.seed)
-    result = MeasuredNoise(epochs, depths, tails, source_term, config, tuple(doubts), record)
-    issue_warnings(doubts)
-    if folder is not None:
-        result.write(folder)
-    return result
+    job.warn(*_doubts_about_epochs(lightcurves, epochs, depths, survey.name))
+    job.warn(*_doubts_about_pulls(epochs, tails))
+    job.checksums["survey"] = survey.checksum
+    result = MeasuredNoise(
+        epochs=epochs,
+        depths=depths,
+        tails=tails,
+        source_term=measure_source_term(lightcurves, config.seed),
+        config=config,
+        record=settings.model_dump(),
+    )
+    return job.finish(result)
 
 
 def _count(epochs: pd.DataFrame) -> int:
@@ -186,13 +184,6 @@ def _differences(values: dict[str, Any], defaults: dict[str, Any]) -> dict[str, 
         elif value != defaults[key]:
             changed[key] = value
     return changed
-
-
-def _as_toml(value: Any) -> str:
-    if not isinstance(value, dict):
-        return json.dumps(value, ensure_ascii=False)
-    pairs = (f"{_as_toml(k)} = {_as_toml(v)}" for k, v in value.items() if v is not None)
-    return "{" + ", ".join(pairs) + "}"
 
 
 def _doubts_about_epochs(

@@ -7,18 +7,15 @@ from typing import Annotated
 
 import typer
 
+from eexsim.analyses.rate.options import Completeness, Match, Mix, Prior, Statistic, Subtypes
 from eexsim.cli.options import (
-    Completeness,
     Json,
-    Match,
-    Mix,
     Overwrite,
-    Prior,
     Seed,
-    Statistic,
-    Subtypes,
+    SettingsFile,
     option,
 )
+from eexsim.cli.printing import print_result
 
 Campaign = Annotated[
     Path,
@@ -33,7 +30,7 @@ ZMax = Annotated[
     float | None, option("--z-max", "Z", "Highest redshift. [default: the campaign's]")
 ]
 Flags = Annotated[
-    Path | None, option("--flags", "CSV", "Your own detector's verdicts on the injections.")
+    Path | None, option("--flags", "FILE", "Your own detector's verdicts on the injections.")
 ]
 Report = Annotated[Path | None, option("--out", "DIR", "Also write a report into this folder.")]
 
@@ -42,23 +39,23 @@ def rate(
     run_dir: Campaign,
     detections: Detections = None,
     counts: Counts = None,
-    statistic: Statistic = "best",
-    prior: Prior = "uniform",
-    mix: Mix = "marginalise",
-    match: Match = "auto",
-    completeness: Completeness = "none",
+    statistic: Statistic = None,
+    prior: Prior = None,
+    mix: Mix = None,
+    match: Match = None,
+    completeness: Completeness = None,
     subtypes: Subtypes = None,
     z_min: ZMin = None,
     z_max: ZMax = None,
     flags: Flags = None,
     seed: Seed = None,
     out: Report = None,
+    settings: SettingsFile = None,
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
     """Infer the intrinsic excess fraction R_x of a sample."""
     from eexsim.analyses.rate.job import rate
-    from eexsim.core.outputs import to_json
 
     result = rate(
         run_dir,
@@ -67,19 +64,18 @@ def rate(
         flags=flags,
         out=out,
         overwrite=overwrite,
+        settings=settings,
         statistic=statistic,
         prior=prior,
         mix=mix,
         match=match,
         completeness=completeness,
-        subtypes=subtypes or (),
+        subtypes=subtypes or None,
         z_min=z_min,
         z_max=z_max,
-        seed=seed or 0,
+        seed=seed,
     )
-    print(to_json(result.to_dict()) if json else result)
-    if out and not json:
-        print(f"\nReport: {out / 'report.html'}")
+    print_result(result, out, json)
 
 
 def register(app: typer.Typer) -> None:

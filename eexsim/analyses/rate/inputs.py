@@ -6,25 +6,32 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
-from eexsim.analyses.folders import read_summary
 from eexsim.analyses.search.job import Detections
 from eexsim.campaign.plan import flatten
-from eexsim.campaign.provenance import describe_grids, without_grids_note
+from eexsim.campaign.provenance import describe_grids, provenance_of, without_grids_note
 from eexsim.campaign.store import STORE_NAME, Campaign, open_campaign
 from eexsim.core.errors import EexsimError
+from eexsim.core.folders import read_summary
 from eexsim.core.outputs import to_json
-from eexsim.core.text_tables import read_csv
 from eexsim.infer.brightness import SHAPE_COLUMNS
 from eexsim.infer.outcomes import is_verdict
+from eexsim.inputs import check_complete, read_result_table, read_user_table
 from eexsim.models.excess import ExcessDefinition
+from eexsim.simulate.simulator import coverage_warnings
 
 _TRUTH = ("z", "family", "model", "has_excess", "weight", *SHAPE_COLUMNS)
 _COMPARED = ("score", "abs_mag", "x1", "c", "peak_mag", "cadence", "peak_snr", "n_non_detections")
 _WITHOUT_EFFECT_ON_FLAGS = ("detector.diagnostics",)
+_TEXT = ("name", "status", "subtype")
+_FLAG_WORDS = {"true": True, "yes": True, "1": True, "1.0": True, "": None}
+_FLAG_WORDS |= {"false": False, "no": False, "0": False, "0.0": False}
+
+CampaignLike: TypeAlias = str | Path | Campaign | pd.DataFrame
+DetectionsLike: TypeAlias = str | Path | pd.DataFrame | Detections
 
 
 @dataclass
@@ -54,8 +61,8 @@ def _read_record(folder: Path) -> dict[str, Any]:
     return record if known and "detector" in record["config"] else {}
 
 
-def read_detections(source: str | Path | pd.DataFrame | Detections) -> Input:
-    """`detect`'s result or folder, a CSV file with any summary.json beside it, or a table."""
+def read_detections(source: DetectionsLike) -> Input:
+    """`detect`'s result or folder, a file with any summary.json beside it, or a table."""
     if isinstance(source, Detections):
         return Input(_checked(source.table, "the table"), json.loads(to_json(source.summary())))
     if isinstance(source, pd.DataFrame):
@@ -63,7 +70,33 @@ def read_detections(source: str | Path | pd.DataFrame | Detections) -> Input:
     path = Path(source) / "detections.csv" if Path(source).is_dir() else Path(source)
     if not path.is_file():
         raise EexsimError(f"{path} does not exist. Give the --out folder of `eexsim detect`.")
-    return Input(_checked(read_csv(path), str(path)), _read_record(path.parent), path)
+    record = _read_record(path.parent)
+    table = read_detections_table(path)
+    warnings = check_all_rows(path, len(table), record, as_folder=Path(source).is_dir())
+    return Input(_checked(table, str(path)), record, path, warnings)
+
+
+def read_detections_table(path: Path) -> pd.DataFrame:
+    """A file of verdicts, as `detect` or a user saved it, with its flags as booleans."""
+    table = read_user_table(path, ("z", "score", "flag_best"), _TEXT)
+    for column in [c for c in map(str, table) if c.startswith("flag_") and table[c].dtype != bool]:
+        words = table[column].astype("string").fillna("").str.strip().str.lower()
+        if len(others := words[~words.isin(list(_FLAG_WORDS))]):
+            raise EexsimError(
+                f"{path}: {column} holds {others.iloc[0]!r}. Flags must be True, False or empty."
+            )
+        table[column] = words.astype(object).map(_FLAG_WORDS)
+    return table.astype({c: "boolean" for c in map(str, table) if c.startswith("flag_")})
+
+
+def check_all_rows(path: Path, found: int, record: Mapping[str, Any], as_folder: bool) -> list[str]:
+    """A result's folder must be whole. Its table, given by itself, may have been thinned out."""
+    written = record.get("n_supernovae") if path.stem in ("detections", "fits") else None
+    cure = f"If you removed rows on purpose, give {path} itself."
+    check_complete(path, found, written if as_folder else None, cure * as_folder)
+    if written is None or found >= written:
+        return []
+    return [f"{path} has {found:,} of the {written:,} rows that were written there."]
 
 
 def _checked(table: pd.DataFrame, where: str) -> pd.DataFrame:
@@ -84,9 +117,11 @@ def _checked(table: pd.DataFrame, where: str) -> pd.DataFrame:
     return table
 
 
-def read_injections(source: str | Path | Campaign, flags: Input | None = None) -> Input:
+def read_injections(source: CampaignLike, flags: Input | None = None) -> Input:
     """A campaign; or its truth, or that of `simulate`'s folder, with one's own `flags`."""
-    if not isinstance(source, Campaign) and _is_simulation(folder := Path(source)):
+    if isinstance(source, pd.DataFrame):
+        found = _from_table(source, with_names=flags is not None)
+    elif not isinstance(source, Campaign) and _is_simulation(folder := Path(source)):
         if flags is None:
             raise EexsimError(
                 f"{folder} holds light curves that no detector has seen. Pass your detector's "
@@ -96,7 +131,7 @@ def read_injections(source: str | Path | Campaign, flags: Input | None = None) -
             raise EexsimError(
                 f"{folder} lacks the summary.json of `eexsim simulate`. Run it again."
             )
-        truth = read_csv(folder / "truth.csv")
+        truth = read_result_table(folder / "truth.csv", record["n"])
         truth = truth[[column for column in ("name", *_TRUTH) if column in truth]]
         found = Input(truth, record, folder / "truth.csv", without_grids_note(record["warnings"]))
     else:
@@ -112,6 +147,22 @@ def read_injections(source: str | Path | Campaign, flags: Input | None = None) -
     return found if flags is None else _with_flags(found, flags)
 
 
+def _from_table(table: pd.DataFrame, with_names: bool) -> Input:
+    if (record := provenance_of(table)) is None:
+        raise EexsimError(
+            "this table does not say how its supernovae were injected. Give the campaign, or the "
+            "table as `inject_and_detect` returned it."
+        )
+    warnings = [*without_grids_note(record["warnings"]), *coverage_warnings(table)]
+    if len(table) != (n := record["config"]["n"]):
+        warnings.append(
+            f"the table has {len(table):,} rows, and its campaign {n:,}. Efficiencies are right "
+            "only if no row was chosen by its status or its flags."
+        )
+    columns = [*filter(is_rate_column, table), *["name"] * with_names]
+    return Input(table[columns].reset_index(drop=True), record, None, warnings)
+
+
 def _is_simulation(folder: Path) -> bool:
     return (folder / "truth.csv").is_file() and not (folder / STORE_NAME).exists()
 
@@ -119,16 +170,17 @@ def _is_simulation(folder: Path) -> bool:
 def _with_flags(injections: Input, flags: Input) -> Input:
     """The verdicts replaced. A `status` of one's own replaces eexsim's cuts, too."""
     ours, theirs, where = injections.table, flags.table, flags.path or "the table of flags"
+    campaign = injections.path or "the campaign"
     if "name" not in theirs:
         raise EexsimError(f"{where} has no name column to tell which injection each row is")
     if len(strangers := theirs["name"][~theirs["name"].isin(ours["name"])]):
-        raise EexsimError(f"{where}: {strangers.iloc[0]!r} is no injection of {injections.path}")
+        raise EexsimError(f"{where}: {strangers.iloc[0]!r} is no injection of {campaign}")
     if "status" not in theirs and "status" not in ours:
         theirs = theirs.assign(status="analysed")
     theirs = theirs[["name", *(c for c in theirs if is_rate_column(c) and c not in _TRUTH)]]
     stale = [c for c in ours if c != "name" and (c in theirs or is_verdict(c) or c == "score")]
     table = ours.drop(columns=stale).merge(theirs, on="name", how="left")
-    warnings = list(injections.warnings)
+    warnings = [*injections.warnings, *flags.warnings]
     if absent := len(ours) - len(theirs):
         fate = "as failing your cuts" if "status" in theirs else "as unflagged"
         warnings.append(f"{absent:,} injections are not in {where}, and count {fate}.")

@@ -2,73 +2,126 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from pathlib import Path
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from eexsim.analyses.folders import claim_folder, write_results
-from eexsim.analyses.rate import inputs as rate_inputs
-from eexsim.analyses.rate.inputs import Input
-from eexsim.analyses.search.job import Detections
-from eexsim.campaign.store import Campaign
-from eexsim.core.errors import EexsimError, issue_warnings
-from eexsim.core.outputs import file_checksum, versions
+from eexsim.analyses.rate import inputs
+from eexsim.analyses.rate.inputs import CampaignLike, DetectionsLike, Input
+from eexsim.core.errors import EexsimError
+from eexsim.core.outputs import file_checksum
+from eexsim.core.settings import SettingsLike
 from eexsim.infer.analysis import Counts
 from eexsim.infer.excess_fraction import infer_rate
 from eexsim.infer.result import RateResult
 from eexsim.infer.settings import RateSettings
+from eexsim.results import Job, Out, Outputs, Result
 
-Table: TypeAlias = str | Path | pd.DataFrame
+if TYPE_CHECKING:
+    from eexsim.report.page import Page
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Rate(RateResult, Result):
+    """The result of `rate`: the posterior of R_x, and all that it rests on."""
+
+    source: str  # the campaign, in words
+
+    def findings(self) -> dict[str, Any]:
+        return self.to_dict()
+
+    def outputs(self) -> Outputs:
+        return {"posterior.csv": posterior_table(self)}
+
+    def page(self) -> Page:
+        from eexsim.analyses.rate.report import rate_page
+
+        return rate_page(self, self.source)
+
+
+def posterior_table(rate: RateResult) -> pd.DataFrame:
+    """The posterior's draws, as posterior.csv holds them."""
+    return pd.DataFrame({"r_x": rate.posterior.samples.round(6)})
 
 
 def rate(
-    campaign: str | Path | Campaign,
-    detections: Table | Detections | None = None,
+    campaign: CampaignLike,
+    detections: DetectionsLike | None = None,
     *,
     counts: str | tuple[int, int] | None = None,
-    flags: Table | None = None,
-    out: str | Path | None = None,
+    flags: DetectionsLike | None = None,
+    out: Out = None,
     overwrite: bool = False,
-    **options: Any,
-) -> RateResult:
+    settings: SettingsLike = None,
+    statistic: str | None = None,
+    prior: str | None = None,
+    mix: str | None = None,
+    match: str | None = None,
+    completeness: str | None = None,
+    subtypes: Sequence[str] | None = None,
+    z_min: float | None = None,
+    z_max: float | None = None,
+    effort: float | None = None,
+    seed: int | None = None,
+) -> Rate:
     """The posterior of R_x, from `detections` or from `counts`.
 
     Args:
-        campaign: The folder of `run`, or of `simulate` if `flags` are given.
-        detections: The result of `detect`, its folder, its CSV file or its table.
+        campaign: What `run` or `inject_and_detect` returns, or the folder of `run`; with `flags`,
+            also that of `simulate`.
+        detections: The result of `detect`, its folder, or its table as a file or a DataFrame.
         counts: `(K, N)` or `"K/N"`: K flagged among N analysed supernovae.
         flags: One's own detector's verdicts on the injections: `name`, `flag_METHOD` or `score`,
             and optionally `status`.
-        out: A folder for summary.json, posterior.csv and report.html.
-        options: Fields of `RateSettings`, such as `statistic="score"`.
+        out, overwrite: As for `detect`.
+        settings: A `RateSettings`, or its keys as a dictionary or a TOML file.
+        statistic, prior, mix, match, completeness, subtypes, z_min, z_max, effort, seed: Short for
+            these keys of `settings`.
+
+    Returns:
+        A `Rate`, with `r_x`, `posterior.samples` and `variants`.
+
+    Example:
+        api.rate("campaign", api.detect("lightcurves/"), statistic="score").r_x["median"]
     """
     if (detections is None) == (counts is None):
         raise EexsimError("give either --detections DIR_OR_CSV or --counts K/N")
     if overwrite and out is None:
         raise EexsimError("--overwrite needs --out")
-    settings = RateSettings.parse(options, "rate")
+    asked = RateSettings.resolve(
+        settings,
+        statistic=statistic,
+        prior=prior,
+        mix=mix,
+        match=match,
+        completeness=completeness,
+        subtypes=subtypes,
+        z_min=z_min,
+        z_max=z_max,
+        effort=effort,
+        seed=seed,
+    )
     if counts is not None:
         sample = Counts.parse(counts if isinstance(counts, str) else "/".join(map(str, counts)))
-    own = None if flags is None else rate_inputs.read_detections(flags)
-    injections = rate_inputs.read_injections(campaign, own)
-    settings, warnings = within_campaign(settings, injections.record["config"]["population"])
-    warnings += injections.warnings
-    real = None if detections is None else rate_inputs.read_detections(detections)
+    job = Job("rate", out, overwrite)
+    own = None if flags is None else inputs.read_detections(flags)
+    injections = inputs.read_injections(campaign, own)
+    job.settings, narrowed = within_campaign(asked, injections.record["config"]["population"])
+    job.warn(*narrowed, *injections.warnings)
+    real = None if detections is None else inputs.read_detections(detections)
     if real is not None:
-        warnings += rate_inputs.check_same_detectors((own or injections).record, real)
+        job.warn(*real.warnings, *inputs.check_same_detectors((own or injections).record, real))
         if "status" not in real.table:
             real.table = real.table.assign(status="analysed")
-            warnings.append("the detections have no status column, so all count as analysed.")
+            job.warn("the detections have no status column, so all count as analysed.")
         sample = real.table
-    context = rate_inputs.describe_campaign(injections.record)
-    result = infer_rate(injections.table, sample, settings, context)
-    result = replace(result, warnings=(*warnings, *result.warnings))
-    if out is not None:
-        _write(result, injections, {"detections": real, "flags": own}, Path(out), overwrite)
-    issue_warnings(result.warnings)
-    return result
+    context = inputs.describe_campaign(injections.record)
+    found = infer_rate(injections.table, sample, job.settings, context)
+    record = _input_record(injections, {"detections": real, "flags": own})
+    source = f"Campaign {injections.path or 'in memory'}"
+    return job.finish(Rate(**vars(found), source=source, record=record))
 
 
 def within_campaign(
@@ -87,23 +140,11 @@ def within_campaign(
     return settings.replace({"z_min": low, "z_max": high}), warnings
 
 
-def _write(
-    result: RateResult,
-    injections: Input,
-    others: dict[str, Input | None],
-    out: Path,
-    overwrite: bool,
-) -> None:
-    from eexsim.analyses.rate.report import rate_page
-
-    folder = claim_folder(out, "rate", overwrite)
+def _input_record(injections: Input, others: dict[str, Input | None]) -> dict[str, Any]:
     files = {
         role: {"path": found.path, "sha256": file_checksum(found.path)}
         for role, found in others.items()
         if found and found.path
     }
     made_with = {key: injections.record[key] for key in ("config", "seed", "checksums")}
-    record = {"campaign": {"path": injections.path, **made_with}, **files, "versions": versions()}
-    tables = {"posterior": pd.DataFrame({"r_x": result.posterior.samples.round(6)})}
-    page = rate_page(result, f"Campaign {injections.path}")
-    write_results(folder, tables, result.to_dict() | record, page)
+    return {"campaign": {"path": injections.path, **made_with}, **files}

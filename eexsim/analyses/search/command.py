@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from eexsim.analyses.search import MAX_FIGURES
 from eexsim.cli.options import (
     Assignments,
     Catalog,
@@ -26,7 +27,9 @@ def detect(
     catalog: Catalog = None,
     z: Redshift = None,
     config: ConfigOption = "ztf",
-    max_figures: Annotated[int, typer.Option(min=0, help="Candidates drawn in the report.")] = 200,
+    max_figures: Annotated[
+        int, typer.Option(min=0, help="Candidates drawn in the report.")
+    ] = MAX_FIGURES,
     assignments: Assignments = None,
     overwrite: Overwrite = False,
 ) -> None:

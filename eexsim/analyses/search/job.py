@@ -2,31 +2,31 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from eexsim.analyses.folders import claim_folder, make_record, write_results
-from eexsim.analyses.search import statistics
+from eexsim.analyses.search import MAX_FIGURES, statistics
 from eexsim.config import Config, ConfigLike, load_config
-from eexsim.core.errors import EexsimError, issue_warnings
+from eexsim.core.errors import EexsimError
 from eexsim.core.notebook import bullet_list
 from eexsim.detect.caveats import caveats
 from eexsim.detect.pipeline import Analysis, Explanation, Pipeline
 from eexsim.detect.table import is_flagged
-from eexsim.inputs import read_sample
 from eexsim.photometry.bands import band_checksums
+from eexsim.photometry.lightcurves import LightCurves
+from eexsim.results import Job, Out, Outputs, Result
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MAX_FIGURES = 200
+    from eexsim.report.page import Page
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Detections:
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Detections(Result):
     """The result of `detect`.
 
     Attributes:
@@ -39,8 +39,8 @@ class Detections:
     tables: dict[str, pd.DataFrame]
     config: Config
     checksums: dict[str, Any]
-    warnings: tuple[str, ...]
     analysis: Analysis
+    max_figures: int = MAX_FIGURES
 
     def __len__(self) -> int:
         return len(self.table)
@@ -61,43 +61,50 @@ class Detections:
         return f"<p><b>{self!r}</b></p>{summary}{bullet_list(self.warnings)}"
 
     def figure(self, name: str | None = None) -> Figure:
-        """A light curve with every method's fit and pulls. A lone supernova needs no name."""
+        """A light curve with every method's fit and pulls; with no name, the sample's overview."""
         from eexsim.analyses.search.lightcurve import lightcurve_figure
+        from eexsim.analyses.search.sample_figures import overview_figure
 
         names = list(self.table["name"])
         if name is None and len(names) == 1:
             name = names[0]
+        if name is None:
+            return overview_figure(self.table, self.config.detector.grid_fit.probability)
         if name not in names:
             raise EexsimError(f"give a name from the table, such as {names[0]!r}, not {name!r}")
         return lightcurve_figure(Explanation(self.analysis, names.index(name)))
 
-    def summary(self) -> dict[str, Any]:
-        """What summary.json holds."""
+    def findings(self) -> dict[str, Any]:
         return {
             "n_supernovae": len(self),
             "n_analysed": len(self.analysis.analysed),
             "status": self.table["status"].value_counts(sort=False).to_dict(),
             "methods": self.tables["methods"].set_index("method").to_dict("index"),
-            "warnings": self.warnings,
-            **make_record(self.config, self.checksums),
-            "seed": self.config.detector.posterior.seed,  # the only one that detection uses
         }
 
-    def write(self, folder: Path, max_figures: int = MAX_FIGURES) -> None:
-        """Write detections.csv, summary.json, tables/ and report.html into an existing folder."""
+    def outputs(self) -> Outputs:
+        tables = {f"tables/{name}.csv": table for name, table in self.tables.items()}
+        return {"detections.csv": self.table, **tables}
+
+    def page(self) -> Page:
         from eexsim.analyses.search.report import detections_page
 
         z_max = self.config.population.z_max
-        page = detections_page(
-            self.analysis, self.table, self.tables, self.warnings, z_max, max_figures
+        return detections_page(
+            self.analysis, self.table, self.tables, self.warnings, z_max, self.max_figures
         )
-        tables = {f"tables/{name}": table for name, table in self.tables.items()}
-        write_results(folder, {"detections": self.table, **tables}, self.summary(), page)
+
+    def write(
+        self, folder: str | Path, max_figures: int | None = None, *, overwrite: bool = True
+    ) -> Path:
+        """As for any `Result`, with the report drawing up to `max_figures` candidates."""
+        drawn = self if max_figures is None else replace(self, max_figures=max_figures)
+        return Result.write(drawn, folder, overwrite=overwrite)
 
 
 def detect(
     sources: Any,
-    out: str | Path | None = None,
+    out: Out = None,
     *,
     catalog: Any = None,
     z: float | None = None,
@@ -105,24 +112,42 @@ def detect(
     overwrite: bool = False,
     max_figures: int = MAX_FIGURES,
 ) -> Detections:
-    """Run the detectors on real light curves, and write the results if `out` is given.
+    """Run the published detectors and the score on real light curves.
 
     Args:
         sources: Files, folders, tables or a `LightCurves`; or `ztf-dr1` or `ztf-dr2` once fetched.
+        out: A folder for the results. Without one, nothing is written.
         catalog: A file or table with `name` and `z`, and optionally `ra, dec, mwebv, subtype, ...`.
         z: The redshift of supernovae that have none.
         config: A preset, a TOML file or a `Config`. `rate` needs that of the campaign.
+        overwrite: Replace this command's earlier results in `out`.
         max_figures: How many candidates the report draws.
+
+    Returns:
+        `Detections`, whose `table` has a row for every input.
+
+    Example:
+        found = api.detect("lightcurves/", catalog="catalog.csv")
+        found.table[["name", "status", "flag_best"]]
     """
     config = load_config(config)
+    job = Job("detect", out, overwrite, config=config)
     pipeline = Pipeline(config.detector, config.cosmology)
-    lightcurves, inputs = read_sample(sources, catalog, z, config)
-    folder = None if out is None else claim_folder(out, "detect", overwrite)
+    found = search(job.read_sample(sources, catalog, z), pipeline, config)
+    job.checksums |= found.checksums
+    record = {"seed": config.detector.posterior.seed}  # the only one that detection uses
+    return job.finish(
+        replace(found, checksums=job.checksums, max_figures=max_figures, record=record)
+    )
+
+
+def search(lightcurves: LightCurves, pipeline: Pipeline, config: Config) -> Detections:
+    """The work of `detect`, for another job: nothing is recorded, and no warning is issued."""
     analysis = pipeline.analyse(lightcurves, diagnostics=True)
     extra = lightcurves.meta.drop(columns=analysis.table.columns, errors="ignore")
     table = pd.concat([analysis.table, extra], axis=1)
     z_max = config.population.z_max
-    result = Detections(
+    return Detections(
         table=table,
         tables={
             "selection": statistics.selection_table(table),
@@ -134,15 +159,7 @@ def detect(
             "model_parameters": statistics.accepted_parameters(analysis),
         },
         config=config,
-        checksums={
-            **pipeline.checksums,
-            "bands": band_checksums(lightcurves.bands),
-            "inputs": inputs,
-        },
+        checksums={**pipeline.checksums, "bands": band_checksums(lightcurves.bands)},
         warnings=(*lightcurves.warnings, *pipeline.warnings, *caveats(lightcurves, analysis)),
         analysis=analysis,
     )
-    issue_warnings(result.warnings)
-    if folder is not None:
-        result.write(folder, max_figures)
-    return result

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from eexsim.analyses.trigger import MAX_FIGURES
 from eexsim.cli.options import (
     Assignments,
     Catalog,
@@ -20,7 +21,7 @@ from eexsim.cli.options import (
     Seed,
     configure,
 )
-from eexsim.cli.printing import print_result
+from eexsim.cli.printing import print_report_path, print_result
 
 _ROWS_SHOWN = 20
 
@@ -31,7 +32,9 @@ def trigger(
     catalog: Catalog = None,
     z: Redshift = None,
     config: ConfigOption = "ztf",
-    max_figures: Annotated[int, typer.Option(min=0, help="Supernovae drawn in the report.")] = 50,
+    max_figures: Annotated[
+        int, typer.Option(min=0, help="Supernovae drawn in the report.")
+    ] = MAX_FIGURES,
     assignments: Assignments = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -53,7 +56,8 @@ def trigger(
     one = len(result.latest) == 1 and len(result.nights)
     table = result.nights if one else result.latest.drop(columns="problem").head(_ROWS_SHOWN)
     shown = table.drop(columns=["t_first", "score_peak_share"]).round(3).to_string(index=False)
-    print_result(f"{result}\n\n{shown}", out)
+    print(f"{result}\n\n{shown}")
+    print_report_path(out)
 
 
 def trigger_efficiency(
@@ -66,7 +70,7 @@ def trigger_efficiency(
     overwrite: Overwrite = False,
 ) -> None:
     """Measure the trigger's hits and false alarms."""
-    from eexsim.analyses.trigger.job import trigger_efficiency
+    from eexsim.analyses.trigger.efficiency import trigger_efficiency
 
     settings = configure(config, assignments, n=n, seed=seed)
     result = trigger_efficiency(settings, out, jobs=jobs, overwrite=overwrite)

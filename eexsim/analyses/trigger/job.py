@@ -1,33 +1,27 @@
-"""Score young supernovae night by night, and measure how well that would trigger spectroscopy."""
+"""Score young supernovae night by night, as a trigger for spectroscopy."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from eexsim.analyses.folders import claim_folder, make_record, write_results
-from eexsim.analyses.trigger import report
-from eexsim.analyses.trigger.alerts import alert_rates, thresholds
-from eexsim.campaign.engine import Injector, Task
-from eexsim.campaign.provenance import describe_grids, simulation_record, without_grids_note
-from eexsim.campaign.runner import compute_blocks
+from eexsim.analyses.trigger import MAX_FIGURES, report
 from eexsim.config import Config, ConfigLike, load_config
-from eexsim.core.errors import EexsimError, issue_warnings
+from eexsim.core.errors import EexsimError
 from eexsim.detect.cuts.selection import MAX_REDSHIFT
 from eexsim.detect.prepare import prepare
 from eexsim.detect.score.by_night import score_by_night
-from eexsim.inputs import read_sample
 from eexsim.photometry.lightcurves import LightCurves
-from eexsim.simulate.simulator import COVERAGE_COLUMNS, Injections, coverage_warnings
+from eexsim.results import Job, Out, Outputs, Result
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MAX_FIGURES = 50
+    from eexsim.report.page import Page
+
 _NOT_SCORED = {
     "unreadable": "are unreadable; see the column `problem`",
     "no_redshift": "have no usable redshift; give --z or a catalogue",
@@ -36,8 +30,8 @@ _NOT_SCORED = {
 }
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Triggers:
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Triggers(Result):
     """The result of `trigger`.
 
     Attributes:
@@ -50,17 +44,30 @@ class Triggers:
     latest: pd.DataFrame
     lightcurves: LightCurves
     config: Config
-    warnings: tuple[str, ...]
+    max_figures: int
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         scored, alerts = self.latest[["highest_score", "t_alert"]].count()
         return f"{len(self.latest)} read, {scored} scored, {alerts} with an alert"
 
     def _repr_html_(self) -> str:
         return f"<p>{self!r}</p>{self.latest.to_html(index=False, max_rows=20)}"
 
-    def figure(self, name: str) -> Figure:
-        """One supernova's early light curve over its score on each night."""
+    def findings(self) -> dict[str, Any]:
+        status = self.latest["status"].value_counts().to_dict()
+        return {"status": status, "n_alerts": self.latest["t_alert"].count()}
+
+    def outputs(self) -> Outputs:
+        return {"nights.csv": self.nights, "latest.csv": self.latest}
+
+    def page(self) -> Page:
+        drawn = self.latest["name"][self.latest["status"] == "scored"].head(self.max_figures)
+        figures = ((name, self.figure(name)) for name in drawn)
+        return report.history_page(self.latest, figures, self.warnings)
+
+    def figure(self, name: str | None = None) -> Figure:
+        """A supernova's early light curve over its nightly scores; by default the highest's."""
+        name = self.latest["name"].iloc[0] if name is None else name
         nights, settings = self.nights[self.nights["name"] == name], self.config.detector
         if nights.empty:
             raise EexsimError(f"no supernova named {name!r} was scored")
@@ -70,28 +77,9 @@ class Triggers:
         return report.history_figure(prepare(own, settings), nights, threshold, unit)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class TriggerEfficiency:
-    """The result of `trigger_efficiency`; `eexsim.analyses.trigger.alerts` describes the tables."""
-
-    rates: pd.DataFrame
-    thresholds: pd.DataFrame
-    warnings: tuple[str, ...]
-
-    def __repr__(self) -> str:
-        return f"{report.plain_shares(self.rates)}\n\n{report.plain_shares(self.thresholds)}"
-
-    def _repr_html_(self) -> str:
-        return "".join(table.to_html(index=False) for table in (self.rates, self.thresholds))
-
-    def figure(self) -> Figure:
-        """Efficiency and false alarms against days since first detection."""
-        return report.efficiency_figure(self.rates)
-
-
 def trigger(
     sources: Any,
-    out: str | Path | None = None,
+    out: Out = None,
     *,
     catalog: Any = None,
     z: float | None = None,
@@ -101,12 +89,18 @@ def trigger(
 ) -> Triggers:
     """Score each night of real light curves from the data up to that night.
 
-    The arguments are those of `detect`. With `out`, it writes nights.csv, latest.csv, summary.json
-    and report.html.
+    Args:
+        sources, out, catalog, z, config, overwrite, max_figures: As for `detect`.
+
+    Returns:
+        `Triggers`, with the scores of all `nights` and each supernova's `latest`.
+
+    Example:
+        api.trigger("ZTF18abxxssh.csv", z=0.064).nights[["mjd", "score", "alert"]]
     """
     config = load_config(config)
-    lightcurves, checksums = read_sample(sources, catalog, z, config)
-    folder = None if out is None else claim_folder(out, "trigger", overwrite)
+    job = Job("trigger", out, overwrite, config=config)
+    lightcurves = job.read_sample(sources, catalog, z)
     nights = score_by_night(lightcurves, config.detector, config.cosmology)
     latest = _latest(lightcurves.meta, nights)
     counts = latest["status"].value_counts()
@@ -120,20 +114,16 @@ def trigger(
             "Without an absolute flux scale the peak is unknown at first, and a precise first "
             "night can raise a false alert."
         )
-    result = Triggers(nights, latest, lightcurves, config, (*lightcurves.warnings, *caveats))
-    issue_warnings(result.warnings)
-    if folder is not None:
-        drawn = latest["name"][latest["status"] == "scored"].head(max_figures)
-        figures = ((name, result.figure(name)) for name in drawn)
-        summary = {
-            "status": counts.to_dict(),
-            "n_alerts": latest["t_alert"].count(),
-            "warnings": result.warnings,
-            **make_record(config, {"inputs": checksums}),
-        }
-        page = report.history_page(latest, figures, result.warnings)
-        write_results(folder, {"nights": nights, "latest": latest}, summary, page)
-    return result
+    job.warn(*caveats)
+    return job.finish(
+        Triggers(
+            nights=nights,
+            latest=latest,
+            lightcurves=lightcurves,
+            config=config,
+            max_figures=max_figures,
+        )
+    )
 
 
 def _uncalibrated(lightcurves: LightCurves) -> bool:
@@ -156,50 +146,3 @@ def _latest(meta: pd.DataFrame, nights: pd.DataFrame) -> pd.DataFrame:
     table["status"] = np.select([o.to_numpy(bool) for o in obstacles], list(_NOT_SCORED), "scored")
     table["problem"] = meta["problem"]
     return table.sort_values("highest_score", ascending=False, kind="stable", ignore_index=True)
-
-
-class _NightlyInjector(Injector[tuple[pd.DataFrame, pd.DataFrame]]):
-    """Each block's scores by night, indexed by the supernova's number, and its truth."""
-
-    def analyse(self, task: Task, injections: Injections) -> tuple[pd.DataFrame, pd.DataFrame]:
-        config, (lightcurves, truth) = self.config, injections
-        nights = score_by_night(lightcurves, config.detector, config.cosmology)
-        nights = nights.set_index(nights.index + task.number * config.block_size)
-        return nights, truth[["z", "t_exp", "has_excess", "weight", *COVERAGE_COLUMNS]]
-
-
-def trigger_efficiency(
-    config: ConfigLike = "ztf",
-    out: str | Path | None = None,
-    *,
-    jobs: int | None = None,
-    overwrite: bool = False,
-    progress: bool = True,
-) -> TriggerEfficiency:
-    """Inject a campaign's supernovae, and count the alerts that `trigger` raises on them.
-
-    With `out`, it writes rates.csv, thresholds.csv, summary.json and report.html.
-    """
-    config = load_config(config)
-    injector, settings = _NightlyInjector(config), config.detector.score
-    simulator = injector.simulator
-    folder = None if out is None else claim_folder(out, "trigger-efficiency", overwrite)
-    scored, truths = zip(*compute_blocks(injector, jobs=jobs, progress=progress), strict=True)
-    nights, truth = pd.concat(scored), pd.concat(truths, ignore_index=True)
-    record = simulation_record(config, simulator)
-    record["warnings"] += coverage_warnings(truth)
-    if nights.empty:
-        record["warnings"] += ["No injected supernova was detected; raise --n, or lower z_max."]
-    result = TriggerEfficiency(
-        alert_rates(nights, truth, settings.trigger_threshold, settings.trigger_days),
-        thresholds(nights, truth, settings.trigger_threshold),
-        tuple(record["warnings"]),
-    )
-    issue_warnings(caveats := without_grids_note(result.warnings))
-    if folder is not None:
-        tables = {"rates": result.rates, "thresholds": result.thresholds}
-        summary = {"n": config.n, "thresholds": result.thresholds.to_dict("records"), **record}
-        meaning = f"Excess: {config.excess.describe()}. Grids: {describe_grids(record['grids'])}."
-        page = report.efficiency_page(result.rates, result.thresholds, meaning, caveats)
-        write_results(folder, tables, summary, page)
-    return result

@@ -12,6 +12,7 @@ from matplotlib.ticker import PercentFormatter
 from eexsim.detect.nightly import Nightly
 from eexsim.models.excess import EARLY_DAYS
 from eexsim.report.page import Page
+from eexsim.report.pictures import render
 from eexsim.report.style import band_style, new_figure, plain_text, series_style
 
 _AGE_LABEL = "Rest-frame days since first detection"
@@ -77,7 +78,7 @@ def history_page(
     page.section("Histories")
     for name, figure in figures:
         caption = f"{name}: nightly means, corrected for Milky Way dust, and the score."
-        page.figure(figure, f"trigger_{name}", caption, for_paper=len(latest) == 1)
+        page.picture(render(figure, for_paper=len(latest) == 1), f"trigger_{name}", caption)
     return page
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from eexsim.analyses.rate.options import Match, Mix, Prior, Statistic, Subtypes
 from eexsim.cli.options import (
     Assignments,
     Catalog,
@@ -11,16 +12,12 @@ from eexsim.cli.options import (
     Count,
     Jobs,
     Json,
-    Match,
-    Mix,
     Out,
     Overwrite,
     Paths,
-    Prior,
     Redshift,
     Seed,
-    Statistic,
-    Subtypes,
+    SettingsFile,
     configure,
     parse_assignments,
 )
@@ -50,13 +47,14 @@ def twins(
     jobs: Jobs = None,
     z_min: ZMin = None,
     z_max: ZMax = None,
-    statistic: Statistic = "best",
-    prior: Prior = "uniform",
-    mix: Mix = "marginalise",
-    match: Match = "auto",
+    statistic: Statistic = None,
+    prior: Prior = None,
+    mix: Mix = None,
+    match: Match = None,
     subtypes: Subtypes = None,
     keep_source_term: KeepSourceTerm = False,
     assignments: Assignments = None,
+    settings: SettingsFile = None,
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
@@ -78,13 +76,14 @@ def twins(
         jobs=jobs,
         fit_source_term=not (keep_source_term or "noise.source_term" in changed),
         overwrite=overwrite,
+        settings=settings,
         z_min=z_min,
         z_max=z_max,
         statistic=statistic,
         prior=prior,
         mix=mix,
         match=match,
-        subtypes=subtypes or (),
+        subtypes=subtypes or None,
     )
     print_result(result, out, json)
 

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from eexsim.analyses.folders import claim_folder, make_record, write_results
 from eexsim.analyses.rate.inputs import is_rate_column
-from eexsim.analyses.search.job import detect
+from eexsim.analyses.rate.job import posterior_table
+from eexsim.analyses.search.job import search
 from eexsim.analyses.twins.injections import (
+    CutCheck,
     can_be_twinned,
     check_cuts,
     detect_twins,
@@ -21,21 +22,26 @@ from eexsim.analyses.twins.injections import (
 from eexsim.analyses.twins.rates import infer_rate_from_twins, object_efficiencies
 from eexsim.campaign.runner import check_workers
 from eexsim.config import ConfigLike, load_config
-from eexsim.core.errors import EexsimError, issue_warnings
+from eexsim.core.errors import EexsimError
+from eexsim.core.settings import SettingsLike
+from eexsim.detect.pipeline import Pipeline
 from eexsim.infer.analysis import inside_redshifts, select_sample
 from eexsim.infer.result import RateResult
 from eexsim.infer.settings import RateSettings
-from eexsim.inputs import read_sample
+from eexsim.results import Job, Out, Outputs, Result
 from eexsim.simulate.reporting import Reporting
 from eexsim.simulate.simulator import coverage_warnings
 from eexsim.simulate.sky_term import SourceTerm, measure_source_term
+
+if TYPE_CHECKING:
+    from eexsim.report.page import Page
 
 _FEW_TWINS = 20
 _ALSO_WRITTEN = ("name", "twin_of", "t_exp", "t0", "t_fd", "excess_share")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Twins:
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Twins(Result):
     """The result of `twins`.
 
     Attributes:
@@ -49,42 +55,41 @@ class Twins:
     efficiencies: pd.DataFrame
     table: pd.DataFrame
     detections: pd.DataFrame
-    record: dict[str, Any]
+    source_term: SourceTerm
+    early_cuts: CutCheck
 
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        """The caveats of the rate."""
-        return self.rate.warnings
-
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         return str(self.rate)
 
     def _repr_html_(self) -> str:
         return self.rate._repr_html_()
 
-    def summary(self) -> dict[str, Any]:
-        """What summary.json holds."""
-        counts = {"n_twins": len(self.table), "n_twinned": len(self.efficiencies)}
-        return self.rate.to_dict() | counts | self.record
+    def findings(self) -> dict[str, Any]:
+        return self.rate.to_dict() | {
+            "n_twins": len(self.table),
+            "n_twinned": len(self.efficiencies),
+            "measured_source_term": self.source_term._asdict(),
+            "early_cuts": self.early_cuts._asdict(),
+        }
 
-    def write(self, folder: Path) -> None:
-        """Write the tables, summary.json and report.html into an existing folder."""
+    def outputs(self) -> Outputs:
+        written = [c for c in self.table if c in _ALSO_WRITTEN or is_rate_column(c)]
+        return {
+            "efficiencies.csv": self.efficiencies,
+            "twins.csv": self.table[written],
+            "detections.csv": self.detections,
+            "posterior.csv": posterior_table(self.rate),
+        }
+
+    def page(self) -> Page:
         from eexsim.analyses.twins.report import twins_page
 
-        written = [c for c in self.table if c in _ALSO_WRITTEN or is_rate_column(c)]
-        tables = {
-            "efficiencies": self.efficiencies,
-            "twins": self.table[written],
-            "detections": self.detections,
-            "posterior": pd.DataFrame({"r_x": self.rate.posterior.samples.round(6)}),
-        }
-        page = twins_page(self.rate, self.efficiencies)
-        write_results(folder, tables, self.summary(), page)
+        return twins_page(self.rate, self.efficiencies)
 
 
 def twins(
     sources: Any,
-    out: str | Path | None = None,
+    out: Out = None,
     *,
     catalog: Any = None,
     z: float | None = None,
@@ -93,27 +98,58 @@ def twins(
     fit_source_term: bool = True,
     overwrite: bool = False,
     progress: bool = True,
-    **options: Any,
+    settings: SettingsLike = None,
+    statistic: str | None = None,
+    prior: str | None = None,
+    mix: str | None = None,
+    match: str | None = None,
+    completeness: str | None = None,
+    subtypes: Sequence[str] | None = None,
+    z_min: float | None = None,
+    z_max: float | None = None,
+    effort: float | None = None,
+    seed: int | None = None,
 ) -> Twins:
     """Detect excesses in real light curves and in `config.n` twins of them, and infer R_x.
 
     Args:
-        sources, catalog, z: The sample, as for `detect`.
+        sources, out, catalog, z, overwrite: As for `detect`.
         config: Its `survey` and its redshift range are not read: the sample supplies both.
+        jobs, progress: As for `run`.
         fit_source_term: Replace `noise.source_term` if the sample's own errors rule it out.
-        options: Fields of `RateSettings`, such as `z_max=0.06`.
+        settings, statistic, prior, mix, match, completeness, subtypes, z_min, z_max, effort: As
+            for `rate`.
+        seed: Of the posterior's sampler; by default the configuration's, which draws the twins.
+
+    Returns:
+        `Twins`, with the `rate` and each supernova's `efficiencies`.
+
+    Example:
+        api.twins("lightcurves/", catalog="catalog.csv", z_max=0.06).rate.r_x
     """
     config = load_config(config)
-    settings = RateSettings.parse({"seed": config.seed, **options}, "twins")
-    check_workers(jobs, None)
-    lightcurves, inputs = read_sample(sources, catalog, z, config)
-    folder = None if out is None else claim_folder(out, "twins", overwrite)
-    real = detect(lightcurves, config=config)
+    settings = RateSettings(seed=config.seed).updated(
+        settings,
+        statistic=statistic,
+        prior=prior,
+        mix=mix,
+        match=match,
+        completeness=completeness,
+        subtypes=subtypes,
+        z_min=z_min,
+        z_max=z_max,
+        effort=effort,
+        seed=seed,
+    )
+    check_workers(jobs)
+    job = Job("twins", out, overwrite, config=config, settings=settings)
+    lightcurves = job.read_sample(sources, catalog, z)
+    real = search(lightcurves, Pipeline(config.detector, config.cosmology), config)
     chosen = can_be_twinned(real.table) & inside_redshifts(real.table, settings)
     source_term = measure_source_term(lightcurves, config.seed)
     if fit_source_term:
         used = source_term.or_else(config.noise.source_term)
-        config = config.replace({"noise.source_term": used})
+        job.config = config = config.replace({"noise.source_term": used})
     simulator = make_twin_simulator(config, lightcurves, real.table, chosen)
     select_sample(real.table, settings)  # an empty sample should fail before the work, not after
     if config.n < chosen.sum():
@@ -133,26 +169,26 @@ def twins(
     context["early cuts"] = (
         f"{cuts.passed} supernovae pass; their twins predict {cuts.predicted:.0f}"
     )
-    doubts = [
+    warnings = (
+        *real.warnings,
         *cuts.warnings,
         *_doubts(Reporting.of(lightcurves).detections_only[chosen], config.n),
         *simulator.population.warnings,
         *coverage_warnings(table),
         *rate.warnings,
-    ]
-    checksums = real.checksums | simulator.population.checksums | {"inputs": inputs}
+    )
+    job.checksums |= real.checksums | simulator.population.checksums
     result = Twins(
-        rate=replace(rate, context=context, warnings=(*real.warnings, *doubts)),
+        rate=replace(rate, context=context, warnings=warnings),
         efficiencies=efficiencies,
         table=table,
         detections=real.table,
-        record={"measured_source_term": source_term._asdict(), "early_cuts": cuts._asdict()}
-        | make_record(config, checksums),
+        source_term=source_term,
+        early_cuts=cuts,
+        warnings=warnings,
+        record={"seed": config.seed},
     )
-    issue_warnings(doubts)
-    if folder is not None:
-        result.write(folder)
-    return result
+    return job.finish(result)
 
 
 def _efficiencies(table: pd.DataFrame, originals: pd.DataFrame, flag: str) -> pd.DataFrame:

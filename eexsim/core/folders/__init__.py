@@ -4,6 +4,7 @@ from eexsim.core.folders.manifest import (
     MANIFEST,
     REPORT,
     SUMMARY,
+    is_cut_short,
     read_json,
     read_summary,
 )
@@ -14,6 +15,7 @@ __all__ = [
     "REPORT",
     "SUMMARY",
     "check_folder",
+    "is_cut_short",
     "read_json",
     "read_summary",
     "remove_results",

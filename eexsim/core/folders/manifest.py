@@ -58,3 +58,13 @@ def read_summary(folder: str | Path) -> dict[str, Any]:
             "there. Run it again, with --overwrite."
         )
     return read_json(Path(folder) / SUMMARY)
+
+
+def is_cut_short(path: Path) -> bool:
+    """Whether a result's file is smaller than it was written, and ends in the middle of a line."""
+    manifest = read_manifest(path.parent)
+    if not manifest or path.stat().st_size >= (manifest.files.get(path.name) or 0):
+        return False
+    content = path.read_bytes()
+    header, last = content.partition(b"\n")[0], content.rpartition(b"\n")[2]
+    return not content or (bool(last) and last.count(b",") < header.count(b","))

@@ -6,17 +6,14 @@ import contextlib
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from eexsim.core.errors import EexsimError, first_few
 from eexsim.core.folders.manifest import MANIFEST, Manifest, read_manifest
-from eexsim.core.folders.unlisted import UNKNOWN, infer_manifest
-
-# A campaign is a result before it has a report, so these make a folder that of `run`.
-CAMPAIGN_FILES = ("campaign.h5", "unfinished/provenance.json")
+from eexsim.core.folders.unlisted import holds_campaign, infer_manifest
 
 _STAGING = ".staging"
 
@@ -25,27 +22,29 @@ def _current(folder: Path, command: str) -> Manifest:
     """What `command` has in `folder`. Not even `--overwrite` replaces another's results."""
     manifest = read_manifest(folder) or infer_manifest(folder) or Manifest(command, {})
     gone = sum(not (folder / name).exists() for name in manifest.files)
-    if manifest.command != UNKNOWN and manifest.complete and 2 * gone >= len(manifest.files):
+    if manifest.complete and 2 * gone >= len(manifest.files):
         # The user has cleared the folder, and may since have put other files under these names.
         left = {name: size for name, size in manifest.files.items() if _size(folder / name) == size}
         manifest = Manifest(manifest.command if left else command, left)
-    is_campaign = any((folder / name).exists() for name in CAMPAIGN_FILES)
-    if manifest.command != command or (is_campaign and command != "run"):
+    if manifest.command != command or (holds_campaign(folder) and command != "run"):
         raise EexsimError(f"{folder} holds another command's results. Choose another --out.")
     return manifest
 
 
-def check_folder(out: str | Path, command: str, overwrite: bool) -> None:
-    """Refuse now what would be refused after the work. Nothing is created."""
+def check_folder(
+    out: str | Path, command: str, overwrite: bool, writes: Iterable[str] = ()
+) -> None:
+    """Refuse now what would be refused after the work, which `writes` at least these files."""
     folder = Path(out)
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
         cause = "is read-only" if nearest.is_dir() else "is not a folder"
         raise EexsimError(f"cannot create the folder {folder}: {nearest} {cause}")
     if folder.is_dir():
-        _current(folder, command)
+        old = _current(folder, command).files
         if not overwrite and {entry.name for entry in folder.iterdir()} - {_STAGING, MANIFEST}:
             raise EexsimError(f"{folder} is not empty. Choose another --out, or pass --overwrite.")
+        _refuse_users_files(folder, command, writes, old)
 
 
 @contextlib.contextmanager
@@ -102,11 +101,7 @@ def _replace(folder: Path, staged: Path, command: str) -> None:
         for path in sorted(staged.rglob("*"))
         if path.is_file()
     }
-    if in_the_way := [name for name in new if _is_users(folder, name, name in old)]:
-        raise EexsimError(
-            f"{folder} holds {first_few(in_the_way)}, which `eexsim {command}` did not write and "
-            "would replace. Move that away, or choose another --out."
-        )
+    _refuse_users_files(folder, command, new, old)
     _write_manifest(folder, Manifest(command, {**old, **new}, complete=False))
     for name, size in old.items():
         path = folder / name
@@ -122,6 +117,16 @@ def _replace(folder: Path, staged: Path, command: str) -> None:
 
 def _size(path: Path) -> int:
     return path.stat().st_size if path.is_file() else -1
+
+
+def _refuse_users_files(
+    folder: Path, command: str, new: Iterable[str], old: Collection[str]
+) -> None:
+    if in_the_way := [name for name in new if _is_users(folder, name, name in old)]:
+        raise EexsimError(
+            f"{folder} holds {first_few(in_the_way)}, which `eexsim {command}` did not write and "
+            "would replace. Move that away, or choose another --out."
+        )
 
 
 def _is_users(folder: Path, name: str, listed: bool) -> bool:

@@ -54,16 +54,25 @@ _FILES = {
 }
 
 
-def infer_manifest(folder: Path) -> Manifest | None:
-    """From summary.json; None without one. One that is not ours has the command `UNKNOWN`."""
-    if not (folder / SUMMARY).exists():
-        return None
+def holds_campaign(folder: Path) -> bool:
+    """A campaign is a result before it has a summary, and its folder is that of `run`."""
+    return any((folder / name).exists() for name in ("campaign.h5", "unfinished/provenance.json"))
+
+
+def _infer_command(folder: Path) -> str:
     summary = read_json(folder / SUMMARY, "Delete it, or choose another --out.")
     if not {"versions", "runs"} & set(summary):
-        return Manifest(UNKNOWN, {})
+        return UNKNOWN
     by_key = (command for key, command in _COMMAND_BY_KEY.items() if key in summary)
     is_detect = "methods" in summary or set(summary) == _RECORD_KEYS
-    command = summary.get("command") or next(by_key, "detect" if is_detect else UNKNOWN)
+    return summary.get("command") or next(by_key, "detect" if is_detect else UNKNOWN)
+
+
+def infer_manifest(folder: Path) -> Manifest | None:
+    """None without a result. A summary.json that is not ours has the command `UNKNOWN`."""
+    if not (holds_campaign(folder) or (folder / SUMMARY).exists()):
+        return None
+    command = "run" if holds_campaign(folder) else _infer_command(folder)
     patterns = [SUMMARY, REPORT, *_FILES.get(command, "").split()]
     sizes: dict[Path, int | None] = {
         path: path.stat().st_size for pattern in patterns for path in folder.glob(pattern)

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import re
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from eexsim.core.errors import EexsimError
-from eexsim.core.settings import Settings
+from eexsim.core.settings import Settings, read_toml
 from eexsim.data.locations import SURVEY_LOGS
 
 Dec = Annotated[float, Field(ge=-90, le=90)]
@@ -160,11 +158,7 @@ def shipped_plans() -> dict[str, Path]:
 
 def read_plan(path: str | Path, changes: Mapping[str, Any] | None = None) -> Plan:
     """The plan in a TOML file, with `changes` to its keys."""
-    try:
-        values = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise EexsimError(f"{path}: cannot be read as a TOML plan ({error})") from None
-    plan = Plan.parse(values, str(path))
+    plan = Plan.parse(read_toml(path), str(path))
     dotted = {"depth_time": plan.depth_time or plan.exposure_time}
     for key, value in (changes or {}).items():
         inner = value if isinstance(value, Mapping) else None

@@ -8,8 +8,8 @@ from scipy import stats
 
 from eexsim.analyses.magee import first_light_counts as counts
 from eexsim.analyses.magee.recovery import statistics as recovery
+from eexsim.analyses.magee.settings import MageeSettings
 from eexsim.analyses.magee.volumetric import Exposure, volumetric_rate
-from eexsim.analyses.magee.young_sample import MageeSettings
 from eexsim.core.cosmology import Cosmology
 from eexsim.core.errors import EexsimError
 from eexsim.infer.settings import RateSettings

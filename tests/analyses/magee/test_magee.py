@@ -8,8 +8,9 @@ import pytest
 
 from eexsim.analyses.campaigns.job import run
 from eexsim.analyses.magee import injections as young
-from eexsim.analyses.magee.job import magee_rates
-from eexsim.analyses.magee.young_sample import AGE_CHANCES, MageeSettings, fit_ages, select_young
+from eexsim.analyses.magee.job import magee
+from eexsim.analyses.magee.settings import MageeSettings
+from eexsim.analyses.magee.young_sample import AGE_CHANCES, fit_ages, select_young
 from eexsim.campaign.engine import make_simulator
 from eexsim.config import load_config
 from eexsim.core.errors import EexsimError
@@ -52,7 +53,7 @@ def test_fields_come_as_numbers_or_from_a_plan():
 
 def test_a_known_rate_is_recovered_from_light_curves(config, normal, tmp_path):
     options = SELECTION | {"reference_share": 0.5, "completeness": "none"}
-    result = magee_rates(normal.block(7, 0).lightcurves, tmp_path, config=config, **options)
+    result = magee(normal.block(7, 0).lightcurves, tmp_path, config=config, **options)
     explosions = 600 / 0.5  # every one is listed, where the analysis is told that half are
     assert result.volumetric.rate == pytest.approx(explosions / normal.volume_time, rel=0.2)
     summary = json.loads((tmp_path / "summary.json").read_text())
@@ -99,7 +100,7 @@ def test_injections_are_stacked_before_they_lose_their_faint_points():
 )
 def test_impossible_selections_are_refused(config, normal, options, message):
     with pytest.raises(EexsimError, match=message):
-        magee_rates(normal.block(7, 0).lightcurves.take(range(20)), config=config, **options)
+        magee(normal.block(7, 0).lightcurves.take(range(20)), config=config, **options)
 
 
 def test_the_command_reads_real_files(cli, real_data, tmp_path):

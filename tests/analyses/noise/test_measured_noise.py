@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from eexsim.analyses.noise.estimators import fit_tails
-from eexsim.analyses.noise.job import measure_noise
+from eexsim.analyses.noise.job import noise
 from eexsim.campaign.engine import make_simulator
 from eexsim.config import load_config
 from eexsim.core.errors import EexsimError
@@ -38,7 +38,7 @@ def photometry():
 
 def test_known_settings_come_back_as_a_configuration(photometry, tmp_path):
     changes = {"survey.depth_shift": 1.0, "population.salt.scatter": 0.2}
-    result = measure_noise(photometry, tmp_path, config=load_config("ztf-builtin", changes))
+    result = noise(photometry, tmp_path, config=load_config("ztf-builtin", changes))
     config = load_config(tmp_path / "noise.toml")
     assert config.survey.depth_offsets == pytest.approx(OFFSETS, abs=0.02)
     assert config.survey.depth_shift == 0
@@ -61,13 +61,13 @@ def test_gaussian_pulls_have_no_outliers_and_one_wild_pull_adds_few():
 def test_baseline_offsets_are_reported_as_correlated_noise(photometry):
     real = photometry.take(range(60))
     offset = np.random.default_rng(0).normal(0, 1, len(real))[real.owner] * real.fluxerr
-    result = measure_noise(replace(real, flux=real.flux + offset))
+    result = noise(replace(real, flux=real.flux + offset))
     assert any("correlation" in text for text in result.warnings)
 
 
 def test_without_positions_only_the_tails_are_measured(photometry):
     real = photometry.take(range(60))
-    result = measure_noise(replace(real, meta=real.meta.assign(ra=np.nan)))
+    result = noise(replace(real, meta=real.meta.assign(ra=np.nan)))
     assert "survey.depth_offsets" not in result.changes
     assert result.changes["noise.outlier_fraction"] > 0.02
     assert any("lack ra and dec" in text for text in result.warnings)
@@ -77,14 +77,14 @@ def test_upper_limits_give_depths_but_no_tails(photometry):
     real = photometry.take(range(60))
     faint = real.flux < 5 * real.fluxerr
     real = replace(real, flux=np.where(faint, 0, real.flux), is_limit=faint)
-    result = measure_noise(real)
+    result = noise(real)
     assert result.tails is None
     assert result.changes["survey.depth_offsets"]["ztfg"] == pytest.approx(-0.7, abs=0.03)
 
 
 def test_photometry_without_a_baseline_is_refused(photometry):
     with pytest.raises(EexsimError, match="forced photometry"):
-        measure_noise(photometry.take(range(10)), days_before_peak=2000)
+        noise(photometry.take(range(10)), days_before_peak=2000)
 
 
 def test_real_forced_photometry_is_shallower_than_the_log(cli, real_data, tmp_path):

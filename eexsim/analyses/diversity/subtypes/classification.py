@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from eexsim.analyses.diversity.subtypes.names import UNTYPED, standard_subtype
-from eexsim.analyses.diversity.tables import Result, require_columns
+from eexsim.analyses.diversity.tables import TableResult, plain_table, require_columns
 from eexsim.core.errors import EexsimError, first_few
+from eexsim.results import Outputs
+
+if TYPE_CHECKING:
+    from eexsim.report.page import Page
 
 CLASSES = ("snia", "snia-norm", "snia-91T", "snia-91bg", "snia-other", "non-snia", "unclear")
 ROLES = ("user", "expert", "arbiter")
@@ -16,6 +22,25 @@ NEEDS_ARBITER = "needs arbiter"
 
 _MIN_USERS, _MIN_EXPERTS = 3, 2
 _SUBTYPES = {name: standard_subtype(name) for name in CLASSES}
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Classifications(TableResult):
+    """`table` has each supernova's class, and the `source` that decided it."""
+
+    def __str__(self) -> str:
+        return plain_table(self.table.value_counts(["subtype", "source"]).reset_index())
+
+    def findings(self) -> dict[str, Any]:
+        return {key: self.table[key].value_counts().to_dict() for key in ("subtype", "source")}
+
+    def outputs(self) -> Outputs:
+        return {"classifications.csv": self.table}
+
+    def page(self) -> Page:
+        from eexsim.analyses.diversity.subtypes.report import classification_page
+
+        return classification_page(self)
 
 
 def consensus(votes: Sequence[str], quorum: int) -> tuple[str | None, str]:
@@ -61,7 +86,7 @@ def _spelled(cells: pd.Series, known: Sequence[str], source: str) -> pd.Series:
     return values
 
 
-def combine_classifications(votes: pd.DataFrame, source: str = "votes") -> Result:
+def combine_classifications(votes: pd.DataFrame, source: str = "votes") -> Classifications:
     """One row per supernova: `name, subtype, classification, source, rule, n_votes`.
 
     `votes` has the columns `name, user, classification` and, optionally, `role` (`user`, `expert`
@@ -90,4 +115,4 @@ def combine_classifications(votes: pd.DataFrame, source: str = "votes") -> Resul
         caveats.append(
             f"{len(open_cases)} supernova(e) need an arbiter: {first_few(open_cases, 5)}."
         )
-    return Result(table=table, warnings=tuple(caveats))
+    return Classifications(table=table, warnings=tuple(caveats))

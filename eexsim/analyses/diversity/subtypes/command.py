@@ -27,8 +27,9 @@ from eexsim.cli.options import (
     Redshift,
     RunDir,
     Seed,
+    SettingsFile,
 )
-from eexsim.cli.printing import print_report_path, print_table
+from eexsim.cli.printing import print_result
 
 
 def classify(
@@ -39,9 +40,7 @@ def classify(
     """Turn several classifications of each supernova into one."""
     from eexsim.analyses.diversity.subtypes.job import classify
 
-    table = classify(votes, out, overwrite=overwrite).table
-    print_table(table.value_counts(["subtype", "source"]).reset_index())
-    print_report_path(out)
+    print_result(classify(votes, out, overwrite=overwrite), out)
 
 
 def shapes(
@@ -51,13 +50,14 @@ def shapes(
     z: Redshift = None,
     config: ConfigOption = "ztf",
     jobs: Jobs = None,
+    file: SettingsFile = None,
     assignments: Assignments = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Measure peaks, declines and colours; flag the peculiar."""
     from eexsim.analyses.diversity.subtypes.job import ShapeSettings, shapes
 
-    settings, resolved = configure_job(ShapeSettings, config, assignments)
+    settings, resolved = configure_job(ShapeSettings, file, config, assignments)
     result = shapes(
         paths,
         out,
@@ -68,23 +68,21 @@ def shapes(
         jobs=jobs,
         overwrite=overwrite,
     )
-    print_table(result.cut_flow)
-    print(f"{result.table['flag_peculiar'].sum()} photometrically peculiar.")
-    print_report_path(out)
+    print_result(result, out)
 
 
 def hosts(
     catalog: Supernovae,
     out: Out,
+    file: SettingsFile = None,
     assignments: Assignments = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Compare the subtypes' hosts by 1-D and 2-D KS tests."""
     from eexsim.analyses.diversity.subtypes.job import HostSettings, hosts
 
-    settings = settings_of(HostSettings, assignments)
-    print_table(hosts(catalog, out, settings=settings, overwrite=overwrite).table, digits=3)
-    print_report_path(out)
+    settings = settings_of(HostSettings, file, assignments)
+    print_result(hosts(catalog, out, settings=settings, overwrite=overwrite), out)
 
 
 def efficiency(
@@ -93,6 +91,7 @@ def efficiency(
     n: Count = None,
     seed: Seed = None,
     jobs: Jobs = None,
+    file: SettingsFile = None,
     assignments: Assignments = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -103,14 +102,10 @@ def efficiency(
     from eexsim.analyses.diversity.subtypes.job import EfficiencySettings, efficiency
 
     settings, resolved = configure_job(
-        EfficiencySettings, config, assignments, EFFICIENCY_KEYS, n=n, seed=seed
+        EfficiencySettings, file, config, assignments, EFFICIENCY_KEYS, n=n, seed=seed
     )
     result = efficiency(resolved, out, settings=settings, jobs=jobs, overwrite=overwrite)
-    print(
-        f"{settings.n:,} transients. Plateau of the efficiency: {result.plateau:.3f}, "
-        f"or {result.plateau_within_log:.3f} for those that peak within the log."
-    )
-    print_report_path(out)
+    print_result(result, out)
 
 
 def fractions(
@@ -120,16 +115,16 @@ def fractions(
     shapes: Annotated[
         Path | None, typer.Option(metavar="DIR", help="That of `subtypes shapes`, for the untyped.")
     ] = None,
+    file: SettingsFile = None,
     assignments: Assignments = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Give the subtypes' fractions, corrected by 1 / efficiency."""
     from eexsim.analyses.diversity.subtypes.job import FractionSettings, fractions
 
-    settings = settings_of(FractionSettings, assignments)
+    settings = settings_of(FractionSettings, file, assignments)
     result = fractions(supernovae, grid, out, shapes=shapes, settings=settings, overwrite=overwrite)
-    print_table(result.table[["subtype", "n", "fraction", "error", "uncorrected"]], digits=3)
-    print_report_path(out)
+    print_result(result, out)
 
 
 def excess_rate(
@@ -139,27 +134,18 @@ def excess_rate(
         Path, typer.Option(metavar="DIR", help="The folder of `subtypes fractions`.")
     ],
     out: Out,
+    file: SettingsFile = None,
     assignments: Assignments = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Combine R_x by subtype and the fractions into one rate."""
     from eexsim.analyses.diversity.subtypes.job import RateSettings, excess_rate
 
-    settings = settings_of(RateSettings, assignments)
+    settings = settings_of(RateSettings, file, assignments)
     result = excess_rate(
         run_dir, detections, fractions, out, settings=settings, overwrite=overwrite
     )
-    print_table(result.table.drop(columns=["lo95", "hi95"]), digits=3)
-    print(
-        "R_x of all subtypes: {median:.1%} (68%: {lo68:.1%} to {hi68:.1%}; "
-        "95%: {lo95:.1%} to {hi95:.1%})".format(**result.r_x)
-    )
-    print(
-        "  68% if the subtypes err together: {lo68:.1%} to {hi68:.1%}".format(**result.correlated)
-    )
-    for label, text in result.context.items():
-        print(f"  {label}: {text}")
-    print_report_path(out)
+    print_result(result, out)
 
 
 def register(app: typer.Typer) -> None:

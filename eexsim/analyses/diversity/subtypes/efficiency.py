@@ -10,14 +10,14 @@ from __future__ import annotations
 import functools
 import time
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
 from eexsim.analyses.diversity.subtypes.efficiency_grid import AXES, EfficiencyGrid
-from eexsim.analyses.diversity.tables import Result
+from eexsim.analyses.diversity.tables import TableResult
 from eexsim.campaign.engine import Injector, Task, make_simulator
 from eexsim.campaign.plan import split_into_tasks
 from eexsim.campaign.runner import compute_blocks
@@ -29,10 +29,14 @@ from eexsim.detect.prepare import prepare
 from eexsim.models.salt import load_salt
 from eexsim.photometry.dust import milky_way_ebv
 from eexsim.photometry.lightcurves import LightCurves
+from eexsim.results import Outputs
 from eexsim.simulate.noise import add_noise, sky_noise
 from eexsim.simulate.placement import draw_redshifts
 from eexsim.simulate.simulator import Injections, Simulator, observable
 from eexsim.simulate.sources import Sampling
+
+if TYPE_CHECKING:
+    from eexsim.report.page import Page
 
 PLATEAU_BRIGHTER_THAN = -18.0  # M_B
 
@@ -74,8 +78,8 @@ class EfficiencySettings(Settings):
         return self
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Efficiency(Result):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Efficiency(TableResult):
     """`table` is the efficiency against M_B. `plateau` is its level for bright transients.
 
     `plateau_within_log` counts only those that peak between the log's first and last exposure.
@@ -87,6 +91,24 @@ class Efficiency(Result):
     plateau_within_log: float
     cpu_seconds: float
     checksums: dict[str, str]
+
+    def __str__(self) -> str:
+        return (
+            f"{self.grid.simulated.sum():,} transients. Plateau of the efficiency: "
+            f"{self.plateau:.3f}, or {self.plateau_within_log:.3f} for those that peak "
+            "within the log."
+        )
+
+    def findings(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in ("plateau", "plateau_within_log", "cpu_seconds")}
+
+    def outputs(self) -> Outputs:
+        return {"grid.csv": self.grid.to_table(), "by_magnitude.csv": self.table}
+
+    def page(self) -> Page:
+        from eexsim.analyses.diversity.subtypes.report import efficiency_page
+
+        return efficiency_page(self)
 
 
 @functools.lru_cache(maxsize=1)

@@ -4,17 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from eexsim.analyses.diversity.subtypes.names import NORMAL, UNTYPED, subtypes_of
-from eexsim.analyses.diversity.tables import Result, require_columns
+from eexsim.analyses.diversity.tables import TableResult, plain_table, records, require_columns
 from eexsim.core.errors import first_few
 from eexsim.infer.analysis import TooLittleData
 from eexsim.infer.excess_fraction import infer_rate
 from eexsim.infer.result import describe_weights
 from eexsim.infer.settings import RateSettings
+from eexsim.results import Outputs
+
+if TYPE_CHECKING:
+    from eexsim.report.page import Page
 
 QUANTILES = {"median": 0.5, "lo68": 0.1587, "hi68": 0.8413, "lo95": 0.025, "hi95": 0.975}
 
@@ -22,8 +27,8 @@ _N_DRAWS = 20_000
 _UNINFORMED = 0.7  # a posterior this wide, as a share of the prior's width, is mostly prior
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class OverallRate(Result):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class OverallRate(TableResult):
     """`table` is by subtype; `samples` are draws of the overall rate.
 
     They take the subtypes' errors as independent, which holds for counting errors. An error in
@@ -38,6 +43,35 @@ class OverallRate(Result):
     def r_x(self) -> dict[str, float]:
         """`median, lo68, hi68, lo95, hi95`, as fractions."""
         return _quantiles(self.samples)
+
+    def __str__(self) -> str:
+        overall = "{median:.1%} (68%: {lo68:.1%} to {hi68:.1%}; 95%: {lo95:.1%} to {hi95:.1%})"
+        lines = [
+            plain_table(self.table.drop(columns=["lo95", "hi95"]), digits=3),
+            "",
+            f"R_x of all subtypes: {overall.format(**self.r_x)}",
+            "  68% if the subtypes err together: {lo68:.1%} to {hi68:.1%}".format(
+                **self.correlated
+            ),
+            *(f"  {label}: {text}" for label, text in self.context.items()),
+        ]
+        return "\n".join(lines)
+
+    def findings(self) -> dict[str, Any]:
+        return {
+            "r_x": self.r_x,
+            "r_x_if_correlated": self.correlated,
+            **self.context,
+            "subtypes": records(self.table, "subtype"),
+        }
+
+    def outputs(self) -> Outputs:
+        return {"rates.csv": self.table}
+
+    def page(self) -> Page:
+        from eexsim.analyses.diversity.subtypes.report import excess_rate_page
+
+        return excess_rate_page(self)
 
 
 def _quantiles(draws: np.ndarray) -> dict[str, float]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -17,10 +18,12 @@ from eexsim.analyses.diversity.subtypes.names import (
     subtypes_of,
 )
 from eexsim.analyses.diversity.tables import (
-    Result,
+    TableResult,
     apply_cuts,
     numbers,
     passed_coverage,
+    plain_table,
+    records,
     require_columns,
 )
 from eexsim.core.errors import EexsimError, first_few
@@ -28,6 +31,10 @@ from eexsim.core.settings import Range, Settings
 from eexsim.models.salt import SaltModel
 from eexsim.photometry.bands import get_band
 from eexsim.photometry.lightcurves import flux_to_magnitude
+from eexsim.results import Outputs
+
+if TYPE_CHECKING:
+    from eexsim.report.page import Page
 
 _N_GRID_DRAWS = 40
 _DOMINANT = 0.05  # share of the corrected total above which one supernova is worth a warning
@@ -45,13 +52,27 @@ class FractionSettings(Settings):
     seed: int = Field(0, ge=0, description="Seed for propagating the grid's own noise.")
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Fractions(Result):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Fractions(TableResult):
     """`table` is by subtype, with the `covariance` of its fractions; `supernovae` has weights."""
 
     covariance: np.ndarray
     supernovae: pd.DataFrame
     cut_flow: pd.DataFrame
+
+    def __str__(self) -> str:
+        return plain_table(self.table[["subtype", "n", "fraction", "error", "uncorrected"]], 3)
+
+    def findings(self) -> dict[str, Any]:
+        return {"fractions": records(self.table, "subtype"), "covariance": self.covariance}
+
+    def outputs(self) -> Outputs:
+        return {"fractions.csv": self.table, "supernovae.csv": self.supernovae}
+
+    def page(self) -> Page:
+        from eexsim.analyses.diversity.subtypes.report import fractions_page
+
+        return fractions_page(self)
 
 
 def salt_colour(model: SaltModel, x1: np.ndarray, c: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,18 @@ from pydantic import Field
 
 from eexsim.analyses.diversity.subtypes.ks import ks_2d
 from eexsim.analyses.diversity.subtypes.names import NORMAL, in_order, standard_subtype, subtypes_of
-from eexsim.analyses.diversity.tables import Result, numbers, require_columns
+from eexsim.analyses.diversity.tables import (
+    TableResult,
+    numbers,
+    plain_table,
+    require_columns,
+)
 from eexsim.core.errors import EexsimError
 from eexsim.core.settings import Settings
+from eexsim.results import Outputs
+
+if TYPE_CHECKING:
+    from eexsim.report.page import Page
 
 PROPERTIES = ("host_logmass", "host_colour", "local_logmass", "local_colour", "d_dlr")
 PLANES = (("host_logmass", "host_colour"), ("local_logmass", "local_colour"))
@@ -29,12 +39,26 @@ class HostSettings(Settings):
     seed: int = Field(0, ge=0, description="Seed of the shuffles.")
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class HostComparison(Result):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class HostComparison(TableResult):
     """`table` holds the tests, `medians` each subtype's medians and `hosts` the rows used."""
 
     medians: pd.DataFrame
     hosts: pd.DataFrame
+
+    def __str__(self) -> str:
+        return plain_table(self.table, digits=3)
+
+    def findings(self) -> dict[str, Any]:
+        return {"tests": self.table.to_dict("records")}
+
+    def outputs(self) -> Outputs:
+        return {"tests.csv": self.table, "medians.csv": self.medians}
+
+    def page(self) -> Page:
+        from eexsim.analyses.diversity.subtypes.report import hosts_page
+
+        return hosts_page(self)
 
 
 def _test(own: np.ndarray, other: np.ndarray, settings: HostSettings) -> dict[str, float]:

@@ -9,10 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eexsim.analyses.diversity.inputs import Folder, Job, Table, source_name
-from eexsim.analyses.diversity.subtypes import report
-from eexsim.analyses.diversity.subtypes import shapes_report as shape_report
-from eexsim.analyses.diversity.subtypes.classification import combine_classifications
+from eexsim.analyses.diversity.inputs import (
+    Supernovae,
+    read_and_fit,
+    read_result,
+    read_supernovae,
+    source_name,
+)
+from eexsim.analyses.diversity.subtypes.classification import (
+    Classifications,
+    combine_classifications,
+)
 from eexsim.analyses.diversity.subtypes.efficiency import (
     Efficiency,
     EfficiencySettings,
@@ -29,101 +36,129 @@ from eexsim.analyses.diversity.subtypes.fractions import (
 from eexsim.analyses.diversity.subtypes.hosts import HostComparison, HostSettings, compare_hosts
 from eexsim.analyses.diversity.subtypes.shapes import Shapes, ShapeSettings, measure_shapes
 from eexsim.analyses.diversity.tables import (
-    Result,
     numbers,
-    records,
     require_columns,
     with_peak_magnitudes,
 )
 from eexsim.analyses.rate import inputs as rate_inputs
 from eexsim.analyses.rate.job import within_campaign
-from eexsim.campaign.store import Campaign
-from eexsim.config import Config, ConfigLike, load_config
+from eexsim.config import Config, ConfigLike
 from eexsim.core.errors import EexsimError
-from eexsim.core.tabular import read_table
+from eexsim.core.settings import SettingsLike
 from eexsim.infer.settings import RateSettings
+from eexsim.inputs import read_user_table
 from eexsim.models.salt import load_salt
+from eexsim.results import Job, Out
 
 
-def classify(votes: Table, out: Folder = None, *, overwrite: bool = False) -> Result:
-    """One class per supernova from rows of `name, user, classification` and optionally `role`."""
+def classify(
+    votes: str | Path | pd.DataFrame, out: Out = None, *, overwrite: bool = False
+) -> Classifications:
+    """One class per supernova, from several people's votes.
+
+    Args:
+        votes: A table or a file with `name, user, classification` and optionally `role`.
+        out, overwrite: As for `detect`.
+
+    Returns:
+        `Classifications`, whose `table` has a row per supernova.
+
+    Example:
+        api.subtypes.classify("votes.csv").table
+    """
     job, source = Job("subtypes classify", out, overwrite), source_name(votes)
     if not isinstance(votes, pd.DataFrame):
         columns = ("name", "user", "classification", "role")
-        path, votes = Path(votes), read_table(votes, expect=columns, text=columns)
-        if lines := votes.attrs.get("malformed"):
-            raise EexsimError(f"{path}, line {lines[0]}: the cells do not match the header")
-        job.note(path)
-    result = combine_classifications(votes.replace("", np.nan), source)
-    counts = {key: result.table[key].value_counts().to_dict() for key in ("subtype", "source")}
-    tables = {"classifications": result.table}
-    return job.finish(result, None, tables, counts, report.classification_page)
+        path, votes = Path(votes), read_user_table(votes, columns, columns)
+        job.note_inputs([path])
+    return job.finish(combine_classifications(votes.replace("", np.nan), source))
 
 
 def hosts(
-    catalog: Table,
-    out: Folder = None,
+    catalog: Supernovae,
+    out: Out = None,
     *,
-    settings: HostSettings | None = None,
+    settings: SettingsLike = None,
     overwrite: bool = False,
 ) -> HostComparison:
-    """KS tests of the hosts by subtype, from a catalogue or the folder of `detect`."""
-    job, settings = Job("subtypes hosts", out, overwrite), settings or HostSettings()
-    result = compare_hosts(job.read_supernovae(catalog)[0], settings, source_name(catalog))
-    tables = {"tests": result.table, "medians": result.medians}
-    findings = {"tests": result.table.to_dict("records")}
-    return job.finish(result, settings, tables, findings, report.hosts_page)
+    """KS tests of the hosts by subtype.
+
+    Args:
+        catalog: A catalogue with subtypes and hosts, or the result or folder of `detect`.
+        out, overwrite: As for `detect`.
+        settings: A `HostSettings`, or its keys as a dictionary or a TOML file.
+
+    Returns:
+        A `HostComparison`, whose `table` has the tests.
+
+    Example:
+        api.subtypes.hosts("catalog.csv").medians
+    """
+    settings = HostSettings.resolve(settings)
+    job = Job("subtypes hosts", out, overwrite, settings=settings)
+    table, _ = read_supernovae(job, catalog)
+    return job.finish(compare_hosts(table, settings, source_name(catalog)))
 
 
 def shapes(
     sources: Any,
-    out: Folder = None,
+    out: Out = None,
     *,
     catalog: Any = None,
     z: float | None = None,
     config: ConfigLike = "ztf",
-    settings: ShapeSettings | None = None,
+    settings: SettingsLike = None,
     jobs: int | None = None,
     overwrite: bool = False,
 ) -> Shapes:
-    """Gaussian-process peaks, declines and colours of light curves, given as to `detect`."""
-    job, config = Job("subtypes shapes", out, overwrite), load_config(config)
-    settings = settings or ShapeSettings()
-    result = measure_shapes(job.fit(sources, catalog, z, config), settings, jobs)
+    """Gaussian-process peaks, declines and colours of light curves.
+
+    Args:
+        sources, out, catalog, z, config, overwrite: As for `detect`.
+        settings: A `ShapeSettings`, or its keys as a dictionary or a TOML file.
+        jobs: As for `run`.
+
+    Returns:
+        `Shapes`, whose `table` has a row per supernova.
+
+    Example:
+        api.subtypes.shapes("lightcurves/", settings={"kernel": "matern"}).table["dm15_g"]
+    """
+    settings = ShapeSettings.resolve(settings)
+    job = Job("subtypes shapes", out, overwrite, config=config, settings=settings)
+    result = measure_shapes(read_and_fit(job, sources, catalog, z), settings, jobs)
     templates = {settings.k_correction, *settings.k_correction_by_subtype.values()}
-    job.note(*map(Path, sorted(templates - {"salt", "none"})))
-    table = result.table
-    findings = {
-        "n_supernovae": len(table),
-        **{f"n_{name}": int(table[f"in_{name}"].sum()) for name in ("gr", "gri")},
-        "peculiar": table["name"][table["flag_peculiar"].fillna(False)].tolist(),
-        "loci": {name: locus and locus._asdict() for name, locus in result.loci.items()},
-        "dm15_g_against_x1": records(result.decline_relation, "term"),
-    }
-    tables = {"shapes": table, "cut_flow": result.cut_flow}
-    return job.finish(
-        result, settings, tables, findings, lambda r: shape_report.shapes_page(r, settings)
-    )
+    job.note_inputs(map(Path, sorted(templates - {"salt", "none"})))
+    return job.finish(result)
 
 
 def efficiency(
     config: ConfigLike = "ztf",
-    out: Folder = None,
+    out: Out = None,
     *,
-    settings: EfficiencySettings | None = None,
+    settings: SettingsLike = None,
     jobs: int | None = None,
     overwrite: bool = False,
 ) -> Efficiency:
-    """The share of transients that pass the coverage cut, on a grid of x1, c and M_B."""
-    job, settings = Job("subtypes efficiency", out, overwrite), settings or EfficiencySettings()
-    job.config = load_config(config)
-    result = simulate_efficiency(job.config, settings, jobs)
+    """The share of transients that pass the coverage cut, on a grid of x1, c and M_B.
+
+    Args:
+        config: The survey, its noise, the template and the coverage cut.
+        out, overwrite: As for `detect`.
+        settings: An `EfficiencySettings`, or its keys as a dictionary or a TOML file.
+        jobs: As for `run`.
+
+    Returns:
+        An `Efficiency`, with the `grid` that `fractions` takes.
+
+    Example:
+        api.subtypes.efficiency("ztf", settings={"n": 1_000_000}).plateau
+    """
+    settings = EfficiencySettings.resolve(settings)
+    job = Job("subtypes efficiency", out, overwrite, config=config, settings=settings)
+    result = simulate_efficiency(config, settings, jobs)
     job.checksums |= result.checksums
-    findings = {
-        key: getattr(result, key) for key in ("plateau", "plateau_within_log", "cpu_seconds")
-    }
-    tables = {"grid": result.grid.to_table(), "by_magnitude": result.table}
-    return job.finish(result, settings, tables, findings, report.efficiency_page)
+    return job.finish(result)
 
 
 def _with_colours(table: pd.DataFrame, measured: pd.DataFrame | None, model: str) -> pd.DataFrame:
@@ -139,35 +174,44 @@ def _with_colours(table: pd.DataFrame, measured: pd.DataFrame | None, model: str
 
 
 def fractions(
-    supernovae: Table,
+    supernovae: Supernovae,
     grid: str | Path | Efficiency,
-    out: Folder = None,
+    out: Out = None,
     *,
     shapes: str | Path | Shapes | None = None,
-    settings: FractionSettings | None = None,
+    settings: SettingsLike = None,
     overwrite: bool = False,
 ) -> Fractions:
     """Efficiency-corrected subtype fractions.
 
     Args:
-        supernovae: The folder of `detect` or `template fit`, or a catalogue such as DR2's with
-            `name, z, x0, x1, c, subtype, lccoverage_flag`.
-        grid: The folder or the result of `efficiency`.
-        shapes: Those of `shapes`, whose colours sort the untyped. Without them SALT's do.
+        supernovae: The result or folder of `detect` or `template.fit`, or a catalogue such as DR2's
+            with `name, z, x0, x1, c, subtype, lccoverage_flag`.
+        grid: The result or folder of `efficiency`.
+        out, overwrite: As for `detect`.
+        shapes: That of `shapes`, whose colours sort the untyped. Without it SALT's do.
+        settings: A `FractionSettings`, or its keys as a dictionary or a TOML file.
+
+    Returns:
+        `Fractions`, whose `table` has a row per subtype.
+
+    Example:
+        api.subtypes.fractions("catalog.csv", api.subtypes.efficiency()).table
     """
-    job, settings = Job("subtypes fractions", out, overwrite), settings or FractionSettings()
+    settings = FractionSettings.resolve(settings)
+    job = Job("subtypes fractions", out, overwrite, settings=settings)
     if isinstance(grid, Efficiency):
         cells, config = grid.grid, grid.config
     else:
-        table, summary = job.read_result(grid, "subtypes efficiency", "grid.csv")
+        table, summary = read_result(job, grid, "subtypes efficiency", "grid.csv")
         cells = EfficiencyGrid.from_table(table, str(grid))
         config = Config.parse(summary["config"], str(grid))
     job.config, model, source = config, config.population.salt.model, source_name(supernovae)
-    table, fitted_with = job.read_supernovae(supernovae)
+    table, fitted_with = read_supernovae(job, supernovae)
     if fitted_with and fitted_with.detector.coverage != config.detector.coverage:
-        job.caveats.append(f"{source} and the grid differ in detector.coverage.")
+        job.warn(f"{source} and the grid differ in detector.coverage.")
     if not {"status", "lccoverage_flag"} & set(table):
-        job.caveats.append(f"{source} has no lccoverage_flag, so all count as well covered.")
+        job.warn(f"{source} has no lccoverage_flag, so all count as well covered.")
     require_columns(table, ["name", "z", "x1", "c", "subtype"], source)
     if "peak_mag" in (table := with_peak_magnitudes(table, model)):
         z = numbers(table, "z")
@@ -175,33 +219,43 @@ def fractions(
         table = table.assign(abs_mag=numbers(table, "peak_mag") - modulus)
     measured = shapes.table if isinstance(shapes, Shapes) else None
     if isinstance(shapes, str | Path):
-        measured = job.read_result(shapes, "subtypes shapes", "shapes.csv")[0]
+        measured = read_result(job, shapes, "subtypes shapes", "shapes.csv")[0]
     redshifts = config.population.z_min, config.population.z_max
     result = subtype_fractions(
         _with_colours(table, measured, model), cells, redshifts, settings, source
     )
-    tables = {"fractions": result.table, "supernovae": result.supernovae}
-    findings = {"fractions": records(result.table, "subtype"), "covariance": result.covariance}
-    return job.finish(result, settings, tables, findings, report.fractions_page)
+    return job.finish(result)
 
 
 def excess_rate(
-    campaign: str | Path | Campaign,
-    detections: Table,
+    campaign: rate_inputs.CampaignLike,
+    detections: rate_inputs.DetectionsLike,
     fractions: str | Path | Fractions,
-    out: Folder = None,
+    out: Out = None,
     *,
-    settings: RateSettings | None = None,
+    settings: SettingsLike = None,
     overwrite: bool = False,
 ) -> OverallRate:
-    """The excess fraction of all subtypes together, from `run`, `detect` and `fractions`."""
-    job, settings = Job("subtypes excess-rate", out, overwrite), settings or RateSettings()
+    """The excess fraction of all subtypes together.
+
+    Args:
+        campaign, detections, settings: As for `rate`.
+        fractions: The result or folder of `fractions`.
+        out, overwrite: As for `detect`.
+
+    Returns:
+        An `OverallRate`, with `r_x` and a `table` by subtype.
+
+    Example:
+        api.subtypes.excess_rate("campaign", "found", "fractions").r_x
+    """
+    job, settings = Job("subtypes excess-rate", out, overwrite), RateSettings.resolve(settings)
     if settings.subtypes:
         raise EexsimError("the overall rate takes every subtype. For one, use `eexsim rate`.")
     if isinstance(fractions, Fractions):
         shares, covariance = fractions.table, fractions.covariance
     else:
-        shares, summary = job.read_result(fractions, "subtypes fractions", "fractions.csv")
+        shares, summary = read_result(job, fractions, "subtypes fractions", "fractions.csv")
         covariance = np.array(summary["covariance"])
         if covariance.shape != (len(shares),) * 2:
             raise EexsimError(f"{fractions}: fractions.csv was changed. Run the command again.")
@@ -211,19 +265,11 @@ def excess_rate(
     )
     record = injections.record
     settings, narrowed = within_campaign(settings, record["config"]["population"])
-    job.caveats += [
-        *narrowed,
-        *injections.warnings,
-        *rate_inputs.check_same_detectors(record, real),
-    ]
+    job.warn(*narrowed, *injections.warnings, *real.warnings)
+    job.warn(*rate_inputs.check_same_detectors(record, real))
     job.config, job.checksums["campaign"] = Config.parse(record["config"]), record["checksums"]
-    job.note(*filter(None, [real.path]))
+    job.settings = settings
+    job.note_inputs(filter(None, [real.path]))
     result = overall_excess_rate(shares, covariance, injections.table, real.table, settings)
-    result = replace(result, context=rate_inputs.describe_campaign(record) | result.context)
-    findings = {
-        "r_x": result.r_x,
-        "r_x_if_correlated": result.correlated,
-        **result.context,
-        "subtypes": records(result.table, "subtype"),
-    }
-    return job.finish(result, settings, {"rates": result.table}, findings, report.excess_rate_page)
+    context = rate_inputs.describe_campaign(record) | result.context
+    return job.finish(replace(result, context=context))

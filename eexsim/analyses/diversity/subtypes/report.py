@@ -16,11 +16,12 @@ from eexsim.report.page import Page
 from eexsim.report.style import COLOURS, DASHES, MARKERS, new_figure, plain_text
 
 if TYPE_CHECKING:
+    from eexsim.analyses.diversity.subtypes.classification import Classifications
     from eexsim.analyses.diversity.subtypes.efficiency import Efficiency
     from eexsim.analyses.diversity.subtypes.excess_rate import OverallRate
     from eexsim.analyses.diversity.subtypes.fractions import Fractions
     from eexsim.analyses.diversity.subtypes.hosts import HostComparison
-    from eexsim.analyses.diversity.tables import Result
+    from eexsim.results import Result
 
 LABELS = {
     "x1": "$x_1$",
@@ -75,7 +76,7 @@ def shared_legend(figure: Figure) -> None:
         figure.legend(handles.values(), handles, loc="outside right upper", frameon=False)
 
 
-def classification_page(result: Result) -> Page:
+def classification_page(result: Classifications) -> Page:
     """How many supernovae got each class, and from whom."""
     page = new_page("Classifications", "Several votes made into one", result)
     table = result.table.fillna({"classification": "undecided"})

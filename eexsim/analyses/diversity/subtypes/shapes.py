@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -26,11 +26,22 @@ from eexsim.analyses.diversity.subtypes.peculiarity import (
     peculiarity,
 )
 from eexsim.analyses.diversity.subtypes.samples import PHASE_BINS, decline_relation, select_samples
-from eexsim.analyses.diversity.tables import PhaseRange, Result, numbers, unfitted_caveats
+from eexsim.analyses.diversity.tables import (
+    PhaseRange,
+    TableResult,
+    numbers,
+    plain_table,
+    records,
+    unfitted_caveats,
+)
 from eexsim.core.errors import EexsimError
 from eexsim.core.settings import Settings
 from eexsim.photometry.bands import get_band
+from eexsim.results import Outputs
 from eexsim.workers import count_workers, map_in_workers
+
+if TYPE_CHECKING:
+    from eexsim.report.page import Page
 
 LETTERS = "gri"
 FEATURES = tuple(gp.curve_features(np.ones((1, 3, len(gp.PHASES))), LETTERS, np.zeros((3, 2))))
@@ -66,8 +77,8 @@ class ShapeSettings(Settings):
     seed: int = Field(0, ge=0, description="Seed of the posterior draws that give the errors.")
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Shapes(Result):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Shapes(TableResult):
     """`table` has a row for every supernova; `nights` holds the corrected fluxes that were fitted.
 
     `curves` has each fitted row's mean and sigma, shaped (2, bands, `gaussian_process.PHASES`).
@@ -77,11 +88,34 @@ class Shapes(Result):
     loci: dict[str, Locus | None]
     nights: pd.DataFrame
     curves: dict[int, np.ndarray]
+    settings: ShapeSettings
 
     @property
     def decline_relation(self) -> pd.DataFrame:
         """dm15_g as a parabola in x1, for the gr sample's normal (or else untyped) supernovae."""
         return decline_relation(self.table)
+
+    def __str__(self) -> str:
+        peculiar = self.table["flag_peculiar"].sum()
+        return f"{plain_table(self.cut_flow)}\n\n{peculiar} photometrically peculiar."
+
+    def findings(self) -> dict[str, Any]:
+        table = self.table
+        return {
+            "n_supernovae": len(table),
+            **{f"n_{name}": int(table[f"in_{name}"].sum()) for name in ("gr", "gri")},
+            "peculiar": table["name"][table["flag_peculiar"].fillna(False)].tolist(),
+            "loci": {name: locus and locus._asdict() for name, locus in self.loci.items()},
+            "dm15_g_against_x1": records(self.decline_relation, "term"),
+        }
+
+    def outputs(self) -> Outputs:
+        return {"shapes.csv": self.table, "cut_flow.csv": self.cut_flow}
+
+    def page(self) -> Page:
+        from eexsim.analyses.diversity.subtypes.shapes_report import shapes_page
+
+        return shapes_page(self)
 
 
 def _corrected_nights(sample: FittedSample, settings: ShapeSettings) -> tuple[pd.DataFrame, list]:
@@ -206,6 +240,7 @@ def measure_shapes(
         cut_flow=flow,
         loci=loci,
         nights=nights,
+        settings=settings,
         curves={owner: curve for owner, (_, curve) in fitted.items()},
         warnings=tuple(caveats),
     )

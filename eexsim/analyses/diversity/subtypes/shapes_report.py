@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from eexsim.analyses.diversity.subtypes.gaussian_process import PHASES
 from eexsim.analyses.diversity.subtypes.peculiarity import PLANES, Locus
 from eexsim.analyses.diversity.subtypes.report import by_subtype, new_page, shared_legend
-from eexsim.analyses.diversity.subtypes.shapes import LETTERS, Shapes, ShapeSettings
+from eexsim.analyses.diversity.subtypes.shapes import LETTERS, Shapes
 from eexsim.report.page import Page
 from eexsim.report.style import band_style, new_figure, plain_text
 
@@ -93,8 +93,9 @@ def curves_figure(result: Shapes, rows: list[int], bands: tuple[str, ...]) -> Fi
     return figure
 
 
-def shapes_page(result: Shapes, settings: ShapeSettings) -> Page:
+def shapes_page(result: Shapes) -> Page:
     """Samples, the width-luminosity plane, the peculiarity diagram and some fits."""
+    settings = result.settings
     page, table = new_page("Light-curve shapes", "Gaussian-process fits", result), result.table
     peculiar = table["flag_peculiar"].fillna(False)
     counts = {"supernovae": len(table), "fitted": len(result.curves)}

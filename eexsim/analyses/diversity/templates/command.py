@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from eexsim.analyses.diversity.options import Supernovae, configure_job, settings_of
+from eexsim.analyses.diversity.templates import CONFIG_NAME, DEFAULT_BASE, MODEL_NAME
 from eexsim.cli.menu import add_group
 from eexsim.cli.options import (
     Assignments,
@@ -19,10 +20,11 @@ from eexsim.cli.options import (
     Paths,
     Redshift,
     Seed,
+    SettingsFile,
     configure,
     parse_assignments,
 )
-from eexsim.cli.printing import print_report_path, print_table
+from eexsim.cli.printing import print_report_path, print_result
 from eexsim.core.errors import EexsimError
 
 _MODELS = "salt2-t23, salt3, sncosmo:NAME[:VERSION] or a folder"
@@ -44,11 +46,8 @@ def fit(
     from eexsim.core.settings import Settings
 
     options: dict[str, Any] = {_MODEL_KEY: model}
-    _, resolved = configure_job(Settings, config, assignments, **options)
-    table = fit(paths, out, catalog=catalog, z=z, config=resolved, overwrite=overwrite).table
-    name = resolved.detector.salt_fit.model
-    print(f"Fitted {name} to {table['t0'].count():,} of {len(table):,} supernovae.")
-    print_report_path(out)
+    _, resolved = configure_job(Settings, None, config, assignments, **options)
+    print_result(fit(paths, out, catalog=catalog, z=z, config=resolved, overwrite=overwrite), out)
 
 
 def floors(
@@ -57,39 +56,43 @@ def floors(
     catalog: Catalog = None,
     z: Redshift = None,
     config: ConfigOption = "ztf",
+    file: SettingsFile = None,
     assignments: Assignments = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Measure each band's error floor from SALT residuals."""
-    from eexsim.analyses.diversity.templates.job import CONFIG_NAME, FloorSettings, floors
+    from eexsim.analyses.diversity.templates.job import FloorSettings, floors
     from eexsim.core.toml import toml_value
 
-    settings, resolved = configure_job(FloorSettings, config, assignments)
+    settings, resolved = configure_job(FloorSettings, file, config, assignments)
     result = floors(
         paths, out, catalog=catalog, z=z, config=resolved, settings=settings, overwrite=overwrite
     )
-    print_table(result.table.drop(columns=["white_unclipped", "beyond_3_sigma"]), digits=3)
+    print(result, end="\n\n")
     print(f"To use them, give {out / CONFIG_NAME} as the configuration, or paste under [detector]:")
-    print(f"error_floors = {toml_value(result.error_floors)}\n")
+    print(f"error_floors = {toml_value(result.error_floors)}")
     print_report_path(out)
 
 
 def learn(
     paths: Paths,
     out: Out,
-    base: Annotated[str, typer.Option(help="The SALT3 model whose M0 and M1 are kept.")] = "salt3",
+    base: Annotated[
+        str, typer.Option(help="The SALT3 model whose M0 and M1 are kept.")
+    ] = DEFAULT_BASE,
     catalog: Catalog = None,
     z: Redshift = None,
     config: ConfigOption = "ztf",
+    file: SettingsFile = None,
     assignments: Assignments = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Learn a second component, and write a SALT3+ model."""
-    from eexsim.analyses.diversity.templates.job import MODEL_NAME, LearnSettings, learn
+    from eexsim.analyses.diversity.templates.job import LearnSettings, learn
 
     if _MODEL_KEY in parse_assignments(assignments):
         raise EexsimError(f"--set {_MODEL_KEY}: give the model to start from as --base")
-    settings, resolved = configure_job(LearnSettings, config, assignments)
+    settings, resolved = configure_job(LearnSettings, file, config, assignments)
     result = learn(
         paths,
         out,
@@ -100,10 +103,7 @@ def learn(
         settings=settings,
         overwrite=overwrite,
     )
-    print(
-        f"Learnt M2 from {len(result.table):,} supernovae. Held out, they gain "
-        f"{result.gain:.1f} +- {result.gain_err:.1f} in log-likelihood.\nModel: {out / MODEL_NAME}"
-    )
+    print(f"{result}\nModel: {out / MODEL_NAME}")
     print_report_path(out)
 
 
@@ -113,22 +113,19 @@ def standardise(
     config: Annotated[
         str | None, typer.Option(help="Template, priors and cosmology. [default: the folder's]")
     ] = None,
+    file: SettingsFile = None,
     assignments: Assignments = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Fit the Tripp relation, the colours and the population."""
-    from eexsim.analyses.diversity.templates.job import CONFIG_NAME, standardise
+    from eexsim.analyses.diversity.templates.job import standardise
     from eexsim.analyses.diversity.templates.standardise import StandardiseSettings
 
-    settings = settings_of(StandardiseSettings, assignments)
+    settings = settings_of(StandardiseSettings, file, assignments)
     result = standardise(fits, out, config=config, settings=settings, overwrite=overwrite)
-    print(f"{result.supernovae['hubble_residual'].count():,} supernovae pass the cuts.\n")
-    print_table(result.table, digits=5)
-    if len(result.excess):
-        print_table(result.excess.drop(columns=["mean_with", "mean_without"]), digits=2)
+    print(result)
     if result.population:
-        print_table(result.population.colours, digits=3)
-        print(f"The population, ready to inject: {out / CONFIG_NAME}")
+        print(f"\nThe population, ready to inject: {out / CONFIG_NAME}")
     print_report_path(out)
 
 
@@ -149,9 +146,7 @@ def compare(
         raise EexsimError(f"--set {_MODEL_KEY}: give the models to compare as arguments")
     resolved = configure(config, assignments, n=n, seed=seed)
     result = compare(templates, out, config=resolved, jobs=jobs, overwrite=overwrite)
-    print("False-positive rates, by method:\n")
-    print_table(result.false_positives, digits=3)
-    print_report_path(out)
+    print_result(result, out)
 
 
 def register(app: typer.Typer) -> None:

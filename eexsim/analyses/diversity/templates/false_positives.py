@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from eexsim.analyses.diversity.tables import Result
+from eexsim.analyses.diversity.tables import TableResult, plain_table, records
 from eexsim.campaign.engine import make_simulator
 from eexsim.campaign.provenance import simulation_record, without_grids_note
 from eexsim.campaign.runner import inject_and_detect
@@ -20,10 +21,14 @@ from eexsim.detect.table import is_analysed
 from eexsim.infer.efficiency import probabilities
 from eexsim.infer.trials import Trials
 from eexsim.models.salt import load_salt
+from eexsim.results import Outputs
+
+if TYPE_CHECKING:
+    from eexsim.report.page import Page
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class TemplateComparison(Result):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class TemplateComparison(TableResult):
     """`table` has a row per template, method and group of injections; family `all` is a class.
 
     `flagged` is P(flagged | analysed): a false-positive rate where `has_excess` is false.
@@ -37,6 +42,20 @@ class TemplateComparison(Result):
         smooth = self.table[(self.table["family"] == "all") & ~self.table["has_excess"]]
         wide = smooth.pivot_table("flagged", "template", "method", sort=False)
         return wide.rename_axis(columns=None).reset_index()
+
+    def __str__(self) -> str:
+        return f"False-positive rates, by method:\n\n{plain_table(self.false_positives, digits=3)}"
+
+    def findings(self) -> dict[str, Any]:
+        return {"false_positive_rate": records(self.false_positives, "template")}
+
+    def outputs(self) -> Outputs:
+        return {"rates.csv": self.table}
+
+    def page(self) -> Page:
+        from eexsim.analyses.diversity.templates.report import comparison_page
+
+        return comparison_page(self)
 
 
 def compare_templates(

@@ -8,17 +8,23 @@ the photometry's and is the floor; the correlated one may be the supernovae's ow
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from eexsim.analyses.diversity.fitted import FittedSample
-from eexsim.analyses.diversity.tables import PhaseRange, Result
+from eexsim.analyses.diversity.tables import PhaseRange, TableResult, plain_table, records
+from eexsim.analyses.diversity.templates import CONFIG_NAME
 from eexsim.analyses.diversity.templates.likelihood import Maximum, maximise
 from eexsim.analyses.diversity.templates.matern import log_likelihoods, predict_residuals
 from eexsim.core.errors import EexsimError
 from eexsim.core.settings import Settings
+from eexsim.results import Outputs
+
+if TYPE_CHECKING:
+    from eexsim.report.page import Page
 
 MIN_POINTS = 50
 
@@ -38,8 +44,8 @@ class FloorSettings(Settings):
     )
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Floors(Result):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Floors(TableResult):
     """`table` is by band; `residuals` has each point's `pull` about its prediction."""
 
     residuals: pd.DataFrame
@@ -50,6 +56,22 @@ class Floors(Result):
         """The white terms, as `DetectorSettings.error_floors` takes them."""
         measured = self.table.dropna(subset="white")
         return dict(zip(measured["band"], measured["white"].round(4).tolist(), strict=True))
+
+    def __str__(self) -> str:
+        return plain_table(self.table.drop(columns=["white_unclipped", "beyond_3_sigma"]), digits=3)
+
+    def findings(self) -> dict[str, Any]:
+        return {"error_floors": self.error_floors, "bands": records(self.table, "band")}
+
+    def outputs(self) -> Outputs:
+        floors = self.record["config"]["detector"]["error_floors"] | self.error_floors
+        config = self._config_with({"detector.error_floors": floors})
+        return {"floors.csv": self.table, "residuals.csv": self.residuals, CONFIG_NAME: config}
+
+    def page(self) -> Page:
+        from eexsim.analyses.diversity.templates.report import floors_page
+
+        return floors_page(self)
 
 
 def fit_band(points: pd.DataFrame, time_scale: float) -> tuple[Maximum, np.ndarray]:

@@ -5,21 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from eexsim.analyses.diversity.inputs import Folder, Job, Table, source_name
+from eexsim.analyses.diversity.inputs import Supernovae, read_and_fit, read_supernovae, source_name
 from eexsim.analyses.diversity.tables import (
-    Result,
-    passed_coverage,
-    records,
-    unfitted_caveats,
     with_peak_magnitudes,
 )
-from eexsim.analyses.diversity.templates import report
-from eexsim.analyses.diversity.templates import standardisation_report as tripp_report
+from eexsim.analyses.diversity.templates import DEFAULT_BASE
 from eexsim.analyses.diversity.templates import standardise as tripp
 from eexsim.analyses.diversity.templates.false_positives import (
     TemplateComparison,
     compare_templates,
 )
+from eexsim.analyses.diversity.templates.fits import Fits
 from eexsim.analyses.diversity.templates.floors import Floors, FloorSettings, calibrate_floors
 from eexsim.analyses.diversity.templates.second_component import (
     LearnSettings,
@@ -29,91 +25,91 @@ from eexsim.analyses.diversity.templates.second_component import (
 from eexsim.analyses.diversity.templates.standardise import StandardiseSettings
 from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError
-from eexsim.core.toml import to_toml
-
-CONFIG_NAME, MODEL_NAME = "config.toml", "salt3plus"
-
-
-def _write_config(job: Job, config: Config, changes: dict[str, Any]) -> None:
-    if job.out:
-        (job.out / CONFIG_NAME).write_text(to_toml(config.replace(changes)), encoding="utf-8")
+from eexsim.core.settings import SettingsLike
+from eexsim.results import Job, Out
 
 
 def fit(
     sources: Any,
-    out: Folder = None,
+    out: Out = None,
     *,
     catalog: Any = None,
     z: float | None = None,
     config: ConfigLike = "ztf",
     overwrite: bool = False,
-) -> Result:
-    """Fit `detector.salt_fit.model` to light curves, given as to `detect`; search for no excess."""
-    job = Job("template fit", out, overwrite)
-    sample = job.fit(sources, catalog, z, load_config(config))
-    table = sample.fits.drop(columns=sample.fits.filter(regex="^flag_").columns)
-    findings = {
-        "n_supernovae": len(table),
-        "n_fitted": int(table["t0"].count()),
-        "n_covered": int(passed_coverage(table).sum()),
-    }
-    failed = table[table["t0"].isna()]
-    result = Result(table=table, warnings=(*unfitted_caveats(failed["name"], failed["status"]),))
-    return job.finish(result, None, {"fits": table}, findings, lambda r: report.fit_page(r, sample))
+) -> Fits:
+    """Fit `detector.salt_fit.model` to light curves, and search for no excess.
+
+    Args:
+        sources, out, catalog, z, config, overwrite: As for `detect`.
+
+    Returns:
+        `Fits`, whose `table` has a row for every input.
+
+    Example:
+        api.template.fit("lightcurves/").table[["name", "t0", "x1", "c"]]
+    """
+    job = Job("template fit", out, overwrite, config=config)
+    return job.finish(Fits.of(read_and_fit(job, sources, catalog, z)))
 
 
 def floors(
     sources: Any,
-    out: Folder = None,
+    out: Out = None,
     *,
     catalog: Any = None,
     z: float | None = None,
     config: ConfigLike = "ztf",
-    settings: FloorSettings | None = None,
+    settings: SettingsLike = None,
     overwrite: bool = False,
 ) -> Floors:
-    """Measure each band's error floor. config.toml is `config` with these floors."""
-    job, config = Job("template floors", out, overwrite), load_config(config)
-    settings = settings or FloorSettings()
-    result = calibrate_floors(job.fit(sources, catalog, z, config), settings)
-    findings = {"error_floors": result.error_floors, "bands": records(result.table, "band")}
-    tables = {"floors": result.table, "residuals": result.residuals}
-    result = job.finish(result, settings, tables, findings, report.floors_page)
-    merged = config.detector.error_floors | result.error_floors
-    _write_config(job, config, {"detector.error_floors": merged})
-    return result
+    """Measure each band's error floor. The folder's config.toml is `config` with these floors.
+
+    Args:
+        sources, out, catalog, z, config, overwrite: As for `detect`.
+        settings: A `FloorSettings`, or its keys as a dictionary or a TOML file.
+
+    Returns:
+        `Floors`, with `error_floors` by band.
+
+    Example:
+        api.template.floors("lightcurves/").error_floors
+    """
+    settings = FloorSettings.resolve(settings)
+    job = Job("template floors", out, overwrite, config=config, settings=settings)
+    return job.finish(calibrate_floors(read_and_fit(job, sources, catalog, z), settings))
 
 
 def learn(
     sources: Any,
-    out: Folder = None,
+    out: Out = None,
     *,
     catalog: Any = None,
     z: float | None = None,
     config: ConfigLike = "ztf",
-    base: str = "salt3",
-    settings: LearnSettings | None = None,
+    base: str = DEFAULT_BASE,
+    settings: SettingsLike = None,
     overwrite: bool = False,
 ) -> SecondComponent:
-    """Learn M2 for the SALT3 model `base`, and write the whole as salt3plus/.
+    """Learn a second component, M2, for a SALT3 model.
 
-    config.toml is `config` with that model in the detectors.
+    The folder holds the whole model as salt3plus/, and `config` with it as config.toml.
+
+    Args:
+        sources, out, catalog, z, config, overwrite: As for `detect`.
+        base: The SALT3 model whose M0 and M1 are kept.
+        settings: A `LearnSettings`, or its keys as a dictionary or a TOML file.
+
+    Returns:
+        A `SecondComponent`, with the model's `files` and the held-out `gain`.
+
+    Example:
+        api.template.learn("lightcurves/", "learnt").gain
     """
-    job, settings = Job("template learn", out, overwrite), settings or LearnSettings()
+    settings = LearnSettings.resolve(settings)
     config = load_config(config, {"detector.salt_fit.model": base})
-    result = learn_second_component(job.fit(sources, catalog, z, config), settings)
-    findings = {
-        "n_supernovae": len(result.table),
-        "n_clipped": result.n_clipped,
-        "held_out_gain": result.gain,
-        "held_out_gain_err": result.gain_err,
-        "x2_mean": result.table["x2"].mean(),
-    }
-    result = job.finish(result, settings, {"training": result.table}, findings, report.learn_page)
-    if job.out:
-        result.files.write_folder(job.out / MODEL_NAME)
-    _write_config(job, config, {"detector.salt_fit.model": MODEL_NAME})
-    return result
+    job = Job("template learn", out, overwrite, config=config, settings=settings)
+    return job.finish(learn_second_component(read_and_fit(job, sources, catalog, z), settings))
 
 
 def _priors(config: Config) -> dict[str, float]:
@@ -124,63 +120,67 @@ def _priors(config: Config) -> dict[str, float]:
 
 
 def standardise(
-    fits: Table,
-    out: Folder = None,
+    fits: Supernovae,
+    out: Out = None,
     *,
     config: ConfigLike | None = None,
-    settings: StandardiseSettings | None = None,
+    settings: SettingsLike = None,
     overwrite: bool = False,
 ) -> tripp.Standardisation:
     """The Tripp relation, residuals with and without an excess, and the population.
 
-    config.toml is the configuration with that population as [population.salt].
+    The folder's config.toml has that population as [population.salt].
 
     Args:
-        fits: The folder or table of `detect` or `fit`, or a catalogue of SALT fits such as DR2's.
-        config: Says which template, priors and cosmology go with a table. A folder has its own.
+        fits: The result, folder or table of `detect` or `fit`, or a catalogue of SALT fits.
+        out, overwrite: As for `detect`.
+        config: Says which template, priors and cosmology go with a table. A result has its own.
+        settings: A `StandardiseSettings`, or its keys as a dictionary or a TOML file.
+
+    Returns:
+        A `Standardisation`, whose `table` has the coefficients.
+
+    Example:
+        api.template.standardise(api.template.fit("lightcurves/")).table
     """
-    job = Job("template standardise", out, overwrite)
-    settings = settings or StandardiseSettings()
-    table, recorded = job.read_supernovae(fits)
+    settings = StandardiseSettings.resolve(settings)
+    job = Job("template standardise", out, overwrite, settings=settings)
+    table, recorded = read_supernovae(job, fits)
     job.config = config = load_config(config or recorded or "ztf")
     if recorded and recorded.detector.salt_fit != config.detector.salt_fit:
-        raise EexsimError(f"{fits} was fitted with another detector.salt_fit. Leave out --config.")
+        raise EexsimError(
+            f"{source_name(fits)} was fitted with another detector.salt_fit. Leave out --config."
+        )
     model = config.detector.salt_fit.model
     table = with_peak_magnitudes(table, model)
     result = tripp.standardise(
         table, settings, config.cosmology, _priors(config), model, source_name(fits)
     )
-    tables = {"tripp": result.table, "supernovae": result.supernovae, "excess": result.excess}
-    findings = {
-        "n_supernovae": int(result.supernovae["hubble_residual"].count()),
-        "tripp": records(result.table, "parameter"),
-        "excess": records(result.excess, "flag"),
-    }
-    if population := result.population:
-        tables["colours"] = population.colours
-        findings["colours"] = records(population.colours, "parameter")
-        findings["population"] = population.salt.model_dump(mode="json")
-    result = job.finish(result, settings, tables, findings, tripp_report.standardisation_page)
-    if population:
-        _write_config(job, config, {"population.salt": population.salt.model_dump()})
-    elif job.out:
-        for stale in (CONFIG_NAME, "colours.csv"):
-            (job.out / stale).unlink(missing_ok=True)
-    return result
+    return job.finish(result)
 
 
 def compare(
     templates: Sequence[str],
-    out: Folder = None,
+    out: Out = None,
     *,
     config: ConfigLike = "ztf",
     jobs: int | None = None,
     overwrite: bool = False,
 ) -> TemplateComparison:
-    """False-positive rates and efficiencies with each template, on the same injections."""
-    job = Job("template compare", out, overwrite)
-    job.config = load_config(config)
-    result = compare_templates(templates, job.config, jobs)
+    """False-positive rates and efficiencies with each template, on the same injections.
+
+    Args:
+        templates: Two or more values of `detector.salt_fit.model`.
+        out, overwrite: As for `detect`.
+        config, jobs: As for `run`.
+
+    Returns:
+        A `TemplateComparison`, with `false_positives` by template and method.
+
+    Example:
+        api.template.compare(["salt2-t23", "salt3"]).false_positives
+    """
+    job = Job("template compare", out, overwrite, config=config)
+    result = compare_templates(templates, config, jobs)
     job.checksums |= result.checksums
-    findings = {"false_positive_rate": records(result.false_positives, "template")}
-    return job.finish(result, None, {"rates": result.table}, findings, report.comparison_page)
+    return job.finish(result)

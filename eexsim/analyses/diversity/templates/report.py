@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from eexsim.analyses.diversity.subtypes.names import subtypes_of
 from eexsim.analyses.diversity.subtypes.report import by_subtype, new_page, shared_legend
-from eexsim.analyses.diversity.tables import Result, passed_coverage
+from eexsim.analyses.diversity.tables import passed_coverage
 from eexsim.core.toml import toml_value
 from eexsim.models.sed import band_weights, rebin_spectra
 from eexsim.photometry.bands import get_band
@@ -18,8 +18,8 @@ from eexsim.report.page import Page
 from eexsim.report.style import band_style, new_figure, plain_text, series_style
 
 if TYPE_CHECKING:
-    from eexsim.analyses.diversity.fitted import FittedSample
     from eexsim.analyses.diversity.templates.false_positives import TemplateComparison
+    from eexsim.analyses.diversity.templates.fits import Fits
     from eexsim.analyses.diversity.templates.floors import Floors
     from eexsim.analyses.diversity.templates.second_component import SecondComponent
     from eexsim.models.salt_files import SaltFiles
@@ -39,10 +39,10 @@ def _parameter_figure(table: pd.DataFrame, with_x2: bool) -> Figure:
     return figure
 
 
-def fit_page(result: Result, sample: FittedSample) -> Page:
+def fit_page(result: Fits) -> Page:
     """The fitted parameters."""
-    page, table = new_page("SALT fits", sample.model.name, result), result.table
-    covered, with_x2 = table[passed_coverage(table)], sample.model.n_components > 2
+    page, table = new_page("SALT fits", result.model.name, result), result.table
+    covered, with_x2 = table[passed_coverage(table)], result.model.n_components > 2
     counts = {"supernovae": len(table), "fitted": table["t0"].count(), "well covered": len(covered)}
     page.headline({label: f"{n:,}" for label, n in counts.items()})
     page.figure(_parameter_figure(covered, with_x2), "parameters", "The well-covered supernovae.")

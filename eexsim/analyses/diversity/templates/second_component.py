@@ -9,13 +9,15 @@ about the sample's own mean light curve, which M0 need not be.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from eexsim.analyses.diversity.fitted import FittedSample
-from eexsim.analyses.diversity.tables import PhaseRange, Result
+from eexsim.analyses.diversity.tables import PhaseRange, TableResult
+from eexsim.analyses.diversity.templates import CONFIG_NAME, MODEL_NAME
 from eexsim.analyses.diversity.templates import component_likelihood as likelihood
 from eexsim.analyses.diversity.templates.model_errors import salt3_errors
 from eexsim.analyses.diversity.templates.surfaces import (
@@ -31,6 +33,10 @@ from eexsim.models.salt_files import SaltFiles
 from eexsim.models.sed import WAVE, SedCube
 from eexsim.models.synthesis import observed_flux
 from eexsim.photometry.bands import get_band
+from eexsim.results import Outputs
+
+if TYPE_CHECKING:
+    from eexsim.report.page import Page
 
 MIN_SUPERNOVAE = 20
 
@@ -52,8 +58,8 @@ class LearnSettings(Settings):
     )
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class SecondComponent(Result):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class SecondComponent(TableResult):
     """`files.write_folder(path)` writes the model. `table` has each training supernova's `x2`.
 
     `gain` is the rise in log-likelihood of supernovae that were held out of the training.
@@ -64,6 +70,33 @@ class SecondComponent(Result):
     gain_err: float
     n_clipped: int
     cut_flow: pd.DataFrame
+
+    def __str__(self) -> str:
+        return (
+            f"Learnt M2 from {len(self.table):,} supernovae. Held out, they gain "
+            f"{self.gain:.1f} +- {self.gain_err:.1f} in log-likelihood."
+        )
+
+    def findings(self) -> dict[str, Any]:
+        return {
+            "n_supernovae": len(self.table),
+            "n_clipped": self.n_clipped,
+            "held_out_gain": self.gain,
+            "held_out_gain_err": self.gain_err,
+            "x2_mean": self.table["x2"].mean(),
+        }
+
+    def outputs(self) -> Outputs:
+        return {
+            "training.csv": self.table,
+            MODEL_NAME: self.files.write_folder,
+            CONFIG_NAME: self._config_with({"detector.salt_fit.model": MODEL_NAME}),
+        }
+
+    def page(self) -> Page:
+        from eexsim.analyses.diversity.templates.report import learn_page
+
+        return learn_page(self)
 
 
 def _basis(sample: FittedSample, settings: LearnSettings) -> Basis:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -12,12 +12,15 @@ from pydantic import Field
 
 from eexsim.analyses.diversity.subtypes.names import STANDARD, subtypes_of
 from eexsim.analyses.diversity.tables import (
-    Result,
+    TableResult,
     apply_cuts,
     numbers,
     passed_coverage,
+    plain_table,
+    records,
     require_columns,
 )
+from eexsim.analyses.diversity.templates import CONFIG_NAME
 from eexsim.analyses.diversity.templates.excess_residuals import compare_residuals
 from eexsim.analyses.diversity.templates.likelihood import Maximum
 from eexsim.analyses.diversity.templates.population import FittedPopulation, fit_population
@@ -26,6 +29,10 @@ from eexsim.core.cosmology import SPEED_OF_LIGHT, Cosmology
 from eexsim.core.errors import EexsimError
 from eexsim.core.settings import Range, Settings
 from eexsim.models.salt import DEFAULT_SALT
+from eexsim.results import Outputs
+
+if TYPE_CHECKING:
+    from eexsim.report.page import Page
 
 MIN_SUPERNOVAE = 10
 
@@ -58,8 +65,8 @@ class StandardiseSettings(Settings):
     peculiar_velocity: float = Field(250.0, ge=0, description="Its sigma, km/s.")
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Standardisation(Result):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Standardisation(TableResult):
     """`table` has the coefficients by both estimators, of which `fit` is the chosen one.
 
     `supernovae` has every row's `hubble_residual` or `failed_cut`, and `excess` compares the
@@ -71,6 +78,42 @@ class Standardisation(Result):
     excess: pd.DataFrame
     population: FittedPopulation | None
     cut_flow: pd.DataFrame
+
+    def __str__(self) -> str:
+        parts = [f"{self.supernovae['hubble_residual'].count():,} supernovae pass the cuts."]
+        parts.append(plain_table(self.table, digits=5))
+        if len(self.excess):
+            parts.append(plain_table(self.excess.drop(columns=["mean_with", "mean_without"]), 2))
+        if self.population:
+            parts.append(plain_table(self.population.colours, digits=3))
+        return "\n\n".join(parts)
+
+    def findings(self) -> dict[str, Any]:
+        findings = {
+            "n_supernovae": int(self.supernovae["hubble_residual"].count()),
+            "tripp": records(self.table, "parameter"),
+            "excess": records(self.excess, "flag"),
+        }
+        if self.population:
+            findings["colours"] = records(self.population.colours, "parameter")
+            findings["population"] = self.population.salt.model_dump(mode="json")
+        return findings
+
+    def outputs(self) -> Outputs:
+        tables = {
+            "tripp.csv": self.table,
+            "supernovae.csv": self.supernovae,
+            "excess.csv": self.excess,
+        }
+        if not self.population:
+            return tables
+        config = self._config_with({"population.salt": self.population.salt.model_dump()})
+        return {**tables, "colours.csv": self.population.colours, CONFIG_NAME: config}
+
+    def page(self) -> Page:
+        from eexsim.analyses.diversity.templates.standardisation_report import standardisation_page
+
+        return standardisation_page(self)
 
 
 def _covariance(table: pd.DataFrame, names: tuple[str, ...]) -> np.ndarray:

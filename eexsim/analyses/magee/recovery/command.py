@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from eexsim.cli.options import Json, Out, Overwrite, RunDir
+from eexsim.analyses.magee.recovery.settings import RecoverySettings
+from eexsim.cli.options import Json, Out, Overwrite, RunDir, SettingsFile, setting
 from eexsim.cli.printing import print_result
 
 
@@ -12,11 +13,12 @@ def recovery(
     run_dir: RunDir,
     out: Out,
     min_latitude: Annotated[
-        float, typer.Option(min=0, max=90, metavar="DEG", help="Leave out lower |b|.")
-    ] = 15.0,
+        float | None, setting(RecoverySettings, "min_latitude", "DEG", "Leave out lower |b|.")
+    ] = None,
     single_exposures: Annotated[
         bool, typer.Option("--single-exposures", help="Detect in exposures, not nightly means.")
     ] = False,
+    settings: SettingsFile = None,
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
@@ -27,8 +29,9 @@ def recovery(
         run_dir,
         out,
         min_latitude=min_latitude,
-        single_exposures=single_exposures,
+        single_exposures=single_exposures or None,
         overwrite=overwrite,
+        settings=settings,
     )
     print_result(result, out, json)
 

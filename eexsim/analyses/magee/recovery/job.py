@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from eexsim.analyses.folders import claim_folder, make_record, write_results
 from eexsim.analyses.magee.recovery import statistics
+from eexsim.analyses.magee.recovery.settings import RecoverySettings
 from eexsim.analyses.magee.recovery.statistics import (
     DISCOVERY_COLUMNS,
     SHARE_COLUMNS,
@@ -17,59 +17,70 @@ from eexsim.analyses.magee.recovery.statistics import (
 )
 from eexsim.campaign.provenance import without_grids_note
 from eexsim.campaign.store import Campaign, open_campaign
-from eexsim.core.errors import EexsimError, issue_warnings
-from eexsim.core.notebook import as_printed
+from eexsim.core.errors import EexsimError
+from eexsim.core.settings import SettingsLike
+from eexsim.results import Job, Out, Outputs, Result
 
-MIN_LATITUDE = 15.0
+if TYPE_CHECKING:
+    from eexsim.report.page import Page
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Recovery:
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Recovery(Result):
     """The result of `recovery`; `tables` has `classes, sky, redshifts, phases` and `early`."""
 
     tables: dict[str, pd.DataFrame]
     basis: str
-    warnings: tuple[str, ...]
-    record: dict[str, Any]
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         columns = {
             name: values.map(("{:.2%}" if name in SHARE_COLUMNS else "{:,.6g}").format)
             for name, values in self.tables["classes"].set_index("excess_class").items()
         }
         return f"{self.basis}\n\n{pd.DataFrame(columns).T.to_string()}"
 
-    _repr_html_ = as_printed
+    def findings(self) -> dict[str, Any]:
+        return {"classes": self.tables["classes"].set_index("excess_class").to_dict("index")}
 
-    def summary(self) -> dict[str, Any]:
-        """What summary.json holds."""
-        classes = self.tables["classes"].set_index("excess_class").to_dict("index")
-        return {"classes": classes, "warnings": self.warnings, **self.record}
+    def outputs(self) -> Outputs:
+        return {f"{name}.csv": table for name, table in self.tables.items()}
 
-    def write(self, folder: Path) -> None:
-        """Write the tables, summary.json and report.html into an existing folder."""
+    def page(self) -> Page:
         from eexsim.analyses.magee.recovery.report import recovery_page
 
-        page = recovery_page(self.tables, self.basis, self.warnings)
-        write_results(folder, self.tables, self.summary(), page)
+        return recovery_page(self.tables, self.basis, self.warnings)
 
 
 def recovery(
     campaign: str | Path | Campaign,
-    out: str | Path | None = None,
+    out: Out = None,
     *,
-    min_latitude: float = MIN_LATITUDE,
-    single_exposures: bool = False,
+    min_latitude: float | None = None,
+    single_exposures: bool | None = None,
     overwrite: bool = False,
+    settings: SettingsLike = None,
 ) -> Recovery:
     """Which of a campaign's injections have two 5-sigma detections, and how early.
 
     Args:
-        campaign: The folder of `run`.
-        min_latitude: Only the sky map includes injections nearer the Galactic plane, degrees.
-        single_exposures: Detect in single exposures, as an alert stream does, not nightly means.
+        campaign: The result of `run`, or its folder.
+        out, overwrite: As for `detect`.
+        settings: A `RecoverySettings`, or its keys as a dictionary or a TOML file.
+        min_latitude, single_exposures: Short for these keys of `settings`.
+
+    Returns:
+        A `Recovery`, with its `tables`.
+
+    Example:
+        api.recovery("campaign", min_latitude=20).tables["classes"]
     """
+    settings = RecoverySettings.resolve(
+        settings, min_latitude=min_latitude, single_exposures=single_exposures
+    )
+    min_latitude, single_exposures = settings.min_latitude, settings.single_exposures
     campaign = open_campaign(campaign)
+    job = Job("recovery", out, overwrite, settings=settings)
+    job.config, job.checksums = campaign.config, campaign.provenance["checksums"]
     table = campaign.table(TRUTH_COLUMNS + DISCOVERY_COLUMNS)
     if single_exposures and len(table):
         blocks = (campaign.injections(task).lightcurves for task in campaign.tasks)
@@ -83,7 +94,6 @@ def recovery(
             f"{campaign.path} has no recovered injection at |b| >= {min_latitude:g} deg. "
             "Lower --min-latitude, or run a larger or nearer campaign."
         )
-    folder = None if out is None else claim_folder(out, "recovery", overwrite)
     tables = {
         "classes": statistics.class_summary(injections),
         "sky": statistics.sky_map(everywhere),
@@ -96,17 +106,8 @@ def recovery(
         f"{simulation['survey']}, z <= {config.population.z_max:g}, |b| >= {min_latitude:g} deg: "
         f"two 5-sigma detections in {'single exposures' if single_exposures else 'nightly means'}"
     )
-    doubts = without_grids_note(campaign.warnings)
+    job.warn(*without_grids_note(campaign.warnings))
     if spurious := int((injections["recovered"] & (injections["first_detection"] < 0)).sum()):
-        doubts.append(f"{spurious:,} first detections are noise before the explosion, yet count.")
-    record = {
-        "campaign": campaign.path,
-        "min_latitude": min_latitude,
-        "single_exposures": single_exposures,
-        **make_record(config, campaign.provenance["checksums"]),
-    }
-    result = Recovery(tables, basis, tuple(doubts), record)
-    issue_warnings(doubts)
-    if folder is not None:
-        result.write(folder)
-    return result
+        job.warn(f"{spurious:,} first detections are noise before the explosion, yet count.")
+    record = {"campaign": campaign.path, **settings.model_dump()}
+    return job.finish(Recovery(tables=tables, basis=basis, record=record))

@@ -1,0 +1,94 @@
+"""How often the trigger alerts on injected supernovae, with an excess and without."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from eexsim.analyses.trigger import report
+from eexsim.analyses.trigger.alerts import alert_rates, thresholds
+from eexsim.campaign.engine import Injector, Task
+from eexsim.campaign.provenance import describe_grids, simulation_record, without_grids_note
+from eexsim.campaign.runner import compute_blocks
+from eexsim.config import Config, ConfigLike, load_config
+from eexsim.detect.score.by_night import score_by_night
+from eexsim.report.page import Page
+from eexsim.results import Job, Out, Outputs, Result
+from eexsim.simulate.simulator import COVERAGE_COLUMNS, Injections, coverage_warnings
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class TriggerEfficiency(Result):
+    """The result of `trigger_efficiency`; `alerts.py` describes the tables."""
+
+    rates: pd.DataFrame
+    thresholds: pd.DataFrame
+    config: Config
+
+    def __str__(self) -> str:
+        return f"{report.plain_shares(self.rates)}\n\n{report.plain_shares(self.thresholds)}"
+
+    def _repr_html_(self) -> str:
+        return "".join(table.to_html(index=False) for table in (self.rates, self.thresholds))
+
+    def findings(self) -> dict[str, Any]:
+        return {"n": self.config.n, "thresholds": self.thresholds.to_dict("records")}
+
+    def outputs(self) -> Outputs:
+        return {"rates.csv": self.rates, "thresholds.csv": self.thresholds}
+
+    def page(self) -> Page:
+        grids = describe_grids(self.record["grids"])
+        meaning = f"Excess: {self.config.excess.describe()}. Grids: {grids}."
+        warnings = without_grids_note(self.warnings)
+        return report.efficiency_page(self.rates, self.thresholds, meaning, warnings)
+
+
+class _NightlyInjector(Injector[tuple[pd.DataFrame, pd.DataFrame]]):
+    """Each block's scores by night, indexed by the supernova's number, and its truth."""
+
+    def analyse(self, task: Task, injections: Injections) -> tuple[pd.DataFrame, pd.DataFrame]:
+        config, (lightcurves, truth) = self.config, injections
+        nights = score_by_night(lightcurves, config.detector, config.cosmology)
+        nights = nights.set_index(nights.index + task.number * config.block_size)
+        return nights, truth[["z", "t_exp", "has_excess", "weight", *COVERAGE_COLUMNS]]
+
+
+def trigger_efficiency(
+    config: ConfigLike = "ztf",
+    out: Out = None,
+    *,
+    jobs: int | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
+) -> TriggerEfficiency:
+    """Inject a campaign's supernovae, and count the alerts that `trigger` raises on them.
+
+    Args:
+        config, jobs, progress: As for `run`.
+        out, overwrite: As for `detect`.
+
+    Returns:
+        `TriggerEfficiency`, with the `rates` against time and those at other `thresholds`.
+
+    Example:
+        api.trigger_efficiency(api.load_config("ztf", {"n": 5000})).figure()
+    """
+    config = load_config(config)
+    job = Job("trigger-efficiency", out, overwrite, config=config)
+    injector, score = _NightlyInjector(config), config.detector.score
+    scored, truths = zip(*compute_blocks(injector, jobs=jobs, progress=progress), strict=True)
+    nights, truth = pd.concat(scored), pd.concat(truths, ignore_index=True)
+    record = simulation_record(config, injector.simulator)
+    job.warn(*record.pop("warnings"), *coverage_warnings(truth))
+    if nights.empty:
+        job.warn("No injected supernova was detected; raise --n, or lower z_max.")
+    result = TriggerEfficiency(
+        rates=alert_rates(nights, truth, score.trigger_threshold, score.trigger_days),
+        thresholds=thresholds(nights, truth, score.trigger_threshold),
+        config=config,
+        record=record,
+    )
+    return job.finish(result)
