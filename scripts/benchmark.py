@@ -40,7 +40,8 @@ from threadpoolctl import threadpool_limits
 from eexsim.analyses.demo.job import INJECTIONS
 from eexsim.data.locations import data_dir
 from eexsim.detect.pipeline import DETECTORS, Pipeline
-from eexsim.detect.settings import MODEL_METHODS, RESIDUAL_METHODS, DetectorSettings
+from eexsim.detect.registry import MODEL_METHODS, RESIDUAL_METHODS
+from eexsim.detect.settings import DetectorSettings
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.photometry.writer import write_lightcurves
 from eexsim.simulate.simulator import Simulator

@@ -21,7 +21,7 @@ from eexsim.analyses.search.job import Detections, detect
 from eexsim.analyses.search.statistics import flagging_methods
 from eexsim.cli.options import parse_assignments
 from eexsim.config import load_config
-from eexsim.detect.settings import MODEL_METHODS, RESIDUAL_METHODS
+from eexsim.detect.registry import MODEL_METHODS, RESIDUAL_METHODS
 from eexsim.detect.table import is_flagged
 
 PAPER_SETTINGS = {

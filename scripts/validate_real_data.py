@@ -19,7 +19,7 @@ from eexsim.analyses.search.job import detect
 from eexsim.analyses.search.statistics import flagging_methods
 from eexsim.config import load_config
 from eexsim.data.locations import data_dir
-from eexsim.detect.settings import RESIDUAL_METHODS
+from eexsim.detect.registry import RESIDUAL_METHODS
 from eexsim.detect.table import is_flagged
 
 KEPLER = {"2018oh": 0.011, "2018agk": 0.026}

@@ -21,7 +21,8 @@ from eexsim.campaign.plan import plan_tasks
 from eexsim.config import load_config
 from eexsim.data.locations import data_dir
 from eexsim.detect.pipeline import detect
-from eexsim.detect.settings import RESIDUAL_METHODS, ScoreSettings
+from eexsim.detect.registry import RESIDUAL_METHODS
+from eexsim.detect.settings import ScoreSettings
 from eexsim.models.excess import EARLY_DAYS
 from eexsim.photometry.readers import read_lightcurves
 from eexsim.simulate.simulator import Injections

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from eexsim.detect.registry import RESIDUAL_METHODS
 from eexsim.detect.sample import Sample, choose_red_band
-from eexsim.detect.settings import RESIDUAL_METHODS, DetectorSettings
+from eexsim.detect.settings import DetectorSettings
 from eexsim.detect.verdict import Reason, Verdict
 from eexsim.photometry.lightcurves import NO_CHIP, flux_to_magnitude
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,32 +11,18 @@ import pandas as pd
 from eexsim.core.cosmology import Cosmology
 from eexsim.detect import measurements
 from eexsim.detect.cuts.selection import Selection, select
-from eexsim.detect.methods.excess_models import detect_companion, detect_double_detonation
-from eexsim.detect.methods.nickel import detect_nickel
-from eexsim.detect.methods.power_law import detect_modified_power_law, detect_power_law
-from eexsim.detect.methods.salt import detect_salt
-from eexsim.detect.methods.score import detect_score
+from eexsim.detect.registry import DETECTORS, MODEL_METHODS, OTHER_METHODS, RESIDUAL_METHODS
 from eexsim.detect.sample import Sample, choose_red_band
-from eexsim.detect.settings import MODEL_METHODS, RESIDUAL_METHODS, DetectorSettings
+from eexsim.detect.settings import DetectorSettings
 from eexsim.detect.verdict import Reason, Verdict
 from eexsim.models.load import load_grid
 from eexsim.models.salt import load_salt
 from eexsim.photometry.bands import get_band
 from eexsim.photometry.lightcurves import LightCurves
 
-DETECTORS: dict[str, Callable[[Sample, DetectorSettings], Verdict]] = {
-    "salt": detect_salt,
-    "pl": detect_power_law,
-    "mpl": detect_modified_power_law,
-    "nd": detect_nickel,
-    "dd": detect_double_detonation,
-    "ci": detect_companion,
-    "score": detect_score,
-}
 SCAN_WINDOWS = (1, 2, 3, 4, 5)  # days: the paper's Table 4
 
-_GRID_METHODS = {"nd", "dd", "ci"}
-_FLAG_ORDER = (*RESIDUAL_METHODS, "best", *MODEL_METHODS, "score")
+_FLAG_ORDER = (*RESIDUAL_METHODS, "best", *MODEL_METHODS, *OTHER_METHODS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +58,7 @@ class Pipeline:
         self.salt = load_salt(settings.salt_fit.model)
         self.checksums = {"detector_salt": self.salt.checksum}
         self.warnings = settings.warnings
-        if _GRID_METHODS & set(settings.methods):
+        if any(DETECTORS[method].uses_grid for method in settings.methods):
             grid = load_grid(settings.grid)
             self.checksums["detector_grid"] = grid.checksum
             self.warnings += grid.warnings

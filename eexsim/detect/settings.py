@@ -7,21 +7,10 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from eexsim.core.settings import Range, Settings
+from eexsim.detect.registry import DETECTORS, RESIDUAL_METHODS, Method
+from eexsim.detect.registry import METHOD_NAMES as METHOD_NAMES
+from eexsim.detect.registry import MODEL_METHODS as MODEL_METHODS
 from eexsim.models.grid import GridName
-
-Method = Literal["salt", "pl", "mpl", "nd", "dd", "ci", "score"]
-RESIDUAL_METHODS = ("salt", "pl", "mpl", "nd")  # look for data above a smooth model
-MODEL_METHODS = ("dd", "ci")  # ask whether models with an excess fit better
-METHOD_NAMES = {  # the published methods
-    "salt": "SALT",
-    "pl": "power law",
-    "mpl": "modified power law",
-    "nd": "56Ni grid",
-    "dd": "double detonation",
-    "ci": "companion interaction",
-    "score": "score",
-}
-
 
 Share = Annotated[float, Field(ge=0, le=1)]
 ZTF_FLOORS = {"ztfg": 0.025, "ztfr": 0.035, "ztfi": 0.06}
@@ -175,9 +164,7 @@ class DetectorSettings(Settings):
     grid: GridName = Field(
         "turtls", description="Explosion models that the nd, dd and ci methods fit."
     )
-    methods: tuple[Method, ...] = Field(
-        ("salt", "pl", "mpl", "nd", "dd", "ci", "score"), description="Detectors to run."
-    )
+    methods: tuple[Method, ...] = Field(tuple(DETECTORS), description="Detectors to run.")
     error_floors: Floors = Field(
         ZTF_FLOORS,
         description="Share of the flux added in quadrature to each exposure's error, by band; "
@@ -203,7 +190,10 @@ class DetectorSettings(Settings):
     min_pull: float = Field(5.0, gt=0, description="Pull of a night in excess.")
     min_nights: int = Field(2, ge=1, description="Nights in excess that set a flag.")
     min_methods: int = Field(
-        2, ge=1, le=4, description="Flags among salt, pl, mpl and nd that set flag_best."
+        2,
+        ge=1,
+        le=len(RESIDUAL_METHODS),
+        description="Flags among salt, pl, mpl and nd that set flag_best.",
     )
     diagnostics: bool = Field(
         False, description="Scan windows and search the red band in campaigns, as detect does."

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from eexsim.core.errors import EexsimError
+from eexsim.detect.registry import RESIDUAL_METHODS
 from eexsim.detect.table import is_analysed
 from eexsim.infer import matching
 from eexsim.infer.completeness import bts_completeness
-from eexsim.infer.outcomes import PATTERN_METHODS, Flags, Outcome, Score, methods_in, tally
+from eexsim.infer.outcomes import Flags, Outcome, Score, methods_in, tally
 from eexsim.infer.posterior import Evidence
 from eexsim.infer.response import Response
 from eexsim.infer.settings import RateSettings
@@ -101,13 +102,13 @@ def choose_outcome(statistic: str, trials: Trials, sample: pd.DataFrame | None =
     if statistic == "score":
         return Score.spanning(trials)
     if statistic == "pattern":
-        return Flags(tuple(m for m in methods if m in PATTERN_METHODS))
+        return Flags(tuple(m for m in methods if m in RESIDUAL_METHODS))
     return Flags((statistic.removeprefix("flag_"),))
 
 
 def _require_statistic(statistic: str, owner: str, methods: list[str], table: pd.DataFrame) -> None:
     known = [method if method != "score" else "flag_score" for method in methods]
-    known += ["pattern"] * bool(set(methods) & set(PATTERN_METHODS))
+    known += ["pattern"] * bool(set(methods) & set(RESIDUAL_METHODS))
     known += ["score"] * bool(np.isfinite(numbers(table, "score")).any())
     if statistic not in (*known, *(f"flag_{method}" for method in methods)):
         have = ", ".join(known) or "none"

@@ -7,10 +7,11 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from eexsim.detect.registry import RESIDUAL_METHODS
 from eexsim.detect.table import is_flagged
 from eexsim.infer import brightness, checks, efficiency, variants
 from eexsim.infer.analysis import Analysis, Counts, shared_methods
-from eexsim.infer.outcomes import PATTERN_METHODS, Flags, Outcome
+from eexsim.infer.outcomes import Flags, Outcome
 from eexsim.infer.posterior import Evidence, Posterior
 from eexsim.infer.result import RateResult
 from eexsim.infer.settings import RateSettings
@@ -145,7 +146,7 @@ def _describe(analysis: Analysis, outcome: Outcome) -> str:
 
 
 def _doubts_about_methods(method_checks: pd.DataFrame, settings: RateSettings) -> list[str]:
-    behind = {"best": PATTERN_METHODS, "pattern": PATTERN_METHODS}.get(settings.statistic, ())
+    behind = {"best": RESIDUAL_METHODS, "pattern": RESIDUAL_METHODS}.get(settings.statistic, ())
     failed = method_checks["method"].isin(behind) & (method_checks["p_value"] < checks.SIGNIFICANT)
     return [
         f"flag_{row.method} fires on {row.observed} supernovae where the fit predicts "

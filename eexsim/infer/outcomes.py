@@ -12,8 +12,6 @@ import pandas as pd
 from eexsim.detect.table import is_flagged
 from eexsim.infer.trials import Trials, numbers
 
-PATTERN_METHODS = ("salt", "pl", "mpl", "nd")
-
 _DIAGNOSTIC = re.compile(r"flag_(other_chip|\w+_\dd|\w+_red)")
 
 # Closer together at high scores, where the two classes part.

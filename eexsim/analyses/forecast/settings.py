@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Literal
-
 from pydantic import Field
 
 from eexsim.core.settings import Settings
+from eexsim.detect.registry import Flag
 
 INJECTIONS = 60_000  # a survey; few are flagged, so a campaign's default would be mostly noise
 
@@ -24,9 +23,7 @@ class ForecastSettings(Settings):
     rate_evolution: float = Field(
         1.5, ge=-5, le=5, description="The rate grows as (1 + z) to this power."
     )
-    method: Literal["best", "salt", "pl", "mpl", "nd", "dd", "ci", "score"] = Field(
-        "best", description="The flag that makes a supernova a candidate."
-    )
+    method: Flag = Field("best", description="The flag that makes a supernova a candidate.")
     reach_magnitude: float = Field(
         -17.5,
         ge=-21,

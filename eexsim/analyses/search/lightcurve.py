@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,8 @@ from matplotlib.ticker import MaxNLocator
 
 from eexsim.detect.measurements import nightly_colours
 from eexsim.detect.pipeline import Analysis, Explanation
+from eexsim.detect.registry import METHOD_NAMES, RESIDUAL_METHODS
 from eexsim.detect.sample import Sample, choose_red_band
-from eexsim.detect.settings import METHOD_NAMES, RESIDUAL_METHODS
 from eexsim.detect.verdict import Reason
 from eexsim.report.style import COLOURS, DASHES, MARKERS, Figure, band_style, plain_text
 
@@ -18,7 +19,7 @@ _BEFORE, _AFTER = 4.0, 9.0  # rest-frame days around the first detection in the 
 _PHASE_LABEL = "Rest-frame days since maximum"
 _AGE_LABEL = "Rest-frame days since first detection"
 _CURVE_NAMES = METHOD_NAMES | {"score": "score's smooth rise"}
-_METHOD_COLOURS = dict(zip(METHOD_NAMES, np.take(COLOURS, [0, 1, 3, 4, 5, 7, 2]), strict=True))
+_METHOD_COLOURS = dict(zip(METHOD_NAMES, itertools.cycle(np.take(COLOURS, [0, 1, 3, 4, 5, 7, 2]))))
 
 
 def lightcurve_figure(explanation: Explanation) -> Figure:

@@ -13,7 +13,7 @@ from eexsim.analyses.search.lightcurve import corner_figure, lightcurve_figure
 from eexsim.analyses.search.statistics import comparison_sample, flagging_methods
 from eexsim.detect.cuts.selection import ANALYSED
 from eexsim.detect.pipeline import Analysis, Explanation
-from eexsim.detect.settings import METHOD_NAMES, MODEL_METHODS, RESIDUAL_METHODS
+from eexsim.detect.registry import METHOD_NAMES, MODEL_METHODS, OTHER_METHODS, RESIDUAL_METHODS
 from eexsim.detect.table import is_flagged
 from eexsim.detect.verdict import REASON_TEXT
 from eexsim.report.page import Page
@@ -33,7 +33,6 @@ _STATUS_TEXT = {
 _EVIDENCE = {
     **{method: ("pull", f"pull_{method}") for method in RESIDUAL_METHODS},
     **{method: ("probability", f"{method}_probability") for method in MODEL_METHODS},
-    "score": ("score", "score"),
 }
 _CAPTIONS = {
     "windows": "Flags against the excess window, and in the red band with the usual windows.",
@@ -56,8 +55,8 @@ def method_summary(result: pd.Series) -> pd.DataFrame:
     rows = []
     for method, name in METHOD_NAMES.items():
         if f"reason_{method}" in result:
-            kind, key = _EVIDENCE[method]
-            evidence = "" if pd.isna(result[key]) else f"{kind} {result[key]:.2f}"
+            kind, key = _EVIDENCE.get(method, (method, method))  # such as the score
+            evidence = "" if pd.isna(result.get(key)) else f"{kind} {result[key]:.2f}"
             model = result.get(f"{method}_model")
             rows.append([name, REASON_TEXT[result[f"reason_{method}"]], evidence, model])
     return pd.DataFrame(rows, columns=["method", "result", "evidence", "best model"])
@@ -162,7 +161,7 @@ def _add_sample(
 
 
 def _add_candidates(page: Page, analysis: Analysis, detections: pd.DataFrame, limit: int) -> None:
-    votes = np.sum([is_flagged(detections, m) for m in (*RESIDUAL_METHODS, "score")], axis=0)
+    votes = np.sum([is_flagged(detections, m) for m in (*RESIDUAL_METHODS, *OTHER_METHODS)], axis=0)
     flagged = np.any([is_flagged(detections, method) for method in METHOD_NAMES], axis=0)
     small = len(detections) <= SMALL_SAMPLE
     pulls = detections.filter(items=[f"pull_{method}" for method in RESIDUAL_METHODS])

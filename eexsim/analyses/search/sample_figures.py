@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from eexsim.analyses.search.statistics import PROPERTIES
 from eexsim.detect.cuts.selection import ANALYSED
-from eexsim.detect.settings import METHOD_NAMES, MODEL_METHODS
+from eexsim.detect.registry import METHOD_NAMES, MODEL_METHODS
 from eexsim.detect.table import is_flagged
 from eexsim.report.style import COLOURS, DASHES, new_figure
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from eexsim.detect.cuts.selection import ANALYSED, CUTS
 from eexsim.detect.pipeline import SCAN_WINDOWS, Analysis
-from eexsim.detect.settings import METHOD_NAMES, MODEL_METHODS, RESIDUAL_METHODS
+from eexsim.detect.registry import METHOD_NAMES, MODEL_METHODS, RESIDUAL_METHODS
 from eexsim.detect.table import is_flagged
 
 PROPERTIES = {

@@ -5,7 +5,9 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-FLAGS = tuple(f"flag_{method}" for method in ("best", "salt", "pl", "mpl", "nd", "dd", "ci"))
+from eexsim.detect.registry import MODEL_METHODS, RESIDUAL_METHODS
+
+FLAGS = tuple(f"flag_{method}" for method in ("best", *RESIDUAL_METHODS, *MODEL_METHODS))
 
 
 def _weighted_mean(rows: pd.DataFrame) -> tuple[float, float]:
