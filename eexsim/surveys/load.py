@@ -11,13 +11,13 @@ from pathlib import Path
 
 from eexsim.core.errors import EexsimError
 from eexsim.photometry.bands import registered_bands
+from eexsim.surveys.bundled import bundled_ztf_log
 from eexsim.surveys.log import ExposureLog
+from eexsim.surveys.plan_settings import Plan, read_plan, shipped_plans
 from eexsim.surveys.plans.schedule import schedule
-from eexsim.surveys.plans.settings import Plan, read_plan, shipped_plans
 from eexsim.surveys.readers.cache import read_log_cached
 from eexsim.surveys.settings import FILE_KEYS, SurveySettings
 from eexsim.surveys.survey import Survey
-from eexsim.surveys.ztf import bundled_ztf_log
 
 _PLAN_KEY = re.compile(rb"^\s*(site|camera|revisit|sequence)\s*=", re.MULTILINE)
 

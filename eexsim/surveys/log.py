@@ -5,14 +5,11 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from eexsim.surveys.camera import Camera
-
-if TYPE_CHECKING:
-    from eexsim.surveys.plans.settings import Plan
+from eexsim.surveys.plan_settings import Plan
 
 PER_EXPOSURE = ("mjd", "ra", "dec", "rotation", "band", "depth")
 

@@ -6,9 +6,9 @@ from erfa import gmst82
 
 from eexsim.core.errors import EexsimError
 from eexsim.surveys.load import load_survey
+from eexsim.surveys.plan_settings import Weather, read_plan, shipped_plans
 from eexsim.surveys.plans import sky
 from eexsim.surveys.plans.schedule import open_nights, schedule
-from eexsim.surveys.plans.settings import Weather, read_plan, shipped_plans
 from eexsim.surveys.settings import SurveySettings
 from eexsim.surveys.summary import sample_survey
 

@@ -11,9 +11,9 @@ from eexsim.config import Config
 from eexsim.core.errors import EexsimError
 from eexsim.surveys.camera import get_camera
 from eexsim.surveys.load import plans_of
+from eexsim.surveys.plan_settings import Plan
 from eexsim.surveys.plans.fields import plan_fields
 from eexsim.surveys.plans.schedule import schedule, telescope_hours
-from eexsim.surveys.plans.settings import Plan
 
 TRADES = {"depth": "exposure_time", "area": "area", "none": None}
 TIME_TOLERANCE = 0.03

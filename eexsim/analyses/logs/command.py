@@ -75,7 +75,7 @@ def _describe(summary: dict[str, Any], out: Path | None) -> str:
 
 def list_logs() -> None:
     """List the bundled log and the shipped cadence plans."""
-    from eexsim.surveys.plans.settings import read_plan, shipped_plans
+    from eexsim.surveys.plan_settings import read_plan, shipped_plans
 
     print(f"{'ztf':<18}log   The real ZTF log over the span of the SN Ia DR2")
     for name, path in shipped_plans().items():
@@ -85,7 +85,7 @@ def list_logs() -> None:
 def show(name: Annotated[str, typer.Argument(help="A shipped plan.")]) -> None:
     """Print a shipped plan's TOML, to start your own from."""
     from eexsim.core.errors import EexsimError
-    from eexsim.surveys.plans.settings import shipped_plans
+    from eexsim.surveys.plan_settings import shipped_plans
 
     plans = shipped_plans()
     if name not in plans:

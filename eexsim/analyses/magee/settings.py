@@ -40,7 +40,7 @@ class MageeSettings(Settings):
     @field_validator("fields", mode="before")
     @classmethod
     def _from_text(cls, fields: Any) -> Any:
-        from eexsim.surveys.plans.settings import shipped_plans  # --help needs no science
+        from eexsim.surveys.plan_settings import shipped_plans  # --help needs no science
 
         if not isinstance(fields, str):
             return fields

@@ -8,7 +8,7 @@ import pandas as pd
 from eexsim.core.errors import EexsimError
 from eexsim.photometry.dust import galactic_coordinates
 from eexsim.surveys.camera import Camera
-from eexsim.surveys.plans.settings import Plan
+from eexsim.surveys.plan_settings import Plan
 from eexsim.surveys.plans.sky import half_arc
 from eexsim.surveys.ztf import ztf_fields
 

@@ -19,9 +19,9 @@ from eexsim.surveys.camera import Camera, get_camera
 from eexsim.surveys.filters import band_of
 from eexsim.surveys.index import camera_frames, unit_vectors
 from eexsim.surveys.log import ExposureLog
+from eexsim.surveys.plan_settings import Plan, Weather
 from eexsim.surveys.plans import sky
 from eexsim.surveys.plans.fields import lowest_altitude, plan_fields
-from eexsim.surveys.plans.settings import Plan, Weather
 
 _MAX_EXPOSURES = 10_000_000
 
