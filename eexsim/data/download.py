@@ -2,19 +2,13 @@
 
 from __future__ import annotations
 
-import shutil
-import time
-import urllib.error
 import urllib.parse
-import urllib.request
-from http.client import HTTPException
 from pathlib import Path
 
 from eexsim._version import __version__
 from eexsim.core.errors import EexsimError
-from eexsim.core.outputs import file_checksum
 
-RETRY_PAUSES = (1.0, 5.0)  # seconds
+_RETRIES = 2
 _TIMEOUT = 60
 
 
@@ -24,38 +18,38 @@ class NotOnServerError(EexsimError):
 
 def download(url: str, target: Path, sha256: str | None = None) -> None:
     """Save `url` as `target`, which appears only once it is complete and has the right checksum."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".{target.name}.part")
+    import pooch  # only a fetch need wait for this
+    import requests
+
+    pooch.get_logger().setLevel("WARNING")  # it would name each of some thousand files
+    if sha256 is None:  # pooch would then take whatever is there as current
+        target.unlink(missing_ok=True)
+    name, address = target.name, urllib.parse.quote(url, safe=":/")
+    store = pooch.Pooch(target.parent, "", {name: sha256}, {name: address}, _RETRIES)
     try:
-        _transfer_with_retries(url, partial)
-        if sha256 and file_checksum(partial) != sha256:
-            raise EexsimError(f"{url} does not have the checksum that eexsim expects")
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
+        store.fetch(name, downloader=_transfer)
+    except requests.RequestException as error:
+        raise EexsimError(f"cannot download {url} ({error})") from None
+    except ValueError:
+        raise EexsimError(f"{url} does not have the checksum that eexsim expects") from None
 
 
-def _transfer_with_retries(url: str, partial: Path) -> None:
-    for pause in (*RETRY_PAUSES, None):
-        try:
-            return _transfer(url, partial)
-        except (OSError, HTTPException) as error:
-            status = error.code if isinstance(error, urllib.error.HTTPError) else None
-            if status == 404:
-                raise NotOnServerError(f"{url} is not on the server") from None
-            if pause is None or status in (401, 403):
-                raise EexsimError(f"cannot download {url} ({error})") from None
-            time.sleep(pause)
+def _transfer(url: str, partial: str, store: object) -> None:
+    """One attempt. An `EexsimError` is a failure that pooch does not retry."""
+    import pooch
+    import requests
 
-
-def _transfer(url: str, partial: Path) -> None:
-    request = urllib.request.Request(
-        urllib.parse.quote(url, safe=":/"), headers={"User-Agent": f"eexsim/{__version__}"}
-    )
-    with urllib.request.urlopen(request, timeout=_TIMEOUT) as response, partial.open("wb") as file:
-        shutil.copyfileobj(response, file)
-        if file.tell() != int(response.headers.get("Content-Length", file.tell())):
-            raise HTTPException("the connection closed early")
-    with partial.open("rb") as file:
+    headers = {"User-Agent": f"eexsim/{__version__}"}
+    Path(partial).unlink()  # pooch's own is private, and a data folder may be shared
+    try:
+        pooch.HTTPDownloader(timeout=_TIMEOUT, headers=headers)(url, partial, store)
+    except requests.HTTPError as error:
+        status = getattr(error.response, "status_code", None)
+        if status == 404:
+            raise NotOnServerError(f"{url} is not on the server") from None
+        if status in (401, 403):
+            raise EexsimError(f"cannot download {url} ({error})") from None
+        raise
+    with Path(partial).open("rb") as file:
         if file.read(64).lstrip().lower().startswith((b"<!doctype", b"<html")):
             raise EexsimError(f"{url} gave a web page instead of data")

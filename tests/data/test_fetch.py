@@ -5,11 +5,11 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
 from eexsim.core.errors import EexsimError
-from eexsim.data import download
 from eexsim.data.fetch import fetch, verify
 from eexsim.data.sets import DATA_SETS, require
 
@@ -59,7 +59,7 @@ def server(tmp_path, monkeypatch):
     monkeypatch.setenv("EEXSIM_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("ZTFCOSMODIR", raising=False)
-    monkeypatch.setattr(download, "RETRY_PAUSES", (0, 0))
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
     yield server
     server.shutdown()
     server.server_close()
@@ -77,6 +77,8 @@ def test_list_fetch_verify_and_repair(server, cli):
     server.requests.clear()
     assert (fetch("turtls") / FIRST).read_bytes() == PINNED[FIRST]
     assert server.requests == [FIRST]
+    (plain := require("turtls") / "plain").touch()
+    assert (require("turtls") / FIRST).stat().st_mode == plain.stat().st_mode
     assert "Known sets" in cli("data", "fetch", "turtles").err
 
 
@@ -114,6 +116,8 @@ def test_dr2_records_checksums_and_reports_absent_light_curves(server, cli):
     assert "5 files match the checksums recorded" in cli("data", "verify", "ztf-dr2").out
     (require("ztf-dr2") / "lightcurves/ZTF18a_lc.csv").write_text("edited")
     assert verify("ztf-dr2") == {"lightcurves/ZTF18a_lc.csv": "changed"}
+    assert cli("data", "fetch", "ztf-dr2").code == 0
+    assert (require("ztf-dr2") / "lightcurves/ZTF18a_lc.csv").read_text() == "mjd flux"
 
 
 @pytest.mark.parametrize(
