@@ -100,3 +100,12 @@ def test_the_configuration_page_is_current():
     script = runpy.run_path(str(ROOT / "scripts" / "write_configuration_page.py"))
     current = script["PAGE"].read_text(encoding="utf-8") == script["page"]()
     assert current, "run: python scripts/write_configuration_page.py"
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig", "cp1252"])
+def test_a_file_saved_on_windows(tmp_path, encoding):
+    text = "# Müller-Bravo\r\nn = 12\r\n[population]\r\nz_max = 0.04\r\n"
+    (tmp_path / "c.toml").write_bytes(text.encode(encoding))
+    assert load_config(tmp_path / "c.toml") == load_config(
+        "ztf", {"n": 12, "population.z_max": 0.04}
+    )

@@ -14,7 +14,7 @@ from eexsim.analyses.noise.settings import BaselineSettings
 from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError
 from eexsim.core.settings import SettingsLike
-from eexsim.core.toml import toml_value
+from eexsim.core.toml import dotted_toml
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.results import Job, Out, Outputs, Result
 from eexsim.simulate.sky_term import SourceTerm, measure_source_term
@@ -72,10 +72,8 @@ class MeasuredNoise(Result):
         """The configuration with the measured values: a file for `eexsim run`."""
         measured = self.config.replace(self.changes)
         values = _differences(measured.model_dump(mode="json"), Config().model_dump(mode="json"))
-        lines = (f"{key} = {toml_value(value)}\n" for key, value in (values | self.changes).items())
-        return "# Measured by `eexsim noise`. Keys not listed keep their defaults.\n" + "".join(
-            lines
-        )
+        heading = "Measured by `eexsim noise`. Keys not listed keep their defaults."
+        return dotted_toml(values | self.changes, heading)
 
     def __str__(self) -> str:
         parts = [f"{len(self.epochs):,} pre-explosion epochs of {_count(self.epochs)} supernovae"]
