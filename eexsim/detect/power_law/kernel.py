@@ -4,6 +4,9 @@ In each band f = A' 10^-alpha tau^(alpha (1 + beta tau)) with tau = t - t_fl. Th
 t_fl, ln A' and beta, and 10^-alpha for alpha >= 1. Given t_fl the bands separate, and with
 gamma = alpha beta the logarithm of the model is linear in (ln A', alpha, gamma). So t_fl and alpha
 are summed on adaptive grids, while A' and gamma are integrated as Gaussians in each cell.
+`sampler.py` is the plain version that this is tested against.
+
+With x = ln(tau / 10) and u = tau ln(tau), the model is ln f = ln A' + alpha x + gamma u.
 """
 
 from __future__ import annotations
@@ -18,6 +21,20 @@ _N_TIMES, _N_ALPHAS = 24, 16
 _TIME_SCALE = 2.0  # days: the grid is even in ln(1 - t_fl / _TIME_SCALE), dense near t_fd
 _DEPTH = 8.0  # ln(posterior) below its peak at which the grids end
 _LOG_A, _ALPHA, _BETA = 0, 1, 2
+_T_FL, _FIRST_PARAMETER = 0, 1  # columns of the medians
+
+_MODE_STEPS = 10
+_MODE_TOLERANCE = 0.3  # gain in chi2 below which the mode is found
+_DETECTION_SNR = 2.0  # of the points whose logarithms give the first guess
+_LONGEST_ALPHA_STEP = 20.0
+_ALPHA_REACH = 8.0  # above the mode, where the grid ends at the latest
+_ZOOMS = 6  # of the grid in t_fl
+_FILLED_SHARE = 0.6  # of that grid within _DEPTH of the peak, at which the zooming ends
+_BISECTIONS = 22
+_NEGLIGIBLE_MASS = 1e-7
+_UNIFORM_VARIANCE = 12  # a uniform distribution's squared width over its variance
+# Exponents are capped here, far from any fit, so that no sum overflows.
+_MAX_LOG_MODEL, _MAX_LOG_SHAPE, _MAX_LOG_RATIO = 40.0, 30.0, 10.0
 
 
 @njit(cache=True, error_model="numpy")
@@ -31,33 +48,44 @@ def _locate_mode(
     """
     a = alpha = gamma = slope = centre = 0.0
     precision = 1.0
-    for iteration in range(10):
-        h00 = h01 = h02 = h11 = h12 = h22 = g0 = g1 = g2 = 0.0
+    for iteration in range(_MODE_STEPS):
+        # The normal equations: weighted sums of 1, x, u and their products, and the gradient.
+        sum_w = sum_x = sum_u = sum_xx = sum_xu = sum_uu = 0.0
+        grad_a = grad_alpha = grad_gamma = 0.0
         for j in range(len(x)):
             if iteration > 0:
-                model = np.exp(min(a + alpha * x[j] + gamma * u[j], 40.0))
-                w, r = weight[j] * model**2, weight[j] * model * (flux[j] - model)
-            elif flux[j] > 0 and flux[j] ** 2 * weight[j] > 4:
+                model = np.exp(min(a + alpha * x[j] + gamma * u[j], _MAX_LOG_MODEL))
+                w, residual = weight[j] * model**2, weight[j] * model * (flux[j] - model)
+            elif flux[j] > 0 and flux[j] ** 2 * weight[j] > _DETECTION_SNR**2:
                 w = weight[j] * flux[j] ** 2
-                r = w * np.log(flux[j])
+                residual = w * np.log(flux[j])
             else:
                 continue
-            h00, h01, h02 = h00 + w, h01 + w * x[j], h02 + w * u[j]
-            h11, h12, h22 = h11 + w * x[j] ** 2, h12 + w * x[j] * u[j], h22 + w * u[j] ** 2
-            g0, g1, g2 = g0 + r, g1 + r * x[j], g2 + r * u[j]
-        h00 = max(h00, 1e-100)
-        g1 -= LN10 + (1 / max(alpha, MIN_ALPHA) if curved else 0.0)
-        cross = h12 - h01 * h02 / h00
-        gamma_precision = max(h22 - h02**2 / h00, 1e-12)
-        gamma_pull = (g2 - h02 * g0 / h00) / gamma_precision
+            sum_w += w
+            sum_x += w * x[j]
+            sum_u += w * u[j]
+            sum_xx += w * x[j] ** 2
+            sum_xu += w * x[j] * u[j]
+            sum_uu += w * u[j] ** 2
+            grad_a += residual
+            grad_alpha += residual * x[j]
+            grad_gamma += residual * u[j]
+        sum_w = max(sum_w, 1e-100)
+        grad_alpha -= LN10 + (1 / max(alpha, MIN_ALPHA) if curved else 0.0)
+        cross = sum_xu - sum_x * sum_u / sum_w
+        gamma_precision = max(sum_uu - sum_u**2 / sum_w, 1e-12)
+        gamma_pull = (grad_gamma - sum_u * grad_a / sum_w) / gamma_precision
         slope = -cross / gamma_precision
-        precision = max(h11 - h01**2 / h00 + cross * slope, 1e-6)
-        centre = alpha + (g1 - h01 * g0 / h00 - cross * gamma_pull) / precision
-        d_alpha = min(max(centre, MIN_ALPHA) - alpha, 20.0)
+        precision = max(sum_xx - sum_x**2 / sum_w + cross * slope, 1e-6)
+        centre = alpha + (grad_alpha - sum_x * grad_a / sum_w - cross * gamma_pull) / precision
+        d_alpha = min(max(centre, MIN_ALPHA) - alpha, _LONGEST_ALPHA_STEP)
         d_gamma = gamma_pull + slope * d_alpha
-        d_a = (g0 - h01 * d_alpha - h02 * d_gamma) / h00
+        d_a = (grad_a - sum_x * d_alpha - sum_u * d_gamma) / sum_w
         a, alpha, gamma = a + d_a, alpha + d_alpha, gamma + d_gamma
-        if iteration > 0 and abs(g0 * d_a + g1 * d_alpha + g2 * d_gamma) < 0.3:
+        if (
+            iteration > 0
+            and abs(grad_a * d_a + grad_alpha * d_alpha + grad_gamma * d_gamma) < _MODE_TOLERANCE
+        ):
             break
     return alpha, gamma, slope, centre, 1 / np.sqrt(precision)
 
@@ -88,30 +116,33 @@ def _integrate_band(
     mode, gamma_mode, slope, centre, width = _locate_mode(x, u, flux, weight, curved)
     reach = np.sqrt(2 * _DEPTH) * width
     low = max(MIN_ALPHA, min(centre, mode) - reach)
-    high = min(centre + np.sqrt(max(MIN_ALPHA - centre, 0.0) ** 2 + reach**2), mode + 8)
+    high = min(centre + np.sqrt(max(MIN_ALPHA - centre, 0.0) ** 2 + reach**2), mode + _ALPHA_REACH)
     step = max(high - low, 1e-9) / _N_ALPHAS
     alpha = low + step / 2
     gamma = gamma_mode + slope * (alpha - mode)
     scale = alpha * x[n - 1] + gamma * u[n - 1]  # keeps the shape near 1, whatever t_fl is
     scale_step = step * (x[n - 1] + slope * u[n - 1])
     for j in range(n):
-        shape[j] = np.exp(min(alpha * x[j] + gamma * u[j] - scale, 30.0))
-        ratio[j] = np.exp(min(step * (x[j] + slope * u[j]) - scale_step, 10.0))
+        shape[j] = np.exp(min(alpha * x[j] + gamma * u[j] - scale, _MAX_LOG_SHAPE))
+        ratio[j] = np.exp(min(step * (x[j] + slope * u[j]) - scale_step, _MAX_LOG_RATIO))
     top = -1e300
     for k in range(_N_ALPHAS):
-        gg = fg = ggu = fgu = gguu = 0.0
+        # Sums of the shape with itself (norm) and with the flux (match), and their moments in u.
+        norm = norm_u = norm_uu = match = match_u = 0.0
         for j in range(n):
-            wg = weight[j] * shape[j]
-            gg, fg = gg + wg * shape[j], fg + wg * flux[j]
-            ggu, fgu = ggu + wg * shape[j] * u[j], fgu + wg * flux[j] * u[j]
-            gguu += wg * shape[j] * u[j] ** 2
+            weighted = weight[j] * shape[j]
+            norm += weighted * shape[j]
+            norm_u += weighted * shape[j] * u[j]
+            norm_uu += weighted * shape[j] * u[j] ** 2
+            match += weighted * flux[j]
+            match_u += weighted * flux[j] * u[j]
             shape[j] *= ratio[j]
-        amplitude = max(fg / gg, 1e-30)
-        snr2 = max(amplitude * fg, 1.0)
-        lever, shift, variance, volume = ggu / gg, 0.0, 0.0, 1 / snr2
+        amplitude = max(match / norm, 1e-30)
+        snr2 = max(amplitude * match, 1.0)
+        lever, shift, variance, volume = norm_u / norm, 0.0, 0.0, 1 / snr2
         if curved:
-            variance = 1 / max(amplitude**2 * (gguu - ggu * lever), 1e-12)
-            shift = amplitude * (fgu - fg * lever) * variance
+            variance = 1 / max(amplitude**2 * (norm_uu - norm_u * lever), 1e-12)
+            shift = amplitude * (match_u - match * lever) * variance
             snr2 += shift**2 / variance
             volume *= variance / alpha**2
         mass[k] = 0.5 * (snr2 + np.log(volume)) - LN10 * alpha
@@ -138,16 +169,16 @@ def _median(mass: np.ndarray, value: np.ndarray, variance: np.ndarray) -> float:
     n, total, low, high = 0, 0.0, 1e300, -1e300
     for r in range(rows):
         for c in range(columns):
-            if mass[r, c] > 1e-7:
+            if mass[r, c] > _NEGLIGIBLE_MASS:
                 up, down = min(r + 1, rows - 1), max(r - 1, 0)
                 right, left = min(c + 1, columns - 1), max(c - 1, 0)
                 along = (value[up, c] - value[down, c]) / (up - down)
                 across = (value[r, right] - value[r, left]) / max(right - left, 1)
-                width = np.sqrt(along**2 + across**2 + 12 * variance[r, c]) + 1e-12
+                width = np.sqrt(along**2 + across**2 + _UNIFORM_VARIANCE * variance[r, c]) + 1e-12
                 centre[n], scale[n], share[n] = value[r, c], 1 / width, mass[r, c]
                 low, high = min(low, value[r, c] - width), max(high, value[r, c] + width)
                 n, total = n + 1, total + mass[r, c]
-    for _ in range(22):
+    for _ in range(_BISECTIONS):
         middle, below = (low + high) / 2, 0.0
         for m in range(n):
             below += share[m] * min(max((middle - centre[m]) * scale[m] + 0.5, 0.0), 1.0)
@@ -184,7 +215,7 @@ def posterior_medians(
         if first_curve[i] == first_curve[i + 1]:
             continue
         low, high, top = 0.0, np.log1p(-earliest[i] / _TIME_SCALE), 0.0
-        for _ in range(6):
+        for _ in range(_ZOOMS):
             step, top = (high - low) / _N_TIMES, -np.inf
             for r in range(_N_TIMES):
                 nodes[r, 0] = log_p[r] = low + (r + 0.5) * step  # also ln |d t_fl / d node|
@@ -203,7 +234,7 @@ def posterior_medians(
                 first += 1
             while log_p[last] < top - _DEPTH:
                 last -= 1
-            if last - first >= 0.6 * _N_TIMES:
+            if last - first >= _FILLED_SHARE * _N_TIMES:
                 break
             low, high = max(low, nodes[first, 0] - step), min(high, nodes[last, 0] + step)
         if top == -np.inf:
@@ -212,9 +243,11 @@ def posterior_medians(
             share[r, 0] = np.exp(log_p[r] - top)
             for k in range(_N_ALPHAS):
                 mass[r, k] = mass[r, k] * share[r, 0] if share[r, 0] > 0 else 0.0
-        medians[i, 0] = -_TIME_SCALE * np.expm1(_median(share, nodes, no_spread))
+        medians[i, _T_FL] = -_TIME_SCALE * np.expm1(_median(share, nodes, no_spread))
         for parameter in (_LOG_A, _ALPHA, _BETA):
-            medians[i, 1 + parameter] = _median(mass, value[parameter], spread[parameter])
+            medians[i, _FIRST_PARAMETER + parameter] = _median(
+                mass, value[parameter], spread[parameter]
+            )
         if not curved:
-            medians[i, 1 + _BETA] = 0.0
+            medians[i, _FIRST_PARAMETER + _BETA] = 0.0
     return medians

@@ -9,8 +9,7 @@ import numpy as np
 
 from eexsim.detect.nightly import Nightly
 from eexsim.detect.score.kernel import weigh
-from eexsim.detect.score.prior import PIVOT, SPAN, Prior, peak_colour
-from eexsim.detect.score.rise_kernel import N_SHAPE
+from eexsim.detect.score.prior import N_SHAPE, PIVOT, SPAN, Prior, peak_colour
 from eexsim.photometry.lightcurves import magnitude_to_flux
 
 WAVELENGTHS = (3000.0, 8500.0)  # rest-frame angstroms of the bands that are used

@@ -1,8 +1,4 @@
-"""The evidence with and without an excess, summed over the times of first light.
-
-numba compiles the two other kernels into this one, and its cache notices changes to this file
-alone: after editing them, touch it.
-"""
+"""The evidence with and without an excess, summed over the times of first light."""
 
 from __future__ import annotations
 
@@ -11,9 +7,9 @@ import math
 import numpy as np
 from numba import njit
 
-from eexsim.detect.score.prior import NODE_STEP, SPAN, Tables
+from eexsim.detect.score.prior import N_SHAPE, NODE_STEP, SPAN, START, Tables
 from eexsim.detect.score.pulse_kernel import add_pulses
-from eexsim.detect.score.rise_kernel import LENIENT, N_SHAPE, PULSED, STRICT, Rise, fit, linearise
+from eexsim.detect.score.rise_kernel import LENIENT, PULSED, STRICT, Rise, fit, linearise
 
 _NEGLIGIBLE = 6.0  # fall in log evidence at which the walk over first light stops
 
@@ -49,7 +45,7 @@ def _walk(rise: Rise, tables: Tables, guess: float, likeliest: np.ndarray) -> tu
             if with_excess > highest:
                 highest = with_excess
                 for a in range(size):
-                    likeliest[a] = lenient[a] + node * (a == 0)
+                    likeliest[a] = lenient[a] + node * (a == START)
             if max(without - smooth, with_excess - excess) < -_NEGLIGIBLE:
                 break
             node += direction * NODE_STEP

@@ -28,13 +28,18 @@ SPAN = 36.0  # rest-frame days of data that are fitted
 NODE_STEP = 0.5  # days between the times of first light that are tried
 PULSE_STEP = 0.05  # days between the tabulated values of a pulse
 
+# The rise's parameters, in order: first light (days from its node), ln T, ln alpha, ln beta, and
+# the slopes of ln T and ln alpha in u. Each band's ln A follows, from N_SHAPE on.
+START, LOG_TIME, LOG_ALPHA, LOG_BETA, TIME_SLOPE, ALPHA_SLOPE = range(6)
+N_SHAPE = 6
+
 # ln f_nu of a normal supernova's peak in each band, relative to g: SALT2, rounded.
 _PEAK_WAVE = (3000, 3500, 4000, 4800, 6400, 8000)
 _PEAK_COLOUR = (-1.5, -0.5, 0.0, 0.0, -0.2, -0.7)
 
 
 class Tables(NamedTuple):
-    """A `Prior` as the kernel takes it. The shape parameters are listed in `Prior.tables`."""
+    """A `Prior` as the kernel takes it."""
 
     mean: np.ndarray
     precision: np.ndarray
@@ -87,7 +92,7 @@ class Prior:
             ]
         )
         correlation = np.eye(len(mean))
-        correlation[2, 3] = correlation[3, 2] = self.alpha_beta_correlation
+        correlation[[LOG_ALPHA, LOG_BETA], [LOG_BETA, LOG_ALPHA]] = self.alpha_beta_correlation
         lead, duration = np.transpose(list(itertools.product(self.leads, self.durations)))
         earliest, latest = -lead.max(), (duration - lead).max()
         days = np.arange(earliest, latest + 2 * PULSE_STEP, PULSE_STEP)

@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit
 
 from eexsim.detect.score.prior import PULSE_STEP, Tables
-from eexsim.detect.score.rise_kernel import Rise, loss
+from eexsim.detect.score.rise_kernel import PULL, WEIGHT, Rise, loss
 
 
 @njit(cache=True, error_model="numpy")
@@ -53,7 +53,7 @@ def add_pulses(
     for i in range(len(rise.time)):
         if tables.earliest < rise.time[i] - node < tables.latest:
             row = jacobian[i]
-            rows[n], pulls[n] = i, row[size]
+            rows[n], pulls[n] = i, row[PULL]
             for a in range(size):  # to units in which the parameters are independent
                 for b in range(a):
                     row[a] -= matrix[a, b] * row[b]
@@ -65,7 +65,7 @@ def add_pulses(
     for slope in tables.slopes:
         for j in range(n):
             i = rows[j]
-            tint[j] = peak * math.exp(slope * rise.u[rise.band[i]]) * jacobian[i, size + 1]
+            tint[j] = peak * math.exp(slope * rise.u[rise.band[i]]) * jacobian[i, WEIGHT]
         for shape in range(len(tables.pulses)):
             match = information = 0.0
             for j in range(n):
@@ -82,7 +82,7 @@ def add_pulses(
             least = tables.least_height
             factor, height = excess_factor(match, information, least, tables.height_sigma)
             for j in range(n):  # what the pulse leaves over has heavy tails too
-                if jacobian[rows[j], size] > 0:
+                if jacobian[rows[j], PULL] > 0:
                     left = pulls[j] - height * pulse[j]
                     for a in range(size):
                         left += height * jacobian[rows[j], a] * absorbed[a]

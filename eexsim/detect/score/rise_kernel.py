@@ -1,4 +1,7 @@
-"""The smooth rise fitted at one time of first light, and its evidence by Laplace's method."""
+"""The smooth rise fitted at one time of first light, and its evidence by Laplace's method.
+
+`prior.py` defines the rise. tests/detect/test_score.py checks the evidence against brute force.
+"""
 
 from __future__ import annotations
 
@@ -8,14 +11,27 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from eexsim.detect.score.prior import Tables
-
-N_SHAPE = 6  # parameters before the bands' ln A
+from eexsim.detect.score.prior import (
+    ALPHA_SLOPE,
+    LOG_ALPHA,
+    LOG_BETA,
+    LOG_TIME,
+    N_SHAPE,
+    START,
+    TIME_SLOPE,
+    Tables,
+)
 
 # An early night that lies above the rise counts like any other, hardly counts, or awaits a pulse.
 # As numpy integers, they do not make numba compile each function once for each value.
 STRICT, LENIENT, PULSED = np.arange(3)
-_MAX_STEPS, _TOLERANCE, _LONGEST_STEP = 12, 0.1, 0.4
+
+# A row of `jacobian` has a derivative for each parameter, and then these two.
+PULL, WEIGHT = -2, -1
+
+_MAX_STEPS = 12
+_TOLERANCE = 0.1  # promised gain in log likelihood below which the fit has converged
+_LONGEST_STEP = 0.4  # in any one parameter
 
 
 class Rise(NamedTuple):
@@ -54,28 +70,33 @@ def linearise(
     Cholesky factor L of the curvature, and in its last row the gradient solved by L.
     """
     size, cost = len(theta), 0.0
+    gradient = matrix[size]
     for a in range(size):
-        pull = 0.0
+        towards_prior = 0.0
         for b in range(size):
             matrix[a, b] = rise.precision[a, b]
-            pull += rise.precision[a, b] * (rise.mean[b] - theta[b])
-        matrix[size, a] = pull
-        cost += 0.5 * pull * (rise.mean[a] - theta[a])
-    beta = math.exp(theta[3])
+            towards_prior += rise.precision[a, b] * (rise.mean[b] - theta[b])
+        gradient[a] = towards_prior
+        cost += 0.5 * towards_prior * (rise.mean[a] - theta[a])
+    beta = math.exp(theta[LOG_BETA])
     for i in range(len(rise.time)):
         row, band, days = jacobian[i], rise.band[i], rise.time[i] - node
-        age, u, model = days - theta[0], rise.u[band], 0.0
+        age, u, model = days - theta[START], rise.u[band], 0.0
         for a in range(size):
             row[a] = 0.0
         if age > 0:
-            alpha = math.exp(theta[2] + theta[5] * u)
-            log_x = math.log(age) - theta[1] - theta[4] * u
+            alpha = math.exp(theta[LOG_ALPHA] + theta[ALPHA_SLOPE] * u)
+            log_x = math.log(age) - theta[LOG_TIME] - theta[TIME_SLOPE] * u
             power = math.exp(beta * log_x)
             exponent = alpha * (log_x - (power - 1) / beta)
             model = math.exp(theta[N_SHAPE + band] + exponent)
-            row[1], row[2] = alpha * (power - 1), exponent
-            row[0], row[3] = row[1] / age, alpha * ((power - 1) / beta - power * log_x)
-            row[4], row[5], row[N_SHAPE + band] = row[1] * u, exponent * u, 1.0
+            row[LOG_TIME] = alpha * (power - 1)  # these are derivatives of ln(model)
+            row[START] = row[LOG_TIME] / age
+            row[LOG_ALPHA] = exponent
+            row[LOG_BETA] = alpha * ((power - 1) / beta - power * log_x)
+            row[TIME_SLOPE] = row[LOG_TIME] * u
+            row[ALPHA_SLOPE] = exponent * u
+            row[N_SHAPE + band] = 1.0
         residual, error = rise.flux[i] - model, rise.error[i]
         above = residual > 0 and tables.earliest < days < tables.latest
         if above and mode == LENIENT:
@@ -89,11 +110,11 @@ def linearise(
         else:
             cost += loss(pull, tables.core)
             weight *= tables.core / abs(pull)
-        row[size], row[size + 1] = residual * weight, weight
+        row[PULL], row[WEIGHT] = residual * weight, weight
         if age > 0:
             for a in range(size):
                 row[a] *= model * weight
-                matrix[size, a] += row[a] * row[size]
+                gradient[a] += row[a] * row[PULL]
                 for b in range(a + 1):
                     matrix[a, b] += row[a] * row[b]
     return _factorise(matrix) - cost
