@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
+from eexsim.core.kernels import kernel
 from eexsim.detect.nightly import Nightly
 from eexsim.detect.settings import DetectorSettings
 from eexsim.models.synthesis import read_only
@@ -82,7 +82,7 @@ def _night_starts(lightcurves: LightCurves, fixed: float | None) -> np.ndarray:
     )
 
 
-@njit(cache=True)
+@kernel()
 def _find_daytime(
     offsets: np.ndarray, mjd: np.ndarray, band: np.ndarray, site: np.ndarray, noon: np.ndarray
 ) -> np.ndarray:
@@ -111,7 +111,7 @@ def _find_daytime(
     return starts
 
 
-@njit(cache=True)
+@kernel()
 def _average_nights(
     offsets: np.ndarray,
     mjd: np.ndarray,

@@ -11,7 +11,8 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from numba import njit
+
+from eexsim.core.kernels import kernel
 
 CHAINS = 24
 KEPT_PER_CHAIN = 800
@@ -28,7 +29,7 @@ _STEP_RANGE, _JUMP_RANGE = 4.5, 5.0  # e-folds spanned by the lengths of steps, 
 _TINY = 1e-300
 
 
-@njit(cache=True)
+@kernel()
 def _populations(gammas: np.ndarray, excess: np.ndarray, out: np.ndarray) -> None:
     """Each group's share of all supernovae. `excess` holds its class, `_SMOOTH` or `_EXCESS`."""
     in_smooth = in_excess = 0.0
@@ -40,7 +41,7 @@ def _populations(gammas: np.ndarray, excess: np.ndarray, out: np.ndarray) -> Non
         out[k] = within * gammas[excess[k]] / (gammas[_SMOOTH] + gammas[_EXCESS])
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _log_likelihood(
     terms: np.ndarray, powers: np.ndarray, shares: np.ndarray, picks: np.ndarray, sums: np.ndarray
 ) -> float:
@@ -56,7 +57,7 @@ def _log_likelihood(
     return total
 
 
-@njit(cache=True)
+@kernel()
 def _propose(
     state: np.ndarray, chain: int, gammas: np.ndarray, rng: np.random.Generator, kind: float
 ) -> None:
@@ -72,7 +73,7 @@ def _propose(
         gammas[int(rng.random() * choices)] *= math.exp(_SCALE_REACH * step)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _walk(
     terms: np.ndarray,
     powers: np.ndarray,

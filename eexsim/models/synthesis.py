@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
+from eexsim.core.kernels import kernel
 from eexsim.models.sed import LOG_STEP, LOG_WAVE_MIN, N_BINS, SedCube
 from eexsim.photometry.bands import Band, get_band
 from eexsim.photometry.dust import extinction_per_ebv
@@ -43,7 +43,7 @@ def _throughputs(bands: tuple[Band, ...]) -> Throughputs:
     return Throughputs(shares, support, limits, extinction_per_ebv(_FINE_WAVE))
 
 
-@njit(cache=True)
+@kernel()
 def fill_band_weights(
     weights: np.ndarray, bands: Throughputs, b: int, z: float, mwebv: float, tint: np.ndarray
 ) -> tuple[int, int]:
@@ -68,7 +68,7 @@ def fill_band_weights(
     return start, max(start, stop)
 
 
-@njit(cache=True)
+@kernel()
 def _dot(spectrum: np.ndarray, weights: np.ndarray) -> float:
     """In four running sums, so that the processor need not wait for each addition."""
     a = b = c = d = np.float32(0.0)
@@ -82,7 +82,7 @@ def _dot(spectrum: np.ndarray, weights: np.ndarray) -> float:
     return float((a + b) + (c + d))
 
 
-@njit(cache=True)
+@kernel()
 def _observe(
     phase: np.ndarray,
     cube: np.ndarray,

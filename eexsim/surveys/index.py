@@ -9,8 +9,8 @@ from __future__ import annotations
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
+from eexsim.core.kernels import kernel
 from eexsim.surveys.camera import half_planes
 from eexsim.surveys.log import ExposureLog
 
@@ -98,7 +98,7 @@ class PointingIndex:
                 return found[:count]
 
 
-@njit(cache=True)
+@kernel()
 def _count_before(values: np.ndarray, low: int, high: int, limit: float) -> int:
     """The first index in [low, high) whose value is not below `limit`."""
     while low < high:
@@ -110,7 +110,7 @@ def _count_before(values: np.ndarray, low: int, high: int, limit: float) -> int:
     return low
 
 
-@njit(cache=True)
+@kernel()
 def _chip_at(x: float, y: float, boxes: np.ndarray, edges: np.ndarray) -> int:
     for chip in range(len(boxes)):
         if (
@@ -128,7 +128,7 @@ def _chip_at(x: float, y: float, boxes: np.ndarray, edges: np.ndarray) -> int:
     return -1
 
 
-@njit(cache=True)
+@kernel()
 def _find_runs(
     vectors: np.ndarray,
     start: np.ndarray,

@@ -9,7 +9,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from eexsim.core.kernels import kernel
 
 _GOLDEN = 0.381966
 _LOOKUP_STEP = 0.125  # days
@@ -50,7 +51,7 @@ def make_table(phase: np.ndarray, flux: np.ndarray) -> Table:
     return Table(np.array(phase), lookup, np.ascontiguousarray(flux, dtype=np.float32))
 
 
-@njit(cache=True, error_model="numpy", inline="always")
+@kernel(error_model="numpy", inline="always")
 def _locate(table: Table, phase: float) -> tuple[int, float]:
     """The node before `phase` and the way to the next; the last value holds beyond the table."""
     if phase >= table.phase[-1]:
@@ -61,7 +62,7 @@ def _locate(table: Table, phase: float) -> tuple[int, float]:
     return node, (phase - table.phase[node]) / (table.phase[node + 1] - table.phase[node])
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _scan(table: Table, rules: Rules, points: Points, chi2: np.ndarray) -> None:
     """chi2[time, model], less the constant sum of the squared data."""
     n_models = table.flux.shape[2]
@@ -89,7 +90,7 @@ def _scan(table: Table, rules: Rules, points: Points, chi2: np.ndarray) -> None:
             row[m] = amplitude * (amplitude * square[m] - np.float32(2) * cross[m])
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _fit_at(
     table: Table, rules: Rules, points: Points, m: int, t_exp: float, model: np.ndarray
 ) -> tuple[float, float]:
@@ -108,7 +109,7 @@ def _fit_at(
     return data + amplitude * (amplitude * square - 2 * cross), amplitude
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _agrees(
     points: Points, model: np.ndarray, amplitude: float, sigma: float, share: float
 ) -> bool:
@@ -120,7 +121,7 @@ def _agrees(
     return matched >= share * tested
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _vertex(a: float, b: float, c: float, fa: float, fb: float, fc: float) -> tuple[float, float]:
     """Where and how low the parabola through three points is, within [a, c]."""
     slope = (fb - fa) / (b - a)
@@ -131,7 +132,7 @@ def _vertex(a: float, b: float, c: float, fa: float, fb: float, fc: float) -> tu
     return x, fa + (x - a) * (slope + bend * (x - b))
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _refine(
     table: Table, rules: Rules, points: Points, m: int, node: int, guess: float, model: np.ndarray
 ) -> float:
@@ -149,7 +150,7 @@ def _refine(
     return best
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def fit_grid(
     table: Table, rules: Rules, offsets: np.ndarray, batch: Points
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:

@@ -12,7 +12,8 @@ With x = ln(tau / 10) and u = tau ln(tau), the model is ln f = ln A' + alpha x +
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
+
+from eexsim.core.kernels import kernel
 
 LN10 = float(np.log(10))
 MIN_ALPHA = 1.0
@@ -37,7 +38,7 @@ _UNIFORM_VARIANCE = 12  # a uniform distribution's squared width over its varian
 _MAX_LOG_MODEL, _MAX_LOG_SHAPE, _MAX_LOG_RATIO = 40.0, 30.0, 10.0
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _locate_mode(
     x: np.ndarray, u: np.ndarray, flux: np.ndarray, weight: np.ndarray, curved: bool
 ) -> tuple[float, float, float, float, float]:
@@ -90,7 +91,7 @@ def _locate_mode(
     return alpha, gamma, slope, centre, 1 / np.sqrt(precision)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _integrate_band(
     time: np.ndarray,
     flux: np.ndarray,
@@ -161,7 +162,7 @@ def _integrate_band(
     return top + np.log(total * step)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _median(mass: np.ndarray, value: np.ndarray, variance: np.ndarray) -> float:
     """The median over a grid of cells, each spread evenly over the values that it spans."""
     rows, columns = mass.shape
@@ -189,7 +190,7 @@ def _median(mass: np.ndarray, value: np.ndarray, variance: np.ndarray) -> float:
     return (low + high) / 2
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def posterior_medians(
     first_curve: np.ndarray,
     offsets: np.ndarray,

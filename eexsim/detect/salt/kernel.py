@@ -9,8 +9,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from eexsim.core.kernels import kernel
 from eexsim.models.sed import LOG_STEP, LOG_WAVE_MIN, N_BINS
 from eexsim.models.synthesis import MAG_TO_LOG, Throughputs, fill_band_weights
 
@@ -59,7 +59,7 @@ class _Supernova(NamedTuple):
     prior: np.ndarray
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _evaluate(template: Template, sn: _Supernova, p: np.ndarray, out: np.ndarray) -> None:
     """Fill out[j] with the model's derivatives and, last, its flux; for points with weight."""
     n_components, n_phases, _ = template.seds.shape
@@ -97,7 +97,7 @@ def _evaluate(template: Template, sn: _Supernova, p: np.ndarray, out: np.ndarray
             out[j, LOG_X0] = out[j, -1]
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _normal_matrix(
     sn: _Supernova, limits: Constraints, p: np.ndarray, model: np.ndarray, out: np.ndarray
 ) -> None:
@@ -126,7 +126,7 @@ def _normal_matrix(
         out[size, size] += sn.prior[a] * p[a] ** 2 + _WALL * outside**2
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _invert(normal: np.ndarray, damping: float, out: np.ndarray) -> bool:
     """Gauss-Jordan inverse of the damped Hessian; False if it is not positive definite."""
     size = len(out)
@@ -149,7 +149,7 @@ def _invert(normal: np.ndarray, damping: float, out: np.ndarray) -> bool:
     return True
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _minimise(
     template: Template, sn: _Supernova, limits: Constraints, p: np.ndarray, covariance: np.ndarray
 ) -> float:
@@ -186,7 +186,7 @@ def _minimise(
     return chi2 if _invert(normal, 0.0, covariance) else np.nan
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _add_model_errors(template: Template, sn: _Supernova, p: np.ndarray, wave: np.ndarray) -> None:
     """Turn the weights and couplings into the inverse of data plus model covariance."""
     size = len(p)
@@ -222,7 +222,7 @@ def _add_model_errors(template: Template, sn: _Supernova, p: np.ndarray, wave: n
         sn.coupling[b] = scatter**2 / (1 + scatter**2 * total)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _scan_peak_time(template: Template, sn: _Supernova, p: np.ndarray) -> bool:
     """Set t0 and x0 where the mean template, scaled freely in each band, explains the most."""
     stride = round(1 / template.phase_step)
@@ -257,7 +257,7 @@ def _scan_peak_time(template: Template, sn: _Supernova, p: np.ndarray) -> bool:
     return best > 0
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _fit_one(
     template: Template,
     sn: _Supernova,
@@ -296,7 +296,7 @@ def _fit_one(
     return chi2, count
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def fit_batch(
     template: Template,
     limits: Constraints,

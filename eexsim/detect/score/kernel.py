@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from numba import njit
 
+from eexsim.core.kernels import kernel
 from eexsim.detect.score.prior import N_SHAPE, NODE_STEP, SPAN, START, Tables
 from eexsim.detect.score.pulse_kernel import add_pulses
 from eexsim.detect.score.rise_kernel import LENIENT, PULSED, STRICT, Rise, fit, linearise
@@ -14,7 +14,7 @@ from eexsim.detect.score.rise_kernel import LENIENT, PULSED, STRICT, Rise, fit, 
 _NEGLIGIBLE = 6.0  # fall in log evidence at which the walk over first light stops
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _walk(rise: Rise, tables: Tables, guess: float, likeliest: np.ndarray) -> tuple[float, float]:
     """Walk both ways from `guess`, each fit starting from the last; see `weigh`."""
     size = len(rise.mean)
@@ -52,7 +52,7 @@ def _walk(rise: Rise, tables: Tables, guess: float, likeliest: np.ndarray) -> tu
     return excess - smooth, mean_height
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def weigh(
     offsets: np.ndarray,
     time: np.ndarray,

@@ -9,13 +9,13 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from numba import njit
 
+from eexsim.core.kernels import kernel
 from eexsim.detect.score.prior import PULSE_STEP, Tables
 from eexsim.detect.score.rise_kernel import PULL, WEIGHT, Rise, loss
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def faint_factor(match: float, information: float, least: float) -> float:
     """The log Bayes factor of a pulse too low to count: a Gaussian that spans 0 to `least`."""
     middle, variance = least / 2, (least / 4) ** 2
@@ -24,7 +24,7 @@ def faint_factor(match: float, information: float, least: float) -> float:
     return at_middle + 0.5 * (slope * slope * variance / spread - math.log(spread))
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def excess_factor(
     match: float, information: float, least: float, sigma: float
 ) -> tuple[float, float]:
@@ -40,7 +40,7 @@ def excess_factor(
     return 0.5 * match * height + allowed - math.log(norm), max(height, least)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def add_pulses(
     rise: Rise, tables: Tables, node: float, peak: float, jacobian: np.ndarray, matrix: np.ndarray
 ) -> tuple[float, float, float]:

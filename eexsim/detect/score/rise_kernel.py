@@ -9,8 +9,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from eexsim.core.kernels import kernel
 from eexsim.detect.score.prior import (
     ALPHA_SLOPE,
     LOG_ALPHA,
@@ -46,7 +46,7 @@ class Rise(NamedTuple):
     precision: np.ndarray
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def loss(pull: float, core: float) -> float:
     """Minus the log density of a pull."""
     if abs(pull) <= core:
@@ -54,7 +54,7 @@ def loss(pull: float, core: float) -> float:
     return core * core * (0.5 + math.log(abs(pull) / core))
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def linearise(
     rise: Rise,
     tables: Tables,
@@ -120,7 +120,7 @@ def linearise(
     return _factorise(matrix) - cost
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _factorise(matrix: np.ndarray) -> float:
     """Cholesky's method in place; returns the log of the Gaussian's integral, up to a constant.
 
@@ -139,7 +139,7 @@ def _factorise(matrix: np.ndarray) -> float:
     return gain - math.log(determinant)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def fit(
     rise: Rise,
     tables: Tables,

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
+
+from eexsim.core.kernels import kernel
 
 
-@njit(cache=True)
+@kernel()
 def predict_residuals(
     time: np.ndarray,
     residual: np.ndarray,

@@ -1,0 +1,54 @@
+"""Compiled loops, cached on disk for as long as the code that went into them stays the same."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from numba import njit
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(r"^from eexsim\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+def kernel(**options: Any) -> Callable[[Function], Function]:
+    """`numba.njit(cache=True, **options)`, which also notices changes to imported modules.
+
+    numba compiles other modules' kernels and constants into a function, but watches only the
+    function's own file. It names the cache after the function, so a digest of theirs goes there.
+    """
+
+    def compile_(function: Function) -> Function:
+        source = Path(sys.modules[function.__module__].__file__ or "")
+        function.__qualname__ += f"_{_digest_of_imports(source)}"
+        return njit(cache=True, **options)(function)
+
+    return compile_
+
+
+@functools.cache
+def _digest_of_imports(source: Path) -> str:
+    found, waiting = set[Path](), [source]
+    while waiting:
+        new = _imports(waiting.pop()) - found
+        found |= new
+        waiting += new
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(found))).hexdigest()[:8]
+
+
+@functools.cache
+def _imports(source: Path) -> frozenset[Path]:
+    """The files of eexsim that `source` imports at its top level."""
+    paths = []
+    for module, names in _IMPORT.findall(source.read_text(encoding="utf-8")):
+        place = _PACKAGE.joinpath(*module.split("."))
+        paths += [place.with_suffix(".py"), place / "__init__.py"]
+        paths += [place / f"{name}.py" for name in re.findall(r"\w+", names) if place.is_dir()]
+    return frozenset(path for path in paths if path.is_file())
