@@ -26,8 +26,8 @@ from eexsim.analyses.campaigns.job import run
 from eexsim.analyses.rate.inputs import read_injections
 from eexsim.config import load_config
 from eexsim.core.errors import EexsimWarning
-from eexsim.infer.analysis import Analysis
 from eexsim.infer.checks import SIGNIFICANT, goodness_of_fit
+from eexsim.infer.comparison import Comparison
 from eexsim.infer.excess_fraction import fit_and_check
 from eexsim.infer.matching import peak_values
 from eexsim.infer.settings import RateSettings
@@ -101,22 +101,22 @@ def try_scenario(
         if family:
             campaign = campaign[campaign["has_excess"] | (campaign["family"] != family)]
         settings = RateSettings.parse({"seed": index, "effort": 0.06, **scenario.options})
-        analysis = Analysis.prepare(campaign, draw_mock(rng, pool, r_true, family), settings)
+        comparison = Comparison.prepare(campaign, draw_mock(rng, pool, r_true, family), settings)
         labels = {"scenario": scenario.name, "family": family, "truth": r_true}
         for statistic in STATISTICS if "score" in campaign else STATISTICS[:-1]:
-            rows.append(labels | judge(analysis, statistic, r_true))
+            rows.append(labels | judge(comparison, statistic, r_true))
     return pd.DataFrame(rows)
 
 
-def judge(analysis: Analysis, statistic: str, r_true: float) -> dict[str, Any]:
+def judge(comparison: Comparison, statistic: str, r_true: float) -> dict[str, Any]:
     """What `eexsim rate` would say of one mock."""
-    analysis = replace(analysis, settings=analysis.settings.replace({"statistic": statistic}))
-    _, evidence, posterior, _ = fit_and_check(analysis)
+    comparison = replace(comparison, settings=comparison.settings.replace({"statistic": statistic}))
+    _, evidence, posterior, _ = fit_and_check(comparison)
     return {
         "statistic": statistic,
         "rank": np.mean(posterior.samples < r_true),
         "warned": goodness_of_fit(evidence, posterior) < SIGNIFICANT,
-        "matched": analysis.mismatch is not None,
+        "matched": comparison.mismatch is not None,
         **posterior.summary,
     }
 

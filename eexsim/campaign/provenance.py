@@ -1,4 +1,4 @@
-"""The record that goes with injected supernovae: settings, versions, data and caveats."""
+"""The record that goes with injected supernovae: settings, versions, data and warnings."""
 
 from __future__ import annotations
 
@@ -82,5 +82,5 @@ def _grid_notes(grids: dict[str, str | None]) -> list[str]:
 
 
 def without_grids_note(texts: Iterable[str]) -> list[str]:
-    """The caveats among a record's warnings. Which grids were used is a fact: results print it."""
+    """The warnings among a record's warnings. Which grids were used is a fact: results print it."""
     return [text for text in texts if not text.startswith(GRIDS_NOTE)]

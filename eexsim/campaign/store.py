@@ -137,7 +137,7 @@ class Campaign:
 
     @functools.cached_property
     def warnings(self) -> list[str]:
-        """Which grids were used, and every caveat that a result from this campaign carries."""
+        """Which grids were used, and every warning that a result from this campaign carries."""
         texts = list(self.provenance["warnings"])
         if len(self):
             texts += coverage_warnings(self.table(COVERAGE_COLUMNS))

@@ -9,7 +9,7 @@ class EexsimError(Exception):
 
 
 class EexsimWarning(UserWarning):
-    """A result holds, with a caveat that the user should know."""
+    """A result holds, but the user should know this before trusting it."""
 
 
 def issue_warnings(texts: Iterable[str], depth: int = 1) -> None:

@@ -12,5 +12,5 @@ def as_printed(result: object) -> str:
 
 
 def bullet_list(texts: Iterable[str]) -> str:
-    """A result's caveats, one to a line."""
+    """A result's warnings, one to a line."""
     return "<ul>" + "".join(f"<li>{html.escape(text)}</li>" for text in texts) + "</ul>"

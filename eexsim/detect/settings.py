@@ -211,7 +211,7 @@ class DetectorSettings(Settings):
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        """Caveats about settings that are valid, but can mislead."""
+        """Warnings about settings that are valid, but can mislead."""
         voters = set(RESIDUAL_METHODS) & set(self.methods)
         if not 0 < len(voters) < self.min_methods:
             return ()

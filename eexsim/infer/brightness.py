@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from eexsim.detect.table import is_flagged
-from eexsim.infer.analysis import Analysis, TooLittleData
+from eexsim.infer.comparison import Comparison, TooLittleData
 from eexsim.infer.outcomes import Outcome
 from eexsim.infer.trials import Trials, numbers, ratio
 from eexsim.infer.variants import variant
@@ -59,25 +59,25 @@ def efficiency_maps(trials: Trials, method: str) -> pd.DataFrame:
 
 
 def by_brightness(
-    campaign: pd.DataFrame, analysis: Analysis, outcome: Outcome
+    campaign: pd.DataFrame, comparison: Comparison, outcome: Outcome
 ) -> Iterator[dict[str, Any]]:
     """R_x if every excess were a parametric pulse within one range of amplitudes.
 
     No explosion model with an excess enters, and no threshold: each range is its own definition.
     """
-    analysed = analysis.trials.table
+    analysed = comparison.trials.table
     found = numbers(analysed, SHAPE_COLUMNS[0])[_is_parametric(analysed)]
     if len(found) < _FEWEST_PER_BIN:
         return
     pulse, amplitude = _is_parametric(campaign), numbers(campaign, SHAPE_COLUMNS[0])
     smooth = ~campaign["has_excess"].to_numpy(dtype=bool) & ~pulse
     edges = _edges(found, min(5, len(found) // _FEWEST_PER_BIN))
-    match = "never" if analysis.mismatch is None else "always"
-    settings = analysis.settings.replace({"match": match})
+    match = "never" if comparison.mismatch is None else "always"
+    settings = comparison.settings.replace({"match": match})
     for low, high in itertools.pairwise(edges):
         rows = smooth | (pulse & (amplitude >= low) & (amplitude <= high))
         part = campaign[rows].assign(has_excess=pulse[rows])
         with contextlib.suppress(TooLittleData):
-            other = Analysis.prepare(part, analysis.sample, settings)
+            other = Comparison.prepare(part, comparison.sample, settings)
             row = variant(BY_BRIGHTNESS, f"{low:.1%} to {high:.1%}", other, other.evidence(outcome))
             yield row | {"amplitude_min": low, "amplitude_max": high}

@@ -1,4 +1,4 @@
-"""Reasons to doubt a posterior: a poor fit, a ruling prior, a campaign unlike the sample."""
+"""Warnings about a posterior: a poor fit, a ruling prior, a campaign unlike the sample."""
 
 from __future__ import annotations
 
@@ -45,35 +45,35 @@ def prior_dominates(posterior: Posterior, settings: RateSettings) -> bool:
 
 
 def caveat(posterior: Posterior, fit_p_value: float, settings: RateSettings) -> str:
-    """The gravest doubts in a few words, to print beside a figure; empty if there are none."""
-    doubts = {
+    """The gravest warnings in a few words, to print beside a figure; empty if there are none."""
+    labels = {
         "does not fit": fit_p_value < SIGNIFICANT,
         "prior dominates": prior_dominates(posterior, settings),
     }
-    return ", ".join(doubt for doubt, holds in doubts.items() if holds)
+    return ", ".join(label for label, holds in labels.items() if holds)
 
 
-def doubts_about_posterior(
+def warnings_about_posterior(
     evidence: Evidence, posterior: Posterior, fit_p_value: float, settings: RateSettings
 ) -> list[str]:
     """Warnings on the fit, the prior and the sampler."""
-    doubts = []
+    warnings = []
     if fit_p_value < SIGNIFICANT:
-        doubts.append(
+        warnings.append(
             f"no R_x fits the data (posterior-predictive p < {SIGNIFICANT}): {_misfit(evidence)}. "
             "The models or the noise differ from the real ones, so do not quote this interval."
         )
     if prior_dominates(posterior, settings):
-        doubts.append(
+        warnings.append(
             f"the prior dominates: the data hardly constrain R_x, whose 68% interval is "
             f"{posterior.width68:.2f} wide. The median depends on the {settings.prior} prior."
         )
     if posterior.sampling_error > 0.05 * posterior.width68:
-        doubts.append(
+        warnings.append(
             f"the sampler's chains disagree: the median is only good to "
             f"{posterior.sampling_error:.1g}. Compare with another seed."
         )
-    return doubts
+    return warnings
 
 
 def _misfit(evidence: Evidence) -> str:
@@ -87,17 +87,17 @@ def _misfit(evidence: Evidence) -> str:
     )
 
 
-def doubts_about_size(trials: Trials) -> list[str]:
+def warnings_about_size(trials: Trials) -> list[str]:
     """Warnings on groups that rest on few injections or, after weighting, on few models."""
-    labels, doubts = np.array(group_labels(trials.groups)), []
+    labels, warnings = np.array(group_labels(trials.groups)), []
     if (few := trials.effective_injections() < _FEW_INJECTIONS).any():
-        doubts.append(
+        warnings.append(
             f"fewer than {_FEW_INJECTIONS} effective analysed injections in "
             f"{', '.join(labels[few])}: a larger campaign would narrow the interval."
         )
     if (few := (trials.effective_models() < _FEW_MODELS) & (trials.models() > 1) & ~few).any():
-        doubts.append(f"fewer than {_FEW_MODELS} effective models in {', '.join(labels[few])}.")
-    return doubts
+        warnings.append(f"fewer than {_FEW_MODELS} effective models in {', '.join(labels[few])}.")
+    return warnings
 
 
 def resemblance(trials: Trials, posterior: Posterior, sample: pd.DataFrame) -> pd.DataFrame:
@@ -128,7 +128,7 @@ def _compare(real: np.ndarray, mock: np.ndarray, weight: np.ndarray) -> tuple[fl
     return float(np.median(real)), median, distance, kolmogorov(distance * np.sqrt(size))
 
 
-def doubts_about_resemblance(comparison: pd.DataFrame) -> list[str]:
+def warnings_about_resemblance(comparison: pd.DataFrame) -> list[str]:
     """A warning if any row of `resemblance` differs both significantly and by much."""
     unlike = (comparison["p_value"] < SIGNIFICANT) & (comparison["distance"] > _LEAST_DISTANCE)
     parts = [
@@ -143,7 +143,7 @@ def doubts_about_resemblance(comparison: pd.DataFrame) -> list[str]:
     ]
 
 
-def doubts_about_baselines(trials: Trials, sample: pd.DataFrame) -> list[str]:
+def warnings_about_baselines(trials: Trials, sample: pd.DataFrame) -> list[str]:
     """A warning if many supernovae have no night before their first detection."""
     bare = numbers(sample, "n_non_detections") == 0
     usual = np.mean(numbers(trials.table, "n_non_detections") == 0)

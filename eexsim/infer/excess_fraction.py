@@ -10,7 +10,7 @@ import pandas as pd
 from eexsim.detect.registry import RESIDUAL_METHODS
 from eexsim.detect.table import is_flagged
 from eexsim.infer import brightness, checks, efficiency, variants
-from eexsim.infer.analysis import Analysis, Counts, shared_methods
+from eexsim.infer.comparison import Comparison, Counts, shared_methods
 from eexsim.infer.outcomes import Flags, Outcome
 from eexsim.infer.posterior import Evidence, Posterior
 from eexsim.infer.result import RateResult
@@ -37,42 +37,44 @@ def infer_rate(
     `has_excess`, and optionally `model` and `weight`. If it also has `twin_of`, the name of the
     real supernova that each injection copies, every supernova gets its own likelihood from its
     own twins. `context` (the definition of excess, the grids) is printed with the result.
-    Caveats are returned in the result's `warnings`, not raised.
+    Warnings are returned in the result's `warnings`, not raised.
     """
     settings = settings or RateSettings.parse({})
-    analysis = Analysis.prepare(campaign, sample, settings)
-    outcome, evidence, posterior, dropped = fit_and_check(analysis)
-    method_checks = _check_methods(analysis, posterior, dropped)
-    trials, sample = analysis.trials, analysis.sample
+    comparison = Comparison.prepare(campaign, sample, settings)
+    outcome, evidence, posterior, dropped = fit_and_check(comparison)
+    method_checks = _check_methods(comparison, posterior, dropped)
+    trials, sample = comparison.trials, comparison.sample
     fit_p_value = checks.goodness_of_fit(evidence, posterior, settings.seed)
-    doubts = checks.doubts_about_posterior(evidence, posterior, fit_p_value, settings)
-    doubts += _doubts_about_methods(method_checks, settings) + _doubts_about_inputs(analysis)
+    warnings = checks.warnings_about_posterior(evidence, posterior, fit_p_value, settings)
+    warnings += _warnings_about_methods(method_checks, settings) + _warnings_about_inputs(
+        comparison
+    )
 
     table = pd.DataFrame(columns=["kind", "label", "median", "fit_p_value"])
     if with_variants:
         rows = [
-            *variants.each_family_alone(analysis, evidence),
-            *variants.other_analyses(campaign, analysis, outcome),
-            *brightness.by_brightness(campaign, analysis, outcome),
+            *variants.each_family_alone(comparison, evidence),
+            *variants.other_analyses(campaign, comparison, outcome),
+            *brightness.by_brightness(campaign, comparison, outcome),
         ]
         table = pd.DataFrame(rows) if rows else table
-        doubts += variants.doubts_about_variants(table, posterior)
+        warnings += variants.warnings_about_variants(table, posterior)
 
     resemblance = pd.DataFrame()
-    if not isinstance(sample, Counts) and analysis.twins is None:
+    if not isinstance(sample, Counts) and comparison.twins is None:
         resemblance = checks.resemblance(trials, posterior, sample)
-        doubts += checks.doubts_about_resemblance(resemblance)
+        warnings += checks.warnings_about_resemblance(resemblance)
 
-    flag, n_flagged = _headline_flag(analysis, outcome)
-    mismatch = np.nan if analysis.mismatch is None else analysis.mismatch
+    flag, n_flagged = _headline_flag(comparison, outcome)
+    mismatch = np.nan if comparison.mismatch is None else comparison.mismatch
     return RateResult(
         posterior=posterior,
         settings=settings,
-        n_analysed=analysis.size,
+        n_analysed=comparison.size,
         n_flagged=n_flagged,
         flag=flag,
-        evidence=_describe(analysis, outcome),
-        matched=analysis.mismatch is not None,
+        evidence=_describe(comparison, outcome),
+        matched=comparison.mismatch is not None,
         fit_p_value=fit_p_value,
         groups=efficiency.describe_groups(trials).assign(mismatch=mismatch),
         probabilities=efficiency.probabilities(trials),
@@ -80,27 +82,27 @@ def infer_rate(
         variants=table,
         method_checks=method_checks,
         resemblance=resemblance,
-        left_out=analysis.left_out,
-        warnings=tuple(doubts),
+        left_out=comparison.left_out,
+        warnings=tuple(warnings),
         context=dict(context or {}),
     )
 
 
 def fit_and_check(
-    analysis: Analysis,
+    comparison: Comparison,
 ) -> tuple[Outcome, Evidence, Posterior, dict[str, dict[str, float]]]:
     """The fit, and the checks of the methods that it had to do without.
 
     A pattern of flags loses its worst method for as long as one fails: a detector that fires
     more often on smooth models than on real supernovae would otherwise drag R_x down.
     """
-    outcome = analysis.outcome()
+    outcome = comparison.outcome()
     dropped: dict[str, dict[str, float]] = {}
     methods = outcome.methods if isinstance(outcome, Flags) and len(outcome.methods) > 1 else ()
-    alone = {method: analysis.evidence(Flags((method,))) for method in methods}
+    alone = {method: comparison.evidence(Flags((method,))) for method in methods}
     while True:
-        evidence = analysis.evidence(outcome)
-        posterior = evidence.fit(analysis.settings)
+        evidence = comparison.evidence(outcome)
+        posterior = evidence.fit(comparison.settings)
         found = {method: checks.check_flag(alone[method], posterior) for method in methods}
         failed = [
             (found[m]["p_value"], m) for m in found if found[m]["p_value"] < checks.SIGNIFICANT
@@ -114,38 +116,38 @@ def fit_and_check(
 
 
 def _check_methods(
-    analysis: Analysis, posterior: Posterior, dropped: dict[str, dict[str, float]]
+    comparison: Comparison, posterior: Posterior, dropped: dict[str, dict[str, float]]
 ) -> pd.DataFrame:
     """Every method's posterior-predictive check; a dropped one's is that which it failed."""
-    sample, rows = analysis.sample, []
-    for method in [] if isinstance(sample, Counts) else shared_methods(analysis.trials, sample):
+    sample, rows = comparison.sample, []
+    for method in [] if isinstance(sample, Counts) else shared_methods(comparison.trials, sample):
         check = dropped.get(method) or checks.check_flag(
-            analysis.evidence(Flags((method,))), posterior
+            comparison.evidence(Flags((method,))), posterior
         )
         rows.append({"method": method, **check, "dropped": method in dropped})
     return pd.DataFrame(rows, columns=["method", "observed", "predicted", "p_value", "dropped"])
 
 
-def _headline_flag(analysis: Analysis, outcome: Outcome) -> tuple[str | None, int | None]:
+def _headline_flag(comparison: Comparison, outcome: Outcome) -> tuple[str | None, int | None]:
     """The flag whose efficiency is quoted, and its count in the sample."""
-    sample, statistic = analysis.sample, analysis.settings.statistic
+    sample, statistic = comparison.sample, comparison.settings.statistic
     if isinstance(sample, Counts):
         return statistic.removeprefix("flag_"), sample.flagged
-    shared = shared_methods(analysis.trials, sample)
+    shared = shared_methods(comparison.trials, sample)
     wanted = [statistic.removeprefix("flag_"), "best", *shared]
     flag = next((method for method in wanted if method in shared), None)
     return flag, int(is_flagged(sample, flag).sum()) if flag else None
 
 
-def _describe(analysis: Analysis, outcome: Outcome) -> str:
+def _describe(comparison: Comparison, outcome: Outcome) -> str:
     text = "every supernova's score"
     if isinstance(outcome, Flags):
         kind = "pattern" if len(outcome.methods) > 1 else "count"
         text = f"the {kind} of {', '.join(f'flag_{method}' for method in outcome.methods)}"
-    return text if analysis.twins is None else f"{text}, each supernova against its own twins"
+    return text if comparison.twins is None else f"{text}, each supernova against its own twins"
 
 
-def _doubts_about_methods(method_checks: pd.DataFrame, settings: RateSettings) -> list[str]:
+def _warnings_about_methods(method_checks: pd.DataFrame, settings: RateSettings) -> list[str]:
     behind = {"best": RESIDUAL_METHODS, "pattern": RESIDUAL_METHODS}.get(settings.statistic, ())
     failed = method_checks["method"].isin(behind) & (method_checks["p_value"] < checks.SIGNIFICANT)
     return [
@@ -156,23 +158,25 @@ def _doubts_about_methods(method_checks: pd.DataFrame, settings: RateSettings) -
     ]
 
 
-def _doubts_about_inputs(analysis: Analysis) -> list[str]:
-    trials, sample, settings = analysis.trials, analysis.sample, analysis.settings
-    doubts = checks.doubts_about_size(trials)
+def _warnings_about_inputs(comparison: Comparison) -> list[str]:
+    trials, sample, settings = comparison.trials, comparison.sample, comparison.settings
+    warnings = checks.warnings_about_size(trials)
     if isinstance(sample, Counts):
-        return [COUNTS_WARNING, *doubts]
-    if outside := analysis.left_out["outside the redshift range"]:
+        return [COUNTS_WARNING, *warnings]
+    if outside := comparison.left_out["outside the redshift range"]:
         span = f"{settings.z_min or 0:g} to {settings.z_max or np.inf:g}"
-        doubts.append(f"left out {outside} analysed supernovae outside the redshift range {span}.")
+        warnings.append(
+            f"left out {outside} analysed supernovae outside the redshift range {span}."
+        )
     if unplaced := np.isnan(numbers(sample, "z")).sum():
-        doubts.append(f"{unplaced} analysed supernovae have no redshift, and count as in range.")
-    if analysis.mismatch is not None and (far := analysis.mismatch > _FAR_FROM_SAMPLE).any():
+        warnings.append(f"{unplaced} analysed supernovae have no redshift, and count as in range.")
+    if comparison.mismatch is not None and (far := comparison.mismatch > _FAR_FROM_SAMPLE).any():
         labels = ", ".join(np.array(group_labels(trials.groups))[far])
-        doubts.append(
+        warnings.append(
             f"even after weighting, M, x1 or c is more than the sample's spread away in {labels}."
         )
-    if analysis.twins is not None and (bare := (analysis.twins.sum(axis=1) == 0).sum()):
-        doubts.append(f"{bare} supernovae have no twins, and take the others' mean efficiencies.")
+    if comparison.twins is not None and (bare := (comparison.twins.sum(axis=1) == 0).sum()):
+        warnings.append(f"{bare} supernovae have no twins, and take the others' mean efficiencies.")
     if settings.statistic == "score" and (blank := np.isnan(numbers(sample, "score")).sum()):
-        doubts.append(f"{blank} analysed supernovae have no score, and count as the lowest.")
-    return doubts + checks.doubts_about_baselines(trials, sample)
+        warnings.append(f"{blank} analysed supernovae have no score, and count as the lowest.")
+    return warnings + checks.warnings_about_baselines(trials, sample)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from eexsim.core.errors import EexsimError
-from eexsim.infer.analysis import choose_outcome, require_both_classes
+from eexsim.infer.comparison import choose_outcome, require_both_classes
 from eexsim.infer.posterior import Evidence, Posterior
 from eexsim.infer.response import Response
 from eexsim.infer.settings import RateSettings

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from eexsim.infer import checks
-from eexsim.infer.analysis import Analysis, Counts, TooLittleData
+from eexsim.infer.comparison import Comparison, Counts, TooLittleData
 from eexsim.infer.outcomes import Outcome
 from eexsim.infer.posterior import Evidence, Posterior
 from eexsim.infer.trials import numbers
@@ -29,36 +29,40 @@ _FEWEST_PER_REDSHIFT_BIN = 50
 
 
 def variant(
-    kind: str, label: str, analysis: Analysis, evidence: Evidence, only: np.ndarray | None = None
+    kind: str,
+    label: str,
+    comparison: Comparison,
+    evidence: Evidence,
+    only: np.ndarray | None = None,
 ) -> dict[str, Any]:
     """One row of the table of variants."""
-    settings = analysis.settings
+    settings = comparison.settings
     posterior = evidence.fit(settings, only, _EFFORT)
     p_value = checks.goodness_of_fit(evidence, posterior, settings.seed)
-    row = {"kind": kind, "label": label, "n_analysed": analysis.size, **posterior.summary}
+    row = {"kind": kind, "label": label, "n_analysed": comparison.size, **posterior.summary}
     return row | {"fit_p_value": p_value, "caveat": checks.caveat(posterior, p_value, settings)}
 
 
-def each_family_alone(analysis: Analysis, evidence: Evidence) -> Iterator[dict[str, Any]]:
+def each_family_alone(comparison: Comparison, evidence: Evidence) -> Iterator[dict[str, Any]]:
     """R_x with one family standing for its whole class, and the other class as it was."""
-    groups, has_excess = analysis.trials.groups, analysis.trials.has_excess
+    groups, has_excess = comparison.trials.groups, comparison.trials.has_excess
     for index, (family, excess) in enumerate(zip(groups["family"], has_excess, strict=True)):
         if (has_excess == excess).sum() > 1:
             only = (has_excess != excess) | (np.arange(len(groups)) == index)
             yield variant(
-                EXCESS_ALONE if excess else SMOOTH_ALONE, family, analysis, evidence, only
+                EXCESS_ALONE if excess else SMOOTH_ALONE, family, comparison, evidence, only
             )
 
 
-def _changes(analysis: Analysis) -> Iterator[tuple[str, str, dict[str, Any]]]:
-    settings, sample = analysis.settings, analysis.sample
+def _changes(comparison: Comparison) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    settings, sample = comparison.settings, comparison.sample
     if settings.prior != "jeffreys":
         yield ASSUMPTIONS, "Jeffreys prior", {"prior": "jeffreys"}
-    if settings.mix != "fixed" and len(analysis.trials.groups) > 2:
+    if settings.mix != "fixed" and len(comparison.trials.groups) > 2:
         yield ASSUMPTIONS, "fixed family mix", {"mix": "fixed"}
     if isinstance(sample, Counts):
         return
-    if analysis.mismatch is None:
+    if comparison.mismatch is None:
         yield ASSUMPTIONS, "matched in M, x1, c", {"match": "always"}
     else:
         yield ASSUMPTIONS, _NOT_MATCHED, {"match": "never"}
@@ -78,34 +82,34 @@ def _changes(analysis: Analysis) -> Iterator[tuple[str, str, dict[str, Any]]]:
 
 
 def other_analyses(
-    campaign: pd.DataFrame, analysis: Analysis, outcome: Outcome
+    campaign: pd.DataFrame, comparison: Comparison, outcome: Outcome
 ) -> Iterator[dict[str, Any]]:
     """R_x with one setting changed, by subtype and by redshift. Each part is matched afresh."""
-    for kind, label, changes in _changes(analysis):
-        other = replace(analysis, settings=analysis.settings.replace(changes))
+    for kind, label, changes in _changes(comparison):
+        other = replace(comparison, settings=comparison.settings.replace(changes))
         with contextlib.suppress(TooLittleData):
             if not changes.keys() <= {"prior", "mix"}:
-                other = Analysis.prepare(campaign, other.sample, other.settings)
+                other = Comparison.prepare(campaign, other.sample, other.settings)
             yield variant(kind, label, other, other.evidence(outcome))
 
 
-def doubts_about_variants(variants: pd.DataFrame, posterior: Posterior) -> list[str]:
+def warnings_about_variants(variants: pd.DataFrame, posterior: Posterior) -> list[str]:
     """Warnings where one choice of family, or the matching, moves R_x as much as the data do."""
-    doubts, width68 = [], posterior.width68
+    warnings, width68 = [], posterior.width68
     for kind, which in ((SMOOTH_ALONE, "smooth"), (EXCESS_ALONE, "excess")):
         rows = variants[
             (variants["kind"] == kind) & (variants["fit_p_value"] >= checks.SIGNIFICANT)
         ]
         if len(rows) > 1 and np.ptp(rows["median"].to_numpy()) > width68:
             low, high = rows.loc[rows["median"].idxmin()], rows.loc[rows["median"].idxmax()]
-            doubts.append(
+            warnings.append(
                 f"R_x depends on the {which} family: {low['median']:.0%} with {low['label']} "
                 f"alone, {high['median']:.0%} with {high['label']} alone."
             )
     for median in variants.loc[variants["label"] == _NOT_MATCHED, "median"]:
         if abs(median - posterior.median) > width68 / 2:
-            doubts.append(
+            warnings.append(
                 f"R_x rests on supernovae with an excess looking like the sample at peak: it is "
                 f"{median:.0%} with the grids as they are (--match never)."
             )
-    return doubts
+    return warnings

@@ -48,7 +48,7 @@ class ModelGrid:
             the family's parameters (NaN for the others') and measured properties.
         checksum: Identifies the files and parameters that the grid was made from.
         description: One sentence for reports: which models, and how their spectra were obtained.
-        warnings: Caveats that every result from this grid should carry.
+        warnings: Warnings that every result from this grid should carry.
     """
 
     name: str

@@ -51,19 +51,19 @@ def grid_from_sed(
     scale = _scale(name, seds, peak_band, peak_magnitude)
     seds = SedCube(days, (scale * seds.flux).astype(np.float32), limits)
 
-    caveats = []
+    warnings = []
     lost = spectra[time <= 0].sum(axis=1).max(initial=0) / series.sum(axis=1).max()
     if lost > 0.01:
-        caveats.append(f"{name} has {lost:.0%} of its peak flux by explosion; that is set to 0.")
+        warnings.append(f"{name} has {lost:.0%} of its peak flux by explosion; that is set to 0.")
     if time[-1] < 55:
-        caveats.append(f"{name} ends {time[-1]:g} d after explosion, and has no flux after that.")
+        warnings.append(f"{name} ends {time[-1]:g} d after explosion, and has no flux after that.")
     return ModelGrid(
         name=name,
         table=_table(name, seds, has_excess),
         seds=seds,
         checksum=fingerprint(days.tobytes(), seds.flux.tobytes(), f"{limits} {has_excess}"),
         description=f"the user's model {name}, labelled {'excess' if has_excess else 'smooth'}",
-        warnings=tuple(caveats),
+        warnings=tuple(warnings),
     )
 
 

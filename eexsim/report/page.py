@@ -69,7 +69,7 @@ class Page:
         self._add("answer", text=text, trusted=trusted)
 
     def warnings(self, messages: Iterable[str]) -> None:
-        """A box of caveats; nothing if there are none."""
+        """A box of warnings; nothing if there are none."""
         if messages := list(messages):
             self._add("warnings", messages=messages)
 

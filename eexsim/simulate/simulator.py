@@ -27,12 +27,12 @@ from eexsim.surveys.survey import Survey
 CATALOG_COLUMNS = ["name", "z", "ra", "dec", "mwebv"]
 ZTF_DEPTH_SCATTER = 0.26  # mag: forced photometry about the log's one depth per exposure
 
-_COVERAGE_CAVEATS = {
+_COVERAGE_WARNINGS = {
     "n_uncovered": "are left out, because their model does not span the band at their redshift",
     "n_extrapolated": "are in bands centred beyond the wavelengths that their model tabulates, "
     "where its spectrum is extended by a rule",
 }
-COVERAGE_COLUMNS = list(_COVERAGE_CAVEATS)
+COVERAGE_COLUMNS = list(_COVERAGE_WARNINGS)
 
 _WHOLE_SKY = 360**2 / np.pi  # deg2
 _YEAR = 365.25
@@ -127,7 +127,7 @@ class Simulator:
 
     @property
     def warnings(self) -> list[str]:
-        """Caveats about the survey and the population."""
+        """Warnings about the survey and the population."""
         return [*self.survey.warnings, *self.population.warnings]
 
     def describe(self) -> dict:
@@ -217,10 +217,10 @@ def _count_rows(lightcurves: LightCurves, chosen: np.ndarray) -> np.ndarray:
 
 
 def coverage_warnings(truth: Truth) -> list[str]:
-    """The caveats that go with a truth's `COVERAGE_COLUMNS`."""
+    """The warnings that go with a truth's `COVERAGE_COLUMNS`."""
     return [
         f"{np.sum(truth[name]):,} epochs of {np.count_nonzero(truth[name]):,} supernovae {what}; "
         f"see the column {name}."
-        for name, what in _COVERAGE_CAVEATS.items()
+        for name, what in _COVERAGE_WARNINGS.items()
         if name in truth and np.any(truth[name])
     ]

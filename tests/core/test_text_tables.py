@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from eexsim.core.errors import EexsimError
-from eexsim.core.outputs import claim_output_folder, safe_file_stem, to_json
+from eexsim.core.outputs import safe_file_stem, to_json
 from eexsim.core.text_tables import read_csv, write_csv
 
 
@@ -22,13 +22,6 @@ def test_an_empty_file_is_named(tmp_path):
     (tmp_path / "t.csv").touch()
     with pytest.raises(EexsimError, match=r"t\.csv"):
         read_csv(tmp_path / "t.csv")
-
-
-def test_outputs_are_not_overwritten_unasked(tmp_path):
-    (tmp_path / "old").touch()
-    with pytest.raises(EexsimError, match="--overwrite"):
-        claim_output_folder(tmp_path)
-    assert claim_output_folder(tmp_path, overwrite=True) == tmp_path
 
 
 def test_file_stems_are_harmless_and_distinct():

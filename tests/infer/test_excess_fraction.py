@@ -9,7 +9,7 @@ from mock_tables import FIVE_GROUPS, campaign_table, sample_table
 from eexsim.core.errors import EexsimError
 from eexsim.core.outputs import to_json
 from eexsim.infer import brightness, variants
-from eexsim.infer.analysis import Counts
+from eexsim.infer.comparison import Counts
 from eexsim.infer.excess_fraction import infer_rate
 from eexsim.infer.settings import RateSettings
 

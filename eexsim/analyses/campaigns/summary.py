@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from eexsim.infer import brightness, efficiency, published
-from eexsim.infer.analysis import TooLittleData
+from eexsim.infer.comparison import TooLittleData
 from eexsim.infer.expected import expected_posteriors
 from eexsim.infer.outcomes import methods_in
 from eexsim.infer.posterior import Posterior

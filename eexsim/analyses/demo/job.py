@@ -24,7 +24,7 @@ from eexsim.core.text_tables import write_csv
 from eexsim.data.sets import is_available
 from eexsim.detect.table import is_analysed
 from eexsim.infer import published
-from eexsim.infer.analysis import Counts
+from eexsim.infer.comparison import Counts
 from eexsim.infer.excess_fraction import infer_rate
 from eexsim.infer.settings import RateSettings
 from eexsim.results import Job

@@ -93,8 +93,8 @@ def apply_cuts(cuts: dict[str, np.ndarray]) -> tuple[np.ndarray, pd.DataFrame]:
     return failed, pd.DataFrame({"cut": ["all", *cuts], "left": left})
 
 
-def unfitted_caveats(names: pd.Series, reasons: pd.Series) -> list[str]:
-    """One caveat for each reason why supernovae have no fit."""
+def unfitted_warnings(names: pd.Series, reasons: pd.Series) -> list[str]:
+    """One warning for each reason why supernovae have no fit."""
     return [
         f"{len(group)} supernova(e) could not be fitted ({reason}): {first_few(group, 5)}."
         for reason, group in names.groupby(reasons.astype(str))

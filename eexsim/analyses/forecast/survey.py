@@ -95,7 +95,7 @@ def forecast_survey(
         for i, (_, rows) in enumerate(table.groupby("shell"))
     ]
     coverage = _model_coverage(table, engine.simulator)
-    warnings = (*record["warnings"], *_caveats(table, survey, coverage, totals, config))
+    warnings = (*record["warnings"], *_warnings(table, survey, coverage, totals, config))
     return SurveyForecast(totals, pd.DataFrame(shells), coverage, record, warnings)
 
 
@@ -141,30 +141,30 @@ def _model_coverage(table: pd.DataFrame, simulator: Simulator) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _caveats(
+def _warnings(
     table: pd.DataFrame,
     survey: Survey,
     coverage: pd.DataFrame,
     totals: dict[str, Any],
     config: Config,
 ) -> list[str]:
-    caveats = []
+    warnings = []
     if (span := survey.mjd_max - survey.mjd_min) < _SHORT_SPAN:
-        caveats.append(
+        warnings.append(
             f"it spans only {span:.0f} days, so many light curves are cut short, and a year is "
             "taken to go on without seasons."
         )
     if not totals["early_coverage"]:
-        caveats.append("no injection has early coverage, so it would leave R_x at its prior.")
+        warnings.append("no injection has early coverage, so it would leave R_x at its prior.")
     elif totals["n_flagged"] < _FEW_FLAGGED:
-        caveats.append(
+        warnings.append(
             f"its candidates rest on {totals['n_flagged']} flagged injections; raise --n to "
             "measure the purity and the widths."
         )
     analysed, sparse = ((table["status"] == s).sum() for s in ("analysed", "no_early_data"))
     if sparse > _MOSTLY_CUT * analysed:
         blue, red = config.detector.search_wavelengths
-        caveats.append(
+        warnings.append(
             f"{sparse / (sparse + analysed):.0%} of its well-covered injections lack early nights "
             f"in any one band at {blue:.0f}-{red:.0f} A in the rest frame. To search redder bands "
             "too, try --set 'detector.search_wavelengths=[3700,7600]'."
@@ -174,11 +174,11 @@ def _caveats(
         in_uv = extended["bluest_rest_wavelength"].min() < _ULTRAVIOLET
         curable = in_uv and config.population.grid != "builtin"
         cure = " The built-in grids (--grid builtin) reach into the UV." if curable else ""
-        caveats.append(
+        warnings.append(
             f"at some redshifts the injected models do not tabulate the wavelengths of {beyond}, "
             f"and their spectra are extended by a rule.{cure}"
         )
     if lost := int(table["n_uncovered"].sum()):
         share = lost / (lost + table["n_points"].sum())
-        caveats.append(f"{lost:,} epochs ({share:.1%}) are left out: no model spans their band.")
-    return [f"{survey.name}: {text}" for text in caveats]
+        warnings.append(f"{lost:,} epochs ({share:.1%}) are left out: no model spans their band.")
+    return [f"{survey.name}: {text}" for text in warnings]

@@ -43,7 +43,7 @@ class AgeCounts:
     warnings: tuple[str, ...]
 
     def caveat(self, way: str) -> str:
-        """A few words to print beside that way's R_x; empty if there is no doubt."""
+        """A few words to print beside that way's R_x; empty if there is no warning."""
         p_value = self.fit_p_value if way == "consistent" else 1.0
         return checks.caveat(self.posteriors[way], p_value, RateSettings.parse({}))
 
@@ -68,7 +68,7 @@ def analyse_ages(
 ) -> AgeCounts:
     """From tables of `fit_ages`; `explosions` really occur where and when the injections do."""
     rate_settings = RateSettings.parse({"completeness": settings.completeness, "seed": seed})
-    consistent, p_value, doubts = route.consistent_fraction(injections, sample, rate_settings)
+    consistent, p_value, warnings = route.consistent_fraction(injections, sample, rate_settings)
     dated = sample[sample["age"].notna()]
     chances = dated[AGE_CHANCES].to_numpy()
     listed = chance_of_listing_at(settings, cosmology.distance_modulus(injections["true_z"]))
@@ -90,4 +90,4 @@ def analyse_ages(
         "excess_fitted": fitted[1],
     }
     errors = route.age_errors(injections)
-    return AgeCounts(posteriors, p_value, pd.DataFrame(counts), errors, (*doubts, PAPER_WARNING))
+    return AgeCounts(posteriors, p_value, pd.DataFrame(counts), errors, (*warnings, PAPER_WARNING))

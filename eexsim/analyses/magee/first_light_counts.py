@@ -18,7 +18,7 @@ from scipy.special import gammaln, logsumexp, softmax, xlogy
 from eexsim.analyses.magee.young_sample import AGE_BINS, AGE_EDGES
 from eexsim.detect.table import is_analysed
 from eexsim.infer import checks
-from eexsim.infer.analysis import Analysis
+from eexsim.infer.comparison import Comparison
 from eexsim.infer.posterior import Posterior
 from eexsim.infer.settings import RateSettings
 from eexsim.infer.trials import numbers
@@ -92,18 +92,18 @@ def _as_posterior(probability: np.ndarray) -> Posterior:
 def consistent_fraction(
     injections: pd.DataFrame, sample: pd.DataFrame, settings: RateSettings
 ) -> tuple[Posterior, float, list[str]]:
-    """The posterior from the fitted ages of both, its predictive p-value, and its caveats.
+    """The posterior from the fitted ages of both, its predictive p-value, and its warnings.
 
     The median fitted age is treated as any other statistic of `eexsim rate`: the likelihood is
     multinomial at the sample's size, and the mix of families is marginalised. The injections
     carry the errors of the explosion times, so nothing is left to marginalise per supernova.
     """
-    analysis = Analysis.prepare(_fitted_only(injections), _fitted_only(sample), settings)
-    evidence = analysis.evidence(AgeBins())
+    comparison = Comparison.prepare(_fitted_only(injections), _fitted_only(sample), settings)
+    evidence = comparison.evidence(AgeBins())
     posterior = evidence.fit(settings)
     p_value = checks.goodness_of_fit(evidence, posterior, settings.seed)
-    doubts = checks.doubts_about_posterior(evidence, posterior, p_value, settings)
-    return posterior, p_value, doubts + checks.doubts_about_size(analysis.trials)
+    warnings = checks.warnings_about_posterior(evidence, posterior, p_value, settings)
+    return posterior, p_value, warnings + checks.warnings_about_size(comparison.trials)
 
 
 def _fitted_only(table: pd.DataFrame) -> pd.DataFrame:

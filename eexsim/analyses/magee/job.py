@@ -152,7 +152,7 @@ def magee(
     facts = _facts(sample, campaign, config, volumetric)
     facts |= describe_weights(describe_groups(Trials.of(injections)))
     job.warn(*campaign.pipeline.warnings, *simulator.warnings, *coverage_warnings(injections))
-    job.warn(*_doubts(sample, campaign, volumetric), *ages.warnings)
+    job.warn(*_warnings(sample, campaign, volumetric), *ages.warnings)
     job.settings = settings
     job.checksums |= simulator.checksums | campaign.pipeline.checksums
     result = MageeRates(
@@ -232,18 +232,20 @@ def _facts(
     }
 
 
-def _doubts(sample: pd.DataFrame, campaign: young.YoungCampaign, rate: VolumetricRate) -> list[str]:
+def _warnings(
+    sample: pd.DataFrame, campaign: young.YoungCampaign, rate: VolumetricRate
+) -> list[str]:
     counted = sample[is_analysed(sample)]
     troubles = {
         "have no position, and are taken to lie in the fields": ~counted["has_position"],
         "have no 56Ni fit, and count in the volumetric rate only": counted["age"].isna(),
     }
-    doubts = [f"{rows.sum()} supernovae {what}." for what, rows in troubles.items() if rows.any()]
+    warnings = [f"{rows.sum()} supernovae {what}." for what, rows in troubles.items() if rows.any()]
     if campaign.style.reporting.detections_only.any():
-        doubts.append(
+        warnings.append(
             "the sample lists detections only, so nothing bounds its explosion times from before. "
             "The injections lose their non-detections too."
         )
     if rate.injection_error > 0.5 * rate.error:
-        doubts.append(f"the injections add an error of {rate.injection_error:.1e}: raise --n.")
-    return doubts
+        warnings.append(f"the injections add an error of {rate.injection_error:.1e}: raise --n.")
+    return warnings

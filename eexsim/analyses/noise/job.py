@@ -155,8 +155,8 @@ def noise(
             f"only {len(epochs)} epochs lie more than {days_before_peak:g} d before a peak: too "
             "few to measure the noise. It needs forced photometry from before the explosions."
         )
-    job.warn(*_doubts_about_epochs(lightcurves, epochs, depths, survey.name))
-    job.warn(*_doubts_about_pulls(epochs, tails))
+    job.warn(*_warnings_about_epochs(lightcurves, epochs, depths, survey.name))
+    job.warn(*_warnings_about_pulls(epochs, tails))
     job.checksums["survey"] = survey.checksum
     result = MeasuredNoise(
         epochs=epochs,
@@ -184,44 +184,44 @@ def _differences(values: dict[str, Any], defaults: dict[str, Any]) -> dict[str, 
     return changed
 
 
-def _doubts_about_epochs(
+def _warnings_about_epochs(
     lightcurves: LightCurves, epochs: pd.DataFrame, depths: pd.DataFrame, log: str
 ) -> list[str]:
-    doubts, n, used = [], len(lightcurves), _count(epochs)
+    warnings, n, used = [], len(lightcurves), _count(epochs)
     if used < n:
-        doubts.append(
+        warnings.append(
             f"{n - used} of {n} supernovae have no clear peak or no epoch well before it."
         )
     if used < _FEW_SUPERNOVAE:
-        doubts.append(f"{used} supernovae say more about their own hosts than about the survey.")
+        warnings.append(f"{used} supernovae say more about their own hosts than about the survey.")
     if unmatched := int(epochs["logged_depth"].isna().sum()):
-        doubts.append(
+        warnings.append(
             f"{unmatched:,} of {len(epochs):,} epochs match no exposure of the log {log}, and give "
             "no depth offset: they lie outside its span or its chips, or lack ra and dec."
         )
     if missing := sorted(set(epochs["band"]) - set(depths["band"])):
-        doubts.append(
+        warnings.append(
             f"fewer than {FEWEST_EPOCHS} epochs match the log in {', '.join(missing)}, so no depth "
             "offset is measured there."
         )
-    return doubts
+    return warnings
 
 
-def _doubts_about_pulls(epochs: pd.DataFrame, tails: Tails | None) -> list[str]:
+def _warnings_about_pulls(epochs: pd.DataFrame, tails: Tails | None) -> list[str]:
     if tails is None:
         return ["upper limits have no pulls, so the tails are not measured: use forced photometry."]
-    doubts, pulls = [], epochs["pull"].dropna()
+    warnings, pulls = [], epochs["pull"].dropna()
     noise = 4 / np.sqrt(len(pulls))
     if abs(median := pulls.median()) > 0.1 + noise:
-        doubts.append(f"the median pull is {median:+.2f}: see input.baseline for removing it.")
+        warnings.append(f"the median pull is {median:+.2f}: see input.baseline for removing it.")
     if (width := estimators.robust_width(pulls)) < 0.9 - noise:
-        doubts.append(
+        warnings.append(
             f"the pulls are only {width:.2f} wide. The errors are too large, which the simulator "
             "cannot copy."
         )
     if (correlation := estimators.night_to_night_correlation(epochs)) > 0.1 + noise:
-        doubts.append(
+        warnings.append(
             f"pulls on successive nights have a correlation of {correlation:.2f}. The simulator's "
             "are independent, so it will give fewer false excesses than these data."
         )
-    return doubts
+    return warnings

@@ -36,7 +36,7 @@ DetectionsLike: TypeAlias = str | Path | pd.DataFrame | Detections
 
 @dataclass
 class Input:
-    """A table, the record of how it was made (empty if unknown), and caveats."""
+    """A table, the record of how it was made (empty if unknown), and warnings."""
 
     table: pd.DataFrame
     record: dict[str, Any]
@@ -197,7 +197,7 @@ def _detector_settings(record: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def check_same_detectors(injected: Mapping[str, Any], sample: Input) -> list[str]:
-    """Refuse a sample analysed with other settings than the injections; return lesser caveats."""
+    """Refuse a sample analysed with other settings than the injections; return lesser warnings."""
     where = sample.path or "the detections"
     if not (injected and sample.record):
         unknown = "the flags" if sample.record else where

@@ -13,7 +13,7 @@ from eexsim.analyses.rate.inputs import CampaignLike, DetectionsLike, Input
 from eexsim.core.errors import EexsimError
 from eexsim.core.outputs import file_checksum
 from eexsim.core.settings import SettingsLike
-from eexsim.infer.analysis import Counts
+from eexsim.infer.comparison import Counts
 from eexsim.infer.excess_fraction import infer_rate
 from eexsim.infer.result import RateResult
 from eexsim.infer.settings import RateSettings

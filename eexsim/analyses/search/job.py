@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from eexsim.analyses.search import MAX_FIGURES, statistics
+from eexsim.analyses.search.warnings import sample_warnings
 from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError
 from eexsim.core.notebook import bullet_list
-from eexsim.detect.caveats import caveats
 from eexsim.detect.pipeline import Analysis, Explanation, Pipeline
 from eexsim.detect.table import is_flagged
 from eexsim.photometry.bands import band_checksums
@@ -160,6 +160,10 @@ def search(lightcurves: LightCurves, pipeline: Pipeline, config: Config) -> Dete
         },
         config=config,
         checksums={**pipeline.checksums, "bands": band_checksums(lightcurves.bands)},
-        warnings=(*lightcurves.warnings, *pipeline.warnings, *caveats(lightcurves, analysis)),
+        warnings=(
+            *lightcurves.warnings,
+            *pipeline.warnings,
+            *sample_warnings(lightcurves, analysis),
+        ),
         analysis=analysis,
     )

@@ -104,17 +104,17 @@ def trigger(
     nights = score_by_night(lightcurves, config.detector, config.cosmology)
     latest = _latest(lightcurves.meta, nights)
     counts = latest["status"].value_counts()
-    caveats = [
+    warnings = [
         f"Not scored: {counts[status]} of {len(latest)} supernovae {text}."
         for status, text in _NOT_SCORED.items()
         if status in counts
     ]
     if _uncalibrated(lightcurves):
-        caveats.append(
+        warnings.append(
             "Without an absolute flux scale the peak is unknown at first, and a precise first "
             "night can raise a false alert."
         )
-    job.warn(*caveats)
+    job.warn(*warnings)
     return job.finish(
         Triggers(
             nights=nights,

@@ -25,7 +25,7 @@ from eexsim.config import ConfigLike, load_config
 from eexsim.core.errors import EexsimError
 from eexsim.core.settings import SettingsLike
 from eexsim.detect.pipeline import Pipeline
-from eexsim.infer.analysis import inside_redshifts, select_sample
+from eexsim.infer.comparison import inside_redshifts, select_sample
 from eexsim.infer.result import RateResult
 from eexsim.infer.settings import RateSettings
 from eexsim.results import Job, Out, Outputs, Result
@@ -172,7 +172,7 @@ def twins(
     warnings = (
         *real.warnings,
         *cuts.warnings,
-        *_doubts(Reporting.of(lightcurves).detections_only[chosen], config.n),
+        *_warnings(Reporting.of(lightcurves).detections_only[chosen], config.n),
         *simulator.population.warnings,
         *coverage_warnings(table),
         *rate.warnings,
@@ -202,18 +202,18 @@ def _describe(measured: SourceTerm, used: float) -> str:
     return f"{used:.3f}; the sample's errors give {measured.value:.3f} +- {measured.error:.3f}"
 
 
-def _doubts(detections_only: np.ndarray, n_twins: int) -> list[str]:
-    doubts, n = [], len(detections_only)
+def _warnings(detections_only: np.ndarray, n_twins: int) -> list[str]:
+    warnings, n = [], len(detections_only)
     if detections_only.any():
-        doubts.append(
+        warnings.append(
             f"{detections_only.sum()} of {n} twinned supernovae list detections only. Their twins "
             "have no epoch before the real first detection, which an excess itself brings forward, "
             "so the efficiencies depend on the answer and R_x is only indicative. Use forced "
             "photometry."
         )
     if n_twins < _FEW_TWINS * n:
-        doubts.append(
+        warnings.append(
             f"with only {n_twins // n} twins each, the supernovae's own efficiencies are mostly "
             f"those of similar ones. Use --n {100 * n} or more."
         )
-    return doubts
+    return warnings

@@ -24,7 +24,7 @@ _ROUNDING = 1e-6  # days by which the mean time of a night may pass its last exp
 _HALF_RISE = 8.0  # days from first light to half the peak
 
 
-class Evidence(NamedTuple):
+class Scores(NamedTuple):
     """Per supernova, NaN without data. All but the score suppose that there is an excess."""
 
     score: np.ndarray  # ln of the Bayes factor
@@ -41,7 +41,7 @@ class Evidence(NamedTuple):
 
 def weigh_evidence(
     nightly: Nightly, until: np.ndarray, distance_modulus: np.ndarray, prior: Prior | None = None
-) -> Evidence:
+) -> Scores:
     """The evidence for an early excess in the nights up to the MJD `until`.
 
     `until` may be any time from the explosion to a few days after maximum. `distance_modulus` is
@@ -93,7 +93,7 @@ def weigh_evidence(
         np.exp(log_alpha + alpha_slope * u),
         np.exp(log_beta),
     )
-    return Evidence(score, peak_share, until + (start * dilation)[:, 0], np.stack(rise, axis=2))
+    return Scores(score, peak_share, until + (start * dilation)[:, 0], np.stack(rise, axis=2))
 
 
 def _without_offsets(nightly: Nightly, baseline: np.ndarray) -> Nightly:

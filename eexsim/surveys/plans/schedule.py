@@ -192,7 +192,7 @@ def schedule(plan: Plan, name: str = "plan") -> ExposureLog:
         *(name, camera, mjd, ra % 360, dec, rotation, band, depth, bands),
         format="cadence plan",
         checksum=fingerprint(plan.model_dump_json()),
-        warnings=_caveats(plan, name, len(mjd), nights),
+        warnings=_warnings(plan, name, len(mjd), nights),
         plan=plan,
     )
 
@@ -202,8 +202,8 @@ def telescope_hours(plan: Plan, n_exposures: int) -> float:
     return n_exposures * (plan.exposure_time + plan.overhead) / 3600
 
 
-def _caveats(plan: Plan, name: str, n_exposures: int, nights: Nights) -> tuple[str, ...]:
-    caveats = [" ".join([f"{name} is a plan, not a log of observations.", *plan.stand_ins])]
+def _warnings(plan: Plan, name: str, n_exposures: int, nights: Nights) -> tuple[str, ...]:
+    warnings = [" ".join([f"{name} is a plan, not a log of observations.", *plan.stand_ins])]
     if (load := telescope_hours(plan, n_exposures) / (48 * nights.half_length.sum())) > 1:
-        caveats.append(f"{name} needs {load:.1f} times the open night hours of one telescope.")
-    return tuple(caveats)
+        warnings.append(f"{name} needs {load:.1f} times the open night hours of one telescope.")
+    return tuple(warnings)

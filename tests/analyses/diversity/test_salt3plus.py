@@ -62,11 +62,13 @@ def test_marginal_likelihood_matches_a_dense_gaussian():
     )
     noise, (mean, component) = np.diag(rng.uniform(0.5, 2, 12)) + 0.1, rng.normal(size=(2, 3))
     entries = likelihood.project(residual, jacobian, basis, noise)
-    evidence = likelihood.Evidence(*(entry[None] for entry in entries))
+    projections = likelihood.Projections(*(entry[None] for entry in entries))
     free, shape = noise + 1e6 * jacobian @ jacobian.T, basis @ component
     expected = multivariate_normal(basis @ mean, free + np.outer(shape, shape)).logpdf(residual)
     expected -= multivariate_normal(0 * residual, free).logpdf(residual)
-    assert likelihood.log_likelihoods(evidence, mean, component)[0] == pytest.approx(expected, 1e-4)
+    assert likelihood.log_likelihoods(projections, mean, component)[0] == pytest.approx(
+        expected, 1e-4
+    )
 
 
 def test_learnt_component_recovers_x2(learnt):

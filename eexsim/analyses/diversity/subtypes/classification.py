@@ -108,11 +108,11 @@ def combine_classifications(votes: pd.DataFrame, source: str = "votes") -> Class
     ]
     table = pd.DataFrame(rows, columns=["name", "classification", "source", "rule", "n_votes"])
     table.insert(1, "subtype", table["classification"].map(_SUBTYPES).fillna(UNTYPED))
-    caveats = []
+    warnings = []
     if replaced.any():
-        caveats.append(f"{replaced.sum()} vote(s) gave way to a later one by the same user.")
+        warnings.append(f"{replaced.sum()} vote(s) gave way to a later one by the same user.")
     if len(open_cases := table["name"][table["source"] == NEEDS_ARBITER]):
-        caveats.append(
+        warnings.append(
             f"{len(open_cases)} supernova(e) need an arbiter: {first_few(open_cases, 5)}."
         )
-    return Classifications(table=table, warnings=tuple(caveats))
+    return Classifications(table=table, warnings=tuple(warnings))

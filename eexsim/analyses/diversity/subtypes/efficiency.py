@@ -204,7 +204,7 @@ class _TransientInjector(Injector[_Counted]):
         return super().run(task, injections)._replace(cpu_seconds=time.process_time() - started)
 
 
-def _caveats(simulator: Simulator, settings: EfficiencySettings) -> list[str]:
+def _warnings(simulator: Simulator, settings: EfficiencySettings) -> list[str]:
     survey, (first, last) = simulator.survey, settings.t0
     span = f"{survey.name} runs from MJD {survey.mjd_min:.0f} to {survey.mjd_max:.0f}"
     inside = (min(last, survey.mjd_max) - max(first, survey.mjd_min)) / (last - first)
@@ -213,15 +213,15 @@ def _caveats(simulator: Simulator, settings: EfficiencySettings) -> list[str]:
             f"{span}, but the transients peak from {first:.0f} to {last:.0f}. Give the sample's "
             "own span and sky, as in --set 't0=[60800, 61100]' --set 'dec=[-90, 10]'."
         )
-    caveats = list(survey.warnings)
+    warnings = list(survey.warnings)
     if inside < 0.99:
-        caveats.append(
+        warnings.append(
             f"{span}, so {1 - inside:.0%} of the transients peak outside it. That lowers every "
             "efficiency alike and leaves subtype fractions as they are."
         )
     if (per_cell := settings.n / np.prod(settings.shape)) < 5:
-        caveats.append(f"With {per_cell:.2g} transients a cell the grid is noisy. Raise --n.")
-    return caveats
+        warnings.append(f"With {per_cell:.2g} transients a cell the grid is noisy. Raise --n.")
+    return warnings
 
 
 def simulate_efficiency(
@@ -234,7 +234,7 @@ def simulate_efficiency(
     config, settings = load_config(config), settings or EfficiencySettings()
     injector = _TransientInjector(config, settings)
     simulator = injector.simulator
-    caveats, survey = _caveats(simulator, settings), simulator.survey
+    warnings, survey = _warnings(simulator, settings), simulator.survey
     edges = [
         np.linspace(a, b, n + 1) for (a, b), n in zip(settings.ranges, settings.shape, strict=True)
     ]
@@ -259,5 +259,5 @@ def simulate_efficiency(
         plateau_within_log=float(plateau[1, 1] / max(plateau[1].sum(), 1)),
         cpu_seconds=cpu_seconds,
         checksums=simulator.checksums,
-        warnings=tuple(caveats),
+        warnings=tuple(warnings),
     )

@@ -12,7 +12,7 @@ import pandas as pd
 from eexsim.analyses.diversity.subtypes.names import NORMAL, UNTYPED, subtypes_of
 from eexsim.analyses.diversity.tables import TableResult, plain_table, records, require_columns
 from eexsim.core.errors import first_few
-from eexsim.infer.analysis import TooLittleData
+from eexsim.infer.comparison import TooLittleData
 from eexsim.infer.excess_fraction import infer_rate
 from eexsim.infer.result import describe_weights
 from eexsim.infer.settings import RateSettings
@@ -109,7 +109,7 @@ def overall_excess_rate(
     detections = detections.assign(subtype=subtypes_of(detections).replace(UNTYPED, NORMAL))
     prior = np.random.default_rng(settings.seed).beta(*settings.prior_shapes, _N_DRAWS)
     draws, rows, context = {}, [], {}
-    doubts: dict[str, list[str]] = {}
+    subtypes_by_warning: dict[str, list[str]] = {}
     for name in fractions["subtype"]:
         own, counts = settings.replace({"subtypes": (name,)}), {"n_analysed": 0, "n_flagged": 0}
         try:
@@ -120,19 +120,19 @@ def overall_excess_rate(
         except TooLittleData as error:
             draws[name], texts = prior, (f"{error}, so R_x keeps its prior.",)
         for text in texts:
-            doubts.setdefault(text, []).append(name)
+            subtypes_by_warning.setdefault(text, []).append(name)
         rows.append(counts | _quantiles(draws[name]))
     table = fractions[["subtype", "fraction", "error"]].join(pd.DataFrame(rows, fractions.index))
     if not table["n_analysed"].any():
-        raise TooLittleData(f"no subtype has a rate: {next(iter(doubts))}")
+        raise TooLittleData(f"no subtype has a rate: {next(iter(subtypes_by_warning))}")
 
     shares = fractions.set_index("subtype")["fraction"]
     samples, together = combine_rates(shares, covariance, draws, settings.seed)
     table["contribution"] = table["fraction"] * [draws[name].mean() for name in shares.index]
-    caveats = [f"{', '.join(names)}: {text}" for text, names in doubts.items()]
+    warnings = [f"{', '.join(names)}: {text}" for text, names in subtypes_by_warning.items()]
     vague = np.array([draws[name].std() > _UNINFORMED * prior.std() for name in shares.index])
     if vague.any():
-        caveats.insert(
+        warnings.insert(
             0,
             f"The prior, more than the data, sets R_x of {first_few(table['subtype'][vague], 9)}. "
             f"That supplies {table['contribution'][vague].sum():.1%} of the mean overall rate of "
@@ -143,5 +143,5 @@ def overall_excess_rate(
         samples=samples,
         correlated=_quantiles(together),
         context=context,
-        warnings=tuple(caveats),
+        warnings=tuple(warnings),
     )

@@ -123,7 +123,7 @@ def _weigh(table: pd.DataFrame, grid: EfficiencyGrid, redshifts: Range, smoothin
     return supernovae, flow
 
 
-def _caveats(supernovae: pd.DataFrame) -> tuple[str, ...]:
+def _warnings(supernovae: pd.DataFrame) -> tuple[str, ...]:
     failed, status = supernovae["failed_cut"], supernovae.reindex(columns=["status"])["status"]
     used = failed == ""
     untyped = used & (supernovae["subtype"] == UNTYPED)
@@ -141,14 +141,14 @@ def _caveats(supernovae: pd.DataFrame) -> tuple[str, ...]:
             untyped & np.isnan(numbers(supernovae, "g_r_15"))
         ),
     }
-    caveats = [
+    warnings = [
         f"{rows.sum()} supernova(e) {text}: {first_few(supernovae['name'][rows], 5)}."
         for text, rows in groups.items()
         if rows.any()
     ]
     if untyped.sum() > used.sum() / 2:
-        caveats.append("Most supernovae are untyped: the fractions reflect the rule for those.")
-    return tuple(caveats)
+        warnings.append("Most supernovae are untyped: the fractions reflect the rule for those.")
+    return tuple(warnings)
 
 
 def subtype_fractions(
@@ -201,5 +201,5 @@ def subtype_fractions(
         covariance=covariance,
         supernovae=supernovae,
         cut_flow=flow,
-        warnings=_caveats(supernovae),
+        warnings=_warnings(supernovae),
     )

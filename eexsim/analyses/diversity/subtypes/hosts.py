@@ -104,15 +104,15 @@ def compare_hosts(
     table = pd.DataFrame(rows)
     table = table.reindex(columns=[*table.columns[:5], "statistic", "p_value", "p_approximate"])
 
-    caveats = []
+    warnings = []
     if skipped := table["p_value"].isna().sum():
-        caveats.append(f"{skipped} test(s) are empty: a sample has fewer than {_MIN_HOSTS} hosts.")
+        warnings.append(f"{skipped} test(s) are empty: a sample has fewer than {_MIN_HOSTS} hosts.")
     if (count := table["p_value"].count()) > 1:
-        caveats.append(f"The p-values are not corrected for making {count} tests.")
+        warnings.append(f"The p-values are not corrected for making {count} tests.")
     medians = values.groupby(subtype).agg(["count", "median", "std"]).loc[in_order(subtype)]
     return HostComparison(
         table=table,
         medians=medians.stack(0).rename_axis(["subtype", "property"]).reset_index(),
         hosts=values.assign(subtype=subtype),
-        warnings=tuple(caveats),
+        warnings=tuple(warnings),
     )

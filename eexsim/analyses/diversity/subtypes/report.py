@@ -49,7 +49,7 @@ _PAPER_FRACTIONS = {
 
 
 def new_page(title: str, subtitle: str, result: Result) -> Page:
-    """A page that opens with the result's caveats."""
+    """A page that opens with the result's warnings."""
     page = Page(title, subtitle)
     page.warnings(result.warnings)
     return page

@@ -32,7 +32,7 @@ from eexsim.analyses.diversity.tables import (
     numbers,
     plain_table,
     records,
-    unfitted_caveats,
+    unfitted_warnings,
 )
 from eexsim.core.errors import EexsimError
 from eexsim.core.settings import Settings
@@ -119,7 +119,7 @@ class Shapes(TableResult):
 
 
 def _corrected_nights(sample: FittedSample, settings: ShapeSettings) -> tuple[pd.DataFrame, list]:
-    """Rest-frame nightly fluxes (`owner, slot, phase, flux, fluxerr`), and caveats about them."""
+    """Rest-frame nightly fluxes (`owner, slot, phase, flux, fluxerr`), and warnings about them."""
     sample = sample.nightly(corrected=True)
     curves = sample.lightcurves
     if not set(settings.gri[:2]) <= set(curves.bands):
@@ -137,12 +137,12 @@ def _corrected_nights(sample: FittedSample, settings: ShapeSettings) -> tuple[pd
     nights = pd.DataFrame(
         {"owner": rows.owner, "slot": slots[rows.band], "phase": sample.phase, "k_correction": k}
     ).assign(flux=rows.flux * factor, fluxerr=rows.fluxerr * factor)
-    caveats = []
+    warnings = []
     if others := sorted(set(curves.bands) - set(settings.gri)):
-        caveats.append(f"The Gaussian processes leave out {', '.join(others)}.")
+        warnings.append(f"The Gaussian processes leave out {', '.join(others)}.")
     if lost := np.isnan(k).sum():
-        caveats.append(f"{lost} night(s) are left out: the K-correction does not span their band.")
-    return nights.dropna(), caveats
+        warnings.append(f"{lost} night(s) are left out: the K-correction does not span their band.")
+    return nights.dropna(), warnings
 
 
 def _fit_one(nights: np.ndarray, waves: np.ndarray, settings: ShapeSettings) -> tuple:
@@ -191,22 +191,22 @@ def _table(fits: pd.DataFrame, rows: dict[int, dict], nights: pd.DataFrame) -> p
     return table.assign(**added)
 
 
-def _caveats(table: pd.DataFrame, loci: dict, settings: ShapeSettings) -> list[str]:
+def _warnings(table: pd.DataFrame, loci: dict, settings: ShapeSettings) -> list[str]:
     failed = table[table["problem"] != ""]
-    caveats = unfitted_caveats(failed["name"], failed["problem"])
+    warnings = unfitted_warnings(failed["name"], failed["problem"])
     if loci["gr"] is None:
-        caveats.append(f"None is judged peculiar: that takes {MIN_LOCUS} in the gr sample.")
+        warnings.append(f"None is judged peculiar: that takes {MIN_LOCUS} in the gr sample.")
     if distant := np.sum(table["z"] > _MAX_SAME_BAND_Z):
-        caveats.append(
+        warnings.append(
             f"{distant} supernova(e) lie beyond z = {_MAX_SAME_BAND_Z}, where K-corrections within "
             "one band lean heavily on the template."
         )
     if settings.kernel == "rbf":
-        caveats.append(
+        warnings.append(
             "The paper's kernel smooths the bands' maxima together by a day or more, which the "
             "errors leave out. Compare within one kernel, or use kernel = matern."
         )
-    return caveats
+    return warnings
 
 
 def measure_shapes(
@@ -216,7 +216,7 @@ def measure_shapes(
 ) -> Shapes:
     """Fit every supernova that has a SALT fit, form the samples and flag the peculiar."""
     settings = settings or ShapeSettings()
-    nights, caveats = _corrected_nights(sample, settings)
+    nights, warnings = _corrected_nights(sample, settings)
     groups = {
         owner: own[["slot", "phase", "flux", "fluxerr"]].to_numpy()
         for owner, own in nights.groupby("owner")
@@ -234,7 +234,7 @@ def measure_shapes(
     peculiar = (distance > settings.peculiar_distance).astype("boolean")
     table["flag_peculiar"] = peculiar.mask(distance.isna())
 
-    caveats += _caveats(table, loci, settings)
+    warnings += _warnings(table, loci, settings)
     return Shapes(
         table=table,
         cut_flow=flow,
@@ -242,5 +242,5 @@ def measure_shapes(
         nights=nights,
         settings=settings,
         curves={owner: curve for owner, (_, curve) in fitted.items()},
-        warnings=tuple(caveats),
+        warnings=tuple(warnings),
     )

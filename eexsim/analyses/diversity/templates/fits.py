@@ -9,7 +9,7 @@ from eexsim.analyses.diversity.fitted import FittedSample
 from eexsim.analyses.diversity.tables import (
     TableResult,
     passed_coverage,
-    unfitted_caveats,
+    unfitted_warnings,
 )
 from eexsim.models.salt import SaltModel
 from eexsim.results import Outputs
@@ -29,7 +29,7 @@ class Fits(TableResult):
         """Without the detectors' columns, since none has run."""
         table = sample.fits.drop(columns=sample.fits.filter(regex="^flag_").columns)
         failed = table[table["t0"].isna()]
-        warnings = tuple(unfitted_caveats(failed["name"], failed["status"]))
+        warnings = tuple(unfitted_warnings(failed["name"], failed["status"]))
         return cls(table=table, model=sample.model, warnings=warnings)
 
     def __str__(self) -> str:

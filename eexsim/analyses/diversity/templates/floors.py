@@ -112,19 +112,19 @@ def _calibrate_band(points: pd.DataFrame, settings: FloorSettings) -> tuple[dict
     return row, pd.Series(pull, kept.index)
 
 
-def _caveats(table: pd.DataFrame) -> tuple[str, ...]:
-    caveats = []
+def _warnings(table: pd.DataFrame) -> tuple[str, ...]:
+    warnings = []
     for band in table.itertuples():
         if np.isnan(band.white):
-            caveats.append(f"{band.band} has under {MIN_POINTS} points, so it gets no floor.")
+            warnings.append(f"{band.band} has under {MIN_POINTS} points, so it gets no floor.")
         elif not band.white_err < max(band.white / 3, 0.003):
-            caveats.append(f"{band.band}: these data constrain the floor only weakly.")
+            warnings.append(f"{band.band}: these data constrain the floor only weakly.")
         elif band.beyond_3_sigma * band.n_points > 10 + 2 * _GAUSSIAN_TAIL * band.n_points:
-            caveats.append(
+            warnings.append(
                 f"{band.band}: {band.beyond_3_sigma:.1%} of the points lie beyond 3 sigma, against "
                 f"{_GAUSSIAN_TAIL:.1%} for Gaussian noise. A floor does not describe such tails."
             )
-    return tuple(caveats)
+    return tuple(warnings)
 
 
 def calibrate_floors(sample: FittedSample, settings: FloorSettings | None = None) -> Floors:
@@ -151,4 +151,4 @@ def calibrate_floors(sample: FittedSample, settings: FloorSettings | None = None
     first = ["band", "white", "white_err", "correlated", "correlated_err"]
     table = table[[*first, *table.columns.drop(first)]]
     residuals = points.drop(columns="owner").assign(pull=pd.concat(pulls))
-    return Floors(table=table, residuals=residuals, cut_flow=flow, warnings=_caveats(table))
+    return Floors(table=table, residuals=residuals, cut_flow=flow, warnings=_warnings(table))

@@ -126,7 +126,7 @@ def _basis_fluxes(sample: FittedSample, basis: Basis) -> np.ndarray:
     )
 
 
-def _evidence(sample: FittedSample, basis: Basis) -> likelihood.Evidence:
+def _evidence(sample: FittedSample, basis: Basis) -> likelihood.Projections:
     curves, p, flux = sample.lightcurves, sample.parameters, sample.flux()
     by_t0, by_x1, by_c = (
         (sample.flux(**{name: p[name] + step}) - sample.flux(**{name: p[name] - step})) / (2 * step)
@@ -140,7 +140,7 @@ def _evidence(sample: FittedSample, basis: Basis) -> likelihood.Evidence:
         covariance = np.diag(variance[rows]) + same_band * np.outer(scatter[rows], scatter[rows])
         residual = curves.flux[rows] - flux[rows]
         entries.append(likelihood.project(residual, jacobian[rows], surfaces[rows], covariance))
-    return likelihood.Evidence(*map(np.array, zip(*entries, strict=True)))
+    return likelihood.Projections(*map(np.array, zip(*entries, strict=True)))
 
 
 def _noise(sample: FittedSample) -> tuple[np.ndarray, np.ndarray]:
@@ -186,22 +186,22 @@ def _decorrelated(
     return m2 + of_x1 * base.surfaces["template_1"].values + of_c * colour_surface(base)
 
 
-def _caveats(sample: FittedSample, table: pd.DataFrame, gain: float, error: float) -> list[str]:
-    caveats = []
+def _warnings(sample: FittedSample, table: pd.DataFrame, gain: float, error: float) -> list[str]:
+    warnings = []
     if gain < 3 * error or gain < 3:
-        caveats.append(
+        warnings.append(
             f"Held-out supernovae gain {gain:.1f} +- {error:.1f} in log-likelihood: this sample "
             "does not establish a second component, and M2 may be noise."
         )
     if (typical := table["x2_err"].median()) > 0.7:
-        caveats.append(f"The median error of x2 is {typical:.2f}, so its prior dominates.")
+        warnings.append(f"The median error of x2 is {typical:.2f}, so its prior dominates.")
     curves = sample.lightcurves
     pairs = np.unique(np.column_stack([curves.owner, curves.band]), axis=0)
     if (share := np.mean(np.bincount(pairs[:, 0]) >= 3)) < 0.5:
-        caveats.append(
+        warnings.append(
             f"{share:.0%} of the supernovae have three bands, which it takes to tell x2 from c."
         )
-    return caveats
+    return warnings
 
 
 def learn_second_component(
@@ -215,11 +215,11 @@ def learn_second_component(
         )
     sample, flow, n_clipped = _training_sample(sample, settings)
     basis = _basis(sample, settings)
-    evidence = _evidence(sample, basis)
+    projections = _evidence(sample, basis)
     penalty = basis.penalty(settings.amplitude, settings.smoothness, _PRIOR_WAVE_SCALE)
-    mean, weights = likelihood.fit_component(evidence, penalty)
-    x2, variance = likelihood.coordinates(evidence, mean, weights)
-    gains = likelihood.held_out_gains(evidence, penalty)
+    mean, weights = likelihood.fit_component(projections, penalty)
+    x2, variance = likelihood.coordinates(projections, mean, weights)
+    gains = likelihood.held_out_gains(projections, penalty)
     table = sample.fits[["name", "z", "x1", "c"]].assign(
         x2=x2, x2_err=np.sqrt(variance), n_nights=sample.lightcurves.n_points, held_out_gain=gains
     )
@@ -227,7 +227,7 @@ def learn_second_component(
     base = read_salt_files(model.name)
     phase, wave, m0 = base.surfaces["template_0"]
     m2 = m0 * basis.surface(weights, phase, wave)
-    m2 = _decorrelated(base, m2, table, (evidence.leak @ weights)[:, 2:])
+    m2 = _decorrelated(base, m2, table, (projections.leak @ weights)[:, 2:])
     spread = np.sqrt(x2.var() + variance.mean())
     m2, sign = normalised(base, spread * m2)
     gain, gain_err = float(gains.sum()), float(gains.std() * np.sqrt(len(gains)))
@@ -238,5 +238,5 @@ def learn_second_component(
         gain_err=gain_err,
         n_clipped=n_clipped,
         cut_flow=flow,
-        warnings=tuple(_caveats(sample, table, gain, gain_err)),
+        warnings=tuple(_warnings(sample, table, gain, gain_err)),
     )

@@ -184,20 +184,20 @@ def _cuts(table: pd.DataFrame, sample: TrippSample, s: StandardiseSettings) -> d
     return cuts | {"colour": (c > s.c_range[0]) & (c < s.c_range[1])}
 
 
-def _caveats(table: pd.DataFrame, sample: TrippSample, fit: Maximum, z_complete: float) -> list:
-    caveats = []
+def _warnings(table: pd.DataFrame, sample: TrippSample, fit: Maximum, z_complete: float) -> list:
+    warnings = []
     if sample.step is None:
-        caveats.append(f"No mass step: it needs host_logmass for {_MIN_HOSTS} hosts on each side.")
+        warnings.append(f"No mass step: it needs host_logmass for {_MIN_HOSTS} hosts on each side.")
     if "cov_x0_c" not in table:
-        caveats.append("The table has no covariances (cov_x0_c, ...), so they are taken as zero.")
+        warnings.append("The table has no covariances (cov_x0_c, ...), so they are taken as zero.")
     if (share := np.mean(numbers(table, "z") > z_complete)) > 0.05:
-        caveats.append(
+        warnings.append(
             f"{share:.0%} of the supernovae lie beyond z = {z_complete}, and the fit does not "
             "correct for their selection. Set z_max to leave them out."
         )
     if np.isnan(list(fit.errors.values())).any():
-        caveats.append("These supernovae do not bound every coefficient, so there are no errors.")
-    return caveats
+        warnings.append("These supernovae do not bound every coefficient, so there are no errors.")
+    return warnings
 
 
 def standardise(
@@ -236,12 +236,12 @@ def standardise(
     supernovae = kept.assign(
         hubble_residual=residual, hubble_residual_err=np.sqrt(variance), failed_cut=failed
     )
-    population, caveats = None, _caveats(table[used], sample, fit, settings.z_complete)
+    population, warnings = None, _warnings(table[used], sample, fit, settings.z_complete)
     complete = np.isin(failed, ["", "colour"]) & (numbers(table, "z") <= settings.z_complete)
     try:
         population = fit_population(everything.take(complete).without_priors(priors), fit, model)
     except EexsimError as error:
-        caveats.append(f"No population was fitted: {error}.")
+        warnings.append(f"No population was fitted: {error}.")
     paper, deconvolved = (each.table() for each in fits.values())
     return Standardisation(
         table=paper.merge(deconvolved, on="parameter", suffixes=("", "_deconvolved")),
@@ -250,5 +250,5 @@ def standardise(
         excess=compare_residuals(supernovae),
         population=population,
         cut_flow=flow,
-        warnings=tuple(caveats),
+        warnings=tuple(warnings),
     )

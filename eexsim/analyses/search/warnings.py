@@ -18,7 +18,7 @@ _TYPE_IA_X1, _TYPE_IA_C = (-3, 3), (-0.3, 0.8)  # generous for normal ones, redd
 _PRECISE_SNR = 100  # beyond it, 5 sigma is a smaller misfit than any smooth model can promise
 
 
-def caveats(lightcurves: LightCurves, analysis: Analysis) -> list[str]:
+def sample_warnings(lightcurves: LightCurves, analysis: Analysis) -> list[str]:
     """One sentence for each kind of trouble, naming the first few supernovae that have it."""
     table, settings = analysis.table, analysis.settings
     analysed = table["status"] == "analysed"

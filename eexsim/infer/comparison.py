@@ -121,7 +121,7 @@ def shared_methods(trials: Trials, sample: pd.DataFrame) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Analysis:
+class Comparison:
     """A sample and the weighted injections that stand for it."""
 
     settings: RateSettings
@@ -134,7 +134,7 @@ class Analysis:
     @classmethod
     def prepare(
         cls, campaign: pd.DataFrame, sample: pd.DataFrame | Counts, settings: RateSettings
-    ) -> Analysis:
+    ) -> Comparison:
         """Apply the cuts, the completeness and the matching that `settings` ask for."""
         left_out: dict[str, int] = {}
         keep, names = inside_redshifts(campaign, settings), None
