@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from eexsim.core.errors import EexsimError
+from eexsim.core.tabular.files import decode, read_bytes
 from eexsim.data.cache import fingerprint
 from eexsim.models.grid import PHASE, ModelGrid
 from eexsim.models.properties import g_flux, magee_class, main_peak, measure
@@ -73,12 +74,12 @@ def grid_from_sed_file(path: str | Path, **description: Any) -> ModelGrid:
     This is sncosmo's and SNANA's layout; commas, `#` comments and a header line are allowed.
     """
     try:
-        text = Path(path).read_text(encoding="utf-8-sig").replace(",", " ")
+        text = decode(read_bytes(path), str(path)).replace(",", " ")
         lines = [line for raw in text.splitlines() if (line := raw.partition("#")[0].strip())]
         if len(lines) < 4:
             raise ValueError("it has fewer than four rows")
         rows = np.loadtxt(lines, skiprows=int(lines[0][0].isalpha()), usecols=(0, 1, 2))
-    except (OSError, ValueError) as error:
+    except ValueError as error:
         raise EexsimError(f"{path}: expected rows of phase, wavelength, flux ({error})") from None
     phase, wave = np.unique(rows[:, 0]), np.unique(rows[:, 1])
     if not len(np.unique(rows[:, :2], axis=0)) == len(rows) == len(phase) * len(wave):

@@ -15,8 +15,9 @@ from eexsim.campaign.plan import flatten
 from eexsim.campaign.provenance import describe_grids, provenance_of, without_grids_note
 from eexsim.campaign.store import STORE_NAME, Campaign, open_campaign
 from eexsim.core.errors import EexsimError
-from eexsim.core.folders import read_summary
+from eexsim.core.folders import is_as_written, read_summary
 from eexsim.core.outputs import to_json
+from eexsim.core.text_tables import read_csv
 from eexsim.infer.brightness import SHAPE_COLUMNS
 from eexsim.infer.outcomes import is_verdict
 from eexsim.inputs import check_complete, read_result_table, read_user_table
@@ -78,6 +79,8 @@ def read_detections(source: DetectionsLike) -> Input:
 
 def read_detections_table(path: Path) -> pd.DataFrame:
     """A file of verdicts, as `detect` or a user saved it, with its flags as booleans."""
+    if is_as_written(path):  # nothing to guess, even if a name looks like a comment
+        return read_csv(path)
     table = read_user_table(path, ("z", "score", "flag_best"), _TEXT)
     for column in [c for c in map(str, table) if c.startswith("flag_") and table[c].dtype != bool]:
         words = table[column].astype("string").fillna("").str.strip().str.lower()

@@ -68,3 +68,9 @@ def is_cut_short(path: Path) -> bool:
     content = path.read_bytes()
     header, last = content.partition(b"\n")[0], content.rpartition(b"\n")[2]
     return not content or (bool(last) and last.count(b",") < header.count(b","))
+
+
+def is_as_written(path: Path) -> bool:
+    """Whether this is a result's file, and still has the size that it was written with."""
+    manifest = read_manifest(path.parent)
+    return manifest is not None and manifest.files.get(path.name) == path.stat().st_size
