@@ -68,10 +68,17 @@ ConfigLike = Config | str | Path
 
 
 def load_config(source: ConfigLike = "ztf", changes: Mapping[str, Any] | None = None) -> Config:
-    """A preset, a TOML file or a `Config`, with `changes` such as `{"population.z_max": 0.1}`.
+    """Load a configuration, and register its bands.
 
-    Paths in a file are relative to that file, and paths in `changes` to the working folder. The
-    configuration's bands are registered.
+    Args:
+        source: A preset, a TOML file or a `Config`. Paths in a file are relative to that file.
+        changes: Values by their dotted keys. Paths here are relative to the working folder.
+
+    Returns:
+        A frozen `Config`.
+
+    Example:
+        api.load_config("ztf", {"n": 50_000, "population.z_max": 0.1})
     """
     if isinstance(source, Mapping):
         raise EexsimError(f"changes need a preset or a file, as in load_config('ztf', {source})")

@@ -20,7 +20,7 @@ import pandas as pd
 
 from eexsim.campaign.provenance import without_grids_note
 from eexsim.config import Config, ConfigLike, load_config
-from eexsim.core.errors import EexsimError, issue_warnings
+from eexsim.core.errors import issue_warnings
 from eexsim.core.folders import REPORT, SUMMARY, check_folder, replacing_results
 from eexsim.core.notebook import as_printed, bullet_list
 from eexsim.core.outputs import file_checksum, to_json, versions, write_json
@@ -90,11 +90,7 @@ class Result(abc.ABC):
 
     def figure(self, name: str | None = None) -> Figure:
         """The report's first figure, or the one that it saves as figures/NAME.png."""
-        figures = self.page().figures
-        if not figures or (name is not None and name not in figures):
-            listed = ", ".join(figures) or "none"
-            raise EexsimError(f"there is no such figure. Those of this result: {listed}")
-        return figures[name or next(iter(figures))]
+        return self.page().get_figure(name)
 
     def write(self, folder: str | Path, *, overwrite: bool = True) -> Path:
         """Write the tables, summary.json, report.html and figures/, as `out` would have.

@@ -244,17 +244,7 @@ class Campaign:
 
 
 def open_campaign(run_dir: str | Path | Campaign) -> Campaign:
-    """Open a stored campaign.
-
-    Args:
-        run_dir: The folder that `run` wrote, or its campaign.h5.
-
-    Returns:
-        A `Campaign`, which reads columns and light curves only when asked for them.
-
-    Example:
-        api.open_campaign("campaign").table(["z", "has_excess", "flag_best"])
-    """
+    """The campaign that `eexsim run` wrote into a folder; its campaign.h5 will do as well."""
     if isinstance(run_dir, Campaign):
         return run_dir
     if not isinstance(run_dir, str | os.PathLike):

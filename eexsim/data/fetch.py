@@ -31,10 +31,20 @@ def verify(name: str) -> dict[str, str]:
 
 
 def fetch(name: str, progress: bool = True) -> Path:
-    """Download the files of a data set that are missing or changed, and return its folder.
+    """Download the files of a data set that are missing or changed.
 
     Each file appears whole or not at all, so an interrupted fetch resumes with the files that are
     left. A second process waits for the first and then finds nothing to do.
+
+    Args:
+        name: `turtls`, `turtls-spectra`, `ztf-dr1` or `ztf-dr2`.
+        progress: As for `run`.
+
+    Returns:
+        The data set's folder.
+
+    Example:
+        api.fetch("turtls")
     """
     data_set = get_data_set(name)
     if data_set.files() and not verify(name):

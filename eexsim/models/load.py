@@ -39,10 +39,18 @@ _BUILTIN_PARAMETERS = "3721b7995605cc1b5e8431283c4cc16260efcc075af0f378ec35c8293
 
 
 def load_grid(name: str, tail: bool = True) -> ModelGrid:
-    """The grid `turtls`, `turtls-spectra` or `builtin`; phase is days since explosion.
+    """Load a grid of explosion models; phase is days since explosion.
 
-    The name alone decides which files are read, so a result never depends on what else is on disk.
-    With `tail=False` each model ends at its `last_epoch`; the table is the same.
+    Args:
+        name: `turtls`, `turtls-spectra` or `builtin`. The name alone decides which files are read,
+            so a result never depends on what else is on disk.
+        tail: If false, each model ends at its `last_epoch`; the table is the same.
+
+    Returns:
+        A `ModelGrid`, with the models' parameters in its `table`.
+
+    Example:
+        api.load_grid("builtin").table[["model", "family", "excess_share"]]
     """
     return _grid(name, _folder(name), tail, False)
 

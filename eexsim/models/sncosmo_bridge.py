@@ -28,7 +28,17 @@ __all__ = [
 
 
 def to_bandpass(name: str) -> Any:
-    """The band called `name` as an `sncosmo.Bandpass`."""
+    """A band for sncosmo.
+
+    Args:
+        name: A bundled or registered band.
+
+    Returns:
+        An `sncosmo.Bandpass`.
+
+    Example:
+        api.to_bandpass("ztfg").wave_eff
+    """
     import sncosmo
 
     band = get_band(name)
@@ -36,10 +46,20 @@ def to_bandpass(name: str) -> Any:
 
 
 def to_source(grid: ModelGrid, model: str | int) -> Any:
-    """One model, by name or row, as an `sncosmo.TimeSeriesSource`.
+    """One explosion model for sncosmo.
 
     Its phase is days since explosion, so an `sncosmo.Model`'s `t0` is the explosion time. Amplitude
     1 is the flux at 10 pc: set it to 10^(-0.4 mu) for a distance modulus mu.
+
+    Args:
+        grid: What `load_grid` returns.
+        model: A name in its table, or a row.
+
+    Returns:
+        An `sncosmo.TimeSeriesSource`.
+
+    Example:
+        sncosmo.Model(api.to_source(api.load_grid("builtin"), 0))
     """
     import sncosmo
 

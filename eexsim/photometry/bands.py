@@ -219,7 +219,19 @@ def band_checksums(names: Iterable[str]) -> dict[str, str]:
 def register_band(
     name: str, wave: ArrayLike, response: ArrayLike, longitude: float | None = None
 ) -> Band:
-    """Add or replace a band: a photon-counting `response` against `wave` in angstroms."""
+    """Add or replace a band, for this process and its workers.
+
+    Args:
+        name: What files and logs call it.
+        wave, response: Wavelengths in angstroms, and the photon-counting response there.
+        longitude: The telescope's east longitude in degrees, which says when its nights start.
+
+    Returns:
+        The `Band`.
+
+    Example:
+        api.register_band("mine", [4000, 4100, 5400, 5500], [0, 1, 1, 0])
+    """
     wave, response = np.asarray(wave, dtype=float), np.asarray(response, dtype=float)
     if wave.ndim != 1 or wave.shape != response.shape or len(wave) < 2:
         raise EexsimError(f"band {name!r} needs two equally long columns of two or more rows")

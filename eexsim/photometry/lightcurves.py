@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from eexsim.core.errors import EexsimError
+from eexsim.core.errors import EexsimError, first_few
 from eexsim.core.notebook import bullet_list
 from eexsim.core.tabular.reading import Reading
 
@@ -174,6 +174,18 @@ class LightCurves:
 
     def __len__(self) -> int:
         return len(self.meta)
+
+    def __getitem__(self, name: str) -> LightCurves:
+        """The supernova of this name, as a batch of one."""
+        if not isinstance(name, str):
+            raise TypeError("give a supernova's name; `take` picks by position or by a mask")
+        if name not in self:
+            raise KeyError(f"no supernova is named {name!r}. There are {first_few(self)}")
+        return self.take(np.flatnonzero(self.meta["name"] == name))
+
+    def __iter__(self) -> Iterator[str]:
+        """The names, as for a dictionary."""
+        return iter(self.meta["name"])
 
     def __repr__(self) -> str:
         bands = ", ".join(self.bands)

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from eexsim._version import __version__
+from eexsim.core.errors import EexsimError
 from eexsim.core.outputs import safe_file_stem
 from eexsim.report.pictures import Picture, render
 
@@ -47,7 +48,7 @@ class Page:
         self.subtitle = subtitle
         self._blocks: list[dict[str, Any]] = []
         self._files: dict[str, bytes] = {}
-        self.figures: dict[str, Figure] = {}
+        self._figures: dict[str, Figure] = {}
 
     def _add(self, kind: str, **content: Any) -> None:
         self._blocks.append({"kind": kind, **content})
@@ -100,7 +101,7 @@ class Page:
 
     def figure(self, figure: Figure, name: str, caption: str, for_paper: bool = True) -> None:
         """Embed `figure`. With `for_paper`, `write` also saves figures/NAME.png and .pdf."""
-        self.figures[name] = figure
+        self._figures[name] = figure
         self._add("figure", caption=caption, name=name, pending=(figure, for_paper))
 
     def picture(self, picture: Picture, name: str, caption: str) -> None:
@@ -112,6 +113,13 @@ class Page:
             self._files[f"{safe_file_stem(name)}.png"] = picture.png
             self._files[f"{safe_file_stem(name)}.pdf"] = picture.pdf
         return base64.b64encode(picture.png).decode()
+
+    def get_figure(self, name: str | None = None) -> Figure:
+        """The first figure that was added, or the one of this name."""
+        if (name := name or next(iter(self._figures), "")) not in self._figures:
+            listed = ", ".join(self._figures) or "none"
+            raise EexsimError(f"there is no such figure. Those of this result: {listed}")
+        return self._figures[name]
 
     def html(self) -> str:
         """The whole document."""

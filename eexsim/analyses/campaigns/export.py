@@ -25,9 +25,20 @@ def export(
     overwrite: bool = False,
     progress: bool = True,
 ) -> Path:
-    """Write one row per injection, detections plus truth, as .csv, .parquet or .ecsv.
+    """Write a campaign's detections and truth as one table, a row per injection.
 
-    Parquet and ECSV files carry the campaign's provenance in their metadata.
+    Args:
+        run_dir: The result of `run`, or its folder.
+        out: A .csv, .parquet or .ecsv file. The last two carry the provenance in their metadata.
+        columns: Only these; by default all.
+        overwrite: Replace the file.
+        progress: As for `run`.
+
+    Returns:
+        The file's path.
+
+    Example:
+        api.export("campaign", "campaign.parquet", ["z", "has_excess", "flag_best"])
     """
     campaign, path = open_campaign(run_dir), Path(out)
     write = _WRITERS.get(path.suffix.lower())

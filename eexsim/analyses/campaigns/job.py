@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
+from eexsim.analyses.campaigns.result import CampaignResult, conclude
 from eexsim.campaign.engine import Engine, Task
-from eexsim.campaign.journal import COMMAND, REPORTS, Journal, earlier_provenance, open_journal
+from eexsim.campaign.journal import earlier_provenance, open_journal
 from eexsim.campaign.plan import Shard, plan_tasks
-from eexsim.campaign.provenance import Record, campaign_record, without_grids_note
+from eexsim.campaign.provenance import Record, campaign_record
 from eexsim.campaign.runner import check_workers, compute_blocks
-from eexsim.campaign.store import Campaign
 from eexsim.config import ConfigLike, load_config
-from eexsim.core.errors import issue_warnings
-from eexsim.core.folders import SUMMARY, replacing_results
-from eexsim.core.outputs import write_json
 from eexsim.photometry.bands import curves_of_campaign
 from eexsim.simulate.simulator import Injections
 
@@ -28,7 +25,7 @@ def run(
     shard: str | tuple[int, int] | None = None,
     overwrite: bool = False,
     progress: bool = True,
-) -> Campaign:
+) -> CampaignResult:
     """Write campaign.h5, summary.json and report.html into `out`.
 
     If `out` holds this campaign unfinished, or with a smaller `n`, only what is missing is
@@ -66,7 +63,7 @@ def fill_folder(
     overwrite: bool,
     progress: bool,
     stored: Callable[[Task], Injections] | None = None,
-) -> Campaign:
+) -> CampaignResult:
     """Compute the blocks that `out` lacks, from the seed or from `stored` light curves."""
     tasks = plan_tasks(engine.config, Shard.parse(record["shard"]))
     with open_journal(out, record, overwrite) as journal:
@@ -85,22 +82,3 @@ def fill_folder(
             ):
                 journal.add(block)
         return conclude(journal, journal.consolidate(tasks))
-
-
-def conclude(journal: Journal, campaign: Campaign) -> Campaign:
-    """Write the report unless a finished run has, and mark the folder as finished."""
-    folder, whole = journal.folder, campaign.shard.total == 1
-    wanted = REPORTS if whole else REPORTS[:1]
-    if not (journal.finished and all((folder / name).exists() for name in wanted)):
-        journal.begin()
-        with replacing_results(folder, COMMAND, overwrite=True) as staged:
-            if whole:
-                from eexsim.analyses.campaigns.report import write_campaign_report
-
-                write_campaign_report(campaign, staged)
-            else:
-                summary = {"command": COMMAND, **campaign.provenance, "warnings": campaign.warnings}
-                write_json(summary, staged / SUMMARY)
-    journal.finish()
-    issue_warnings(without_grids_note(campaign.warnings))
-    return campaign

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from eexsim.analyses.campaigns.job import conclude
+from eexsim.analyses.campaigns.result import CampaignResult, conclude
 from eexsim.campaign.columns import common_types
 from eexsim.campaign.journal import open_journal
 from eexsim.campaign.plan import Shard, differences, joint_warnings, split_into_tasks
@@ -16,7 +16,7 @@ from eexsim.core.errors import EexsimError
 
 def merge(
     shards: Sequence[str | Path | Campaign], out: str | Path, overwrite: bool = False
-) -> Campaign:
+) -> CampaignResult:
     """Join shards into the campaign that one `run` would have written.
 
     Args:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from eexsim.analyses.campaigns.job import fill_folder
+from eexsim.analyses.campaigns.result import CampaignResult
 from eexsim.campaign.engine import Engine
 from eexsim.campaign.provenance import campaign_record
 from eexsim.campaign.runner import check_workers
@@ -26,11 +27,20 @@ def reanalyse(
     scheduler: str | None = None,
     overwrite: bool = False,
     progress: bool = True,
-) -> Campaign:
-    """A new campaign in `out` with the light curves of `run_dir`: stored, or else from the seed.
+) -> CampaignResult:
+    """Put a campaign's light curves, stored or made again, through other detector settings.
 
-    The `[detector]` table is that of `config`, or else the campaign's own, with `changes` such as
-    `{"detector.min_methods": 3}`. Other arguments are as for `run`.
+    Args:
+        run_dir: The result of `run`, or its folder.
+        out, jobs, scheduler, overwrite, progress: As for `run`.
+        changes: To the `[detector]` table, by dotted keys.
+        config: Supplies that table in place of the campaign's own.
+
+    Returns:
+        The new `Campaign`.
+
+    Example:
+        api.reanalyse("campaign", "stricter", {"detector.min_methods": 3})
     """
     check_workers(jobs, scheduler)
     source = open_campaign(run_dir)

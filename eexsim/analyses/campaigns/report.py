@@ -15,6 +15,7 @@ from eexsim.campaign.journal import COMMAND
 from eexsim.campaign.provenance import without_grids_note
 from eexsim.campaign.store import Campaign
 from eexsim.core.errors import EexsimError
+from eexsim.core.folders import REPORT, SUMMARY
 from eexsim.core.outputs import to_json, write_json
 from eexsim.detect.pipeline import Explanation, Pipeline
 from eexsim.detect.table import is_analysed, is_flagged
@@ -44,30 +45,35 @@ def write_campaign_report(
     extra: Mapping[str, Any] | None = None,
 ) -> None:
     """Write summary.json and report.html; `lead` adds the first sections, `extra` more keys."""
-    summary, context = summarise_campaign(campaign), describe_campaign(campaign.provenance)
-    record = {
-        "command": COMMAND,
-        **(extra or {}),
-        **context,
-        **summary.to_dict(),
-        **campaign.provenance,
-    }
-    write_json(record | {"warnings": campaign.warnings}, Path(folder) / "summary.json")
+    summary = summarise_campaign(campaign)
+    write_json(campaign_findings(campaign, summary) | dict(extra or {}), Path(folder) / SUMMARY)
+    campaign_page(campaign, summary, lead).write(Path(folder) / REPORT)
 
+
+def campaign_findings(campaign: Campaign, summary: CampaignSummary) -> dict[str, Any]:
+    """What summary.json holds."""
+    findings = {"command": COMMAND, **describe_campaign(campaign.provenance), **summary.to_dict()}
+    return findings | campaign.provenance | {"warnings": campaign.warnings}
+
+
+def campaign_page(
+    campaign: Campaign, summary: CampaignSummary, lead: Callable[[Page], None] | None = None
+) -> Page:
+    """The report; `lead` adds the first sections."""
     survey = campaign.provenance["simulation"]["survey"]
     page = Page("Injection campaign", f"Survey {survey}, seed {campaign.config.seed}")
     add_headline(page, summary)
     page.warnings(without_grids_note(campaign.warnings))
     if lead:
         lead(page)
-    add_campaign(page, summary, context)
+    add_campaign(page, summary, describe_campaign(campaign.provenance))
     try:
         add_examples(page, _examples(campaign))
     except EexsimError as error:  # the data behind the light curves may be on another machine
         page.warnings([f"There are no example light curves: {error}"])
     page.section("Provenance")
     page.details("Settings, versions and checksums", to_json(campaign.provenance))
-    page.write(Path(folder) / "report.html")
+    return page
 
 
 def _examples(campaign: Campaign) -> dict[str, Explanation]:

@@ -38,6 +38,7 @@ def read_lightcurves(
         catalog: A file or table with one row per supernova. By default, a folder's own. Its values
             take precedence over those in the photometry files.
         z: The redshift of the supernovae for which neither the catalogue nor the file gives one.
+        options: What the files leave unsaid, such as a band or a zero point.
 
     Returns:
         Every supernova, in the catalogue's order. One that could not be read has no rows, and the
@@ -46,6 +47,9 @@ def read_lightcurves(
 
     Raises:
         EexsimError: If nothing could be read, or the catalogue is broken.
+
+    Example:
+        api.read_lightcurves("lightcurves/", catalog="catalog.csv")["ZTF18abxxssh"].to_frame()
     """
     if z is not None and not RANGES["z"][0] <= z <= RANGES["z"][1]:
         raise EexsimError(f"--z {z}: a redshift must be above 0 and at most {RANGES['z'][1]:g}")
