@@ -15,7 +15,7 @@ from eexsim.models.salt import read_salt_files
 from eexsim.models.salt_files import Surface, covariance_stem
 from eexsim.photometry.lightcurves import LightCurves
 
-REFERENCE = Path(__file__).parent / "diversity" / "saltshaker_reference.json"
+REFERENCE = Path(__file__).parent / "analyses" / "diversity" / "saltshaker_reference.json"
 
 
 def coarse_salt3(every=10):
