@@ -8,8 +8,8 @@ import typer
 from typer.core import TyperGroup
 
 _SECTIONS = {
-    "Getting started": ("demo", "init", "data", "inspect"),
-    "Measuring the excess fraction": ("detect", "run", "rate", "twins"),
+    "Start here": ("demo", "census", "fit", "inspect", "detect"),
+    "R_x from simulated campaigns": ("run", "rate", "twins", "init", "data"),
     "Campaigns": ("simulate", "export", "reanalyse", "merge", "recovery"),
     "Surveys": ("logs", "noise", "forecast", "trigger", "trigger-efficiency"),
     "Populations": ("magee", "subtypes", "template"),
@@ -24,7 +24,8 @@ class Menu(TyperGroup):
         others = tuple(name for name in self.commands if name not in placed)
         width = max(map(len, self.commands))
         for title, names in (_SECTIONS | {"Other commands": others}).items():
-            if rows := [(n.ljust(width), self.commands[n].get_short_help_str(200)) for n in names]:
+            found = {name: self.commands[name] for name in names if name in self.commands}
+            if rows := [(n.ljust(width), c.get_short_help_str(200)) for n, c in found.items()]:
                 with formatter.section(title):
                     formatter.write_dl(rows)
 
