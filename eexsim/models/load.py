@@ -67,12 +67,12 @@ def load_counterparts(name: str, tail: bool = True) -> ModelGrid:
 def _folder(name: str) -> Path:
     if name not in GRID_NAMES:
         raise EexsimError(f"unknown model grid {name!r}. Known grids: {', '.join(GRID_NAMES)}.")
-    return MODEL_GRIDS if name == "builtin" else get_data_set(name).folder
+    return MODEL_GRIDS if name in _COMPUTED else get_data_set(name).folder
 
 
 @functools.lru_cache(maxsize=8)
 def _grid(name: str, folder: Path, tail: bool, smooth: bool) -> ModelGrid:
-    checksum, build = _builtin_recipe() if name == "builtin" else _turtls_recipe(name, folder)
+    checksum, build = _COMPUTED[name]() if name in _COMPUTED else _turtls_recipe(name, folder)
     code = [*Path(__file__).parent.rglob("*.py"), Path(bands.__file__), *BUNDLED.glob("*.npz")]
     arrays = cached_arrays(name, fingerprint(checksum, code), lambda: _pack(*build()))
     table = pd.read_parquet(io.BytesIO(arrays["table"].tobytes()))
@@ -116,6 +116,10 @@ def _builtin_recipe() -> tuple[str, Callable[[], Built]]:
     digest = fingerprint(json.dumps(parameters, sort_keys=True))
     shipped = digest == _BUILTIN_PARAMETERS
     return _BUILTIN_IDENTITY if shipped else fingerprint(_BUILTIN_IDENTITY, digest), build
+
+
+# The grids that are computed, and not read from a data set.
+_COMPUTED = {"builtin": _builtin_recipe}
 
 
 def _pack(table: pd.DataFrame, seds: SedCube, counterpart: np.ndarray) -> Arrays:

@@ -15,7 +15,7 @@ from eexsim.analyses.diversity.templates.second_component import learn_second_co
 from eexsim.config import load_config
 from eexsim.core.errors import EexsimError
 from eexsim.models.salt import load_salt
-from eexsim.photometry.bands import get_band
+from eexsim.photometry.bands import standard_blue
 
 pytestmark = pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
 
@@ -81,7 +81,7 @@ def test_learnt_component_meets_the_definitions(learnt, models):
     config, fits = learnt
     model = load_salt(config.detector.salt_fit.model)
     assert np.array_equal(model.seds.flux[:2], load_salt(str(models / "base")).seds.flux)
-    m0, _, m2 = model.seds.band_flux(get_band("bessellb"))
+    m0, _, m2 = model.seds.band_flux(standard_blue())
     assert abs(np.interp(0, model.seds.phase, m2 / m0.max())) < 1e-4
     assert np.interp(15, model.seds.phase, m2) > 0
     assert fits["x2"].var() + (fits["x2_err"] ** 2).mean() == pytest.approx(1, abs=0.15)
