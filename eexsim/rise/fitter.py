@@ -25,7 +25,7 @@ from eexsim.rise.shapes import (
     smooth_flux,
     time_at_tenth,
 )
-from eexsim.rise.window import Window, pack
+from eexsim.rise.window import BASELINE_TERMS, Window, pack
 
 _CHUNK = 32  # supernovae that a thread takes at once
 _SMOOTH_BANK = make_bank()
@@ -141,12 +141,11 @@ class Fitter:
         batch, first = self.batch, self.batch.parameters_at[self.owner]
         core = self.core(parameters)[self.owner]
         amplitude = np.exp(parameters[first + N_CORE + batch.channel])
-        left = parameters[first + batch.knot]
-        right = parameters[first + batch.knot + (batch.knot_share > 0)]
+        linear = batch.linear * parameters[first[:, None] + batch.linear_at]
         smooth = smooth_flux(self.family, core, self.wavelength, batch.day) * batch.correction
         return Model(
-            baseline=left + batch.knot_share * (right - left),
-            smooth=amplitude * smooth,
+            baseline=linear[:, :BASELINE_TERMS].sum(axis=1),
+            smooth=amplitude * smooth + linear[:, BASELINE_TERMS:].sum(axis=1),
             pulse=amplitude * pulse_flux(core, self.wavelength, batch.day),
             amplitude=amplitude,
         )

@@ -36,6 +36,7 @@ from eexsim.rise.shapes import (
     N_SMOOTH,
     T50,
     T50_TILT,
+    ULTRAVIOLET,
     WANING,
     WAXING,
     pulse_at,
@@ -59,7 +60,7 @@ _MOST_STEPS = 14
 # height, lag and waxing steepen beyond this many widths.
 _WALL, _WALL_STIFFNESS = 1.8, 12.0
 # The longest step of each core parameter, and then of a log amplitude.
-_STEPS = np.array([0.3, 0.3, 0.5, 0.4, 3.0, 0.6, 0.6, 1.0, 2.0, 0.3, 0.8, 0.4, 0.4, 1.5, 0.5])
+_STEPS = np.array([0.3, 0.3, 0.5, 0.4, 3.0, 0.6, 0.6, 1.0, 2.0, 0.3, 0.8, 0.4, 0.4, 1.5, 1.5, 0.5])
 # Beyond these the closed forms mean nothing.
 _LOWEST = np.array([-0.5, 0.5, -2.0, -1.5, -15.0, -2.5, -2.5, -4.0])
 _HIGHEST = np.array([2.8, 3.6, 4.5, 1.5, 15.0, 2.5, 2.5, 4.0])
@@ -130,16 +131,18 @@ def linearise(batch: Batch, i: int, family: int, p: np.ndarray, space: Space) ->
         slope[a] = 0.0
         for b in range(a + 1):
             matrix[a, b] = 0.0
-    pulsed = p[HEIGHT] != 0
+    pulsed, n_linear = p[HEIGHT] != 0, batch.linear.shape[1]
     for b in range(batch.channels_at[i + 1] - first):
         set_band(family, p, batch.tilt[first + b], terms, b)
         scale[b, 0] = math.exp(p[N_CORE + b])
         spectrum = p[COLOUR] * batch.log_wave[first + b] - batch.peak_colour[first + b]
-        scale[b, 1] = scale[b, 0] * math.exp(spectrum)
+        scale[b, 1] = scale[b, 0] * math.exp(
+            spectrum + p[ULTRAVIOLET] * batch.ultraviolet[first + b]
+        )
     early, waxing, waning = math.exp(p[EARLY]), math.exp(p[WAXING]), math.exp(p[WANING])
     top, cost = p[T50] - early + p[LAG], 0.0
     for j in range(batch.rows_at[i], batch.rows_at[i + 1]):
-        b, knot, share = batch.channel[j], batch.knot[j], batch.knot_share[j]
+        b = batch.channel[j]
         light, by_t50, by_early, by_late, by_foot, by_knee = smooth_at(
             family, terms, b, batch.day[j]
         )
@@ -159,10 +162,12 @@ def linearise(batch: Batch, i: int, family: int, p: np.ndarray, space: Space) ->
                 row[WAXING] = height * by_width * (batch.day[j] < top)
                 row[WANING] = height * by_width - row[WAXING]
                 row[COLOUR] = height * pulse * batch.log_wave[first + b]
+                row[ULTRAVIOLET] = height * pulse * batch.ultraviolet[first + b]
                 row[T50] += row[LAG]
                 row[EARLY] -= early * row[LAG]
-        level = p[knot] + share * (p[knot + 1] - p[knot]) if share > 0 else p[knot]
-        residual, error = batch.flux[j] - level - light, batch.error[j]
+        residual, error = batch.flux[j] - light, batch.error[j]
+        for k in range(n_linear):
+            residual -= batch.linear[j, k] * p[batch.linear_at[j, k]]
         if batch.ceiling[j] > 0:
             residual += batch.ceiling[j] - _LIMIT_ONSET * error
             error *= _LIMIT_WIDTH
@@ -171,30 +176,24 @@ def linearise(batch: Batch, i: int, family: int, p: np.ndarray, space: Space) ->
         loss, weight = weigh(residual / error, core)
         cost += loss
         weight /= error * error
-        left, right = weight * (1 - share), weight * share
-        slope[knot] += left * residual
-        matrix[knot, knot] += left * (1 - share)
-        if share > 0:
-            slope[knot + 1] += right * residual
-            matrix[knot + 1, knot + 1] += right * share
-            matrix[knot + 1, knot] += left * share
-        if used == 0:
-            continue
-        amplitude, weighted_light = N_CORE + b, weight * light
-        slope[amplitude] += weighted_light * residual
-        matrix[amplitude, amplitude] += weighted_light * light
-        matrix[knot, amplitude] += left * light
+        amplitude = N_CORE + b
+        for k in range(n_linear):
+            place, weighted = batch.linear_at[j, k], weight * batch.linear[j, k]
+            if weighted != 0:
+                slope[place] += weighted * residual
+                matrix[place, amplitude] += weighted * light
+                for c in range(k + 1):
+                    matrix[place, batch.linear_at[j, c]] += weighted * batch.linear[j, c]
+                for a in range(used):
+                    matrix[place, a] += weighted * row[a]
+        slope[amplitude] += weight * light * residual
+        matrix[amplitude, amplitude] += weight * light * light
         for a in range(used):
             weighted = weight * row[a]
             slope[a] += weighted * residual
-            matrix[amplitude, a] += weighted_light * row[a]
-            matrix[knot, a] += left * row[a]
+            matrix[amplitude, a] += weighted * light
             for c in range(a + 1):
                 matrix[a, c] += weighted * row[c]
-        if share > 0:
-            matrix[knot + 1, amplitude] += right * light
-            for a in range(used):
-                matrix[knot + 1, a] += right * row[a]
     for t in range(batch.ties_at[i], batch.ties_at[i + 1]):
         a, b, width = int(batch.ties[t, 0]), int(batch.ties[t, 1]), batch.ties[t, 3]
         residual = batch.ties[t, 2] - p[a] + (0.0 if b == NO_PARAMETER else p[b])

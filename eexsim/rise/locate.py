@@ -32,8 +32,8 @@ def locate(visits: Visits) -> Location | None:
     flux = visits.flux.copy()
     for rows in visits.groups():
         rows = rows[seen[rows]]
-        if len(rows) >= 5:  # a reference image with supernova light leaves the baseline negative
-            flux[rows] -= min(np.quantile(flux[rows], 0.15) + np.median(visits.error[rows]), 0)
+        if len(rows) >= 5:
+            flux[rows] -= _rough_level(flux[rows], np.median(visits.error[rows]))
     channels = np.eye(len(visits.bands))[visits.channel]
     peak = _best_peak(visits, flux, channels)
     if peak is None:
@@ -55,6 +55,17 @@ def locate(visits: Visits) -> Location | None:
     colour = np.exp(peak_colour(visits.wavelength))
     amplitude[~measured] = (np.median((amplitude / colour)[measured]) * colour)[~measured]
     return Location(peak - TENTH_TO_PEAK, peak - HALF_TO_PEAK, peak, amplitude)
+
+
+def _rough_level(flux: np.ndarray, error: float) -> float:
+    """A group's flux without the supernova, before it is known where that is."""
+    least, low, most = np.quantile(flux, [0.02, 0.25, 1.0])
+    flat = max(3 * error, 0.04 * (most - least))
+    if len(flux) >= 20:  # a flat stretch at the bottom, whether or not the sky was subtracted
+        for level in (low, np.quantile(flux[:10], 0.75)):
+            if level - least < flat:
+                return float(level)
+    return float(min(low + error, 0))  # a reference image with supernova light leaves it negative
 
 
 def _weights(visits: Visits, flux: np.ndarray) -> np.ndarray:

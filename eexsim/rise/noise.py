@@ -23,7 +23,7 @@ from eexsim.rise.visits import Visits
 
 BASELINE_DAYS = 250.0  # older data say little about the noise at the explosion
 _SCALES = 0.7 * 1.15 ** np.arange(15)
-_WALKS = np.array([0.0, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0])  # error^2 a day
+_WALKS = np.array([0.0, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0])  # error^2 a day
 _CORES = np.array([1.7, 2.0, 2.5])
 _SMOOTHING = (0.7, 0.35)  # grid steps; or the distribution would shrink to a few spikes
 _PRIOR_COUNT = 2.0  # the weight of the default distribution, in supernovae
@@ -52,6 +52,7 @@ class _Unit(NamedTuple):
     channels: np.ndarray
     log_likelihood: np.ndarray  # (cores, scales, walks)
     levels: list[float]  # over the median error
+    continuous: bool
 
 
 def measure_noise(
@@ -60,12 +61,15 @@ def measure_noise(
     """The noise of each supernova, from its visits before the day `quiet_until`."""
     pools: dict[tuple[str, str], list[_Unit]] = defaultdict(list)
     for i, (own, until) in enumerate(zip(visits, quiet_until, strict=True)):
-        for instrument in dict.fromkeys(own.instruments):
-            channels = np.flatnonzero(np.array(own.instruments) == instrument)
-            pools[samples[i], instrument].append(_unit(i, own, channels, until))
+        # Bands are named after their instrument, with a last letter for the filter.
+        keys = [(source, band[:-1]) for source, band in zip(own.source, own.bands, strict=True)]
+        for key in dict.fromkeys(keys):
+            channels = np.flatnonzero([other == key for other in keys])
+            pools[samples[i], key[1]].append(_unit(i, own, channels, until))
     found = [np.zeros((4, len(own.bands))) for own in visits]
     for units in pools.values():
-        core, posterior = _learn(np.array([unit.log_likelihood for unit in units]))
+        likelihood = np.array([unit.log_likelihood for unit in units])
+        core, posterior = _learn(likelihood, any(unit.continuous for unit in units))
         scale = np.sqrt(posterior.sum(axis=2) @ _SCALES**2)
         walk = _WALKS[(posterior.sum(axis=1).cumsum(axis=1) < 0.5).sum(axis=1)]
         levels = np.abs([level for unit in units for level in unit.levels])
@@ -87,14 +91,19 @@ def _unit(owner: int, visits: Visits, channels: np.ndarray, until: float) -> _Un
         total += _grid_likelihood(visits.day[rows], flux, error, start, _CORES, _SCALES, _WALKS)
         total -= (len(rows) - 1) * np.array([log_normaliser(c) for c in _CORES])[:, None, None]
         levels += [float(np.median(flux[-10:]))] * (len(rows) >= 3)
-    return _Unit(owner, channels, total, levels)
+    stares = [
+        visits.channel[rows[0]] in channels and visits.cadence(rows) < 0.5
+        for rows in visits.groups()
+        if len(rows) > 20
+    ]
+    return _Unit(owner, channels, total, levels, any(stares))
 
 
-def _learn(log_likelihood: np.ndarray) -> tuple[float, np.ndarray]:
+def _learn(log_likelihood: np.ndarray, continuous: bool) -> tuple[float, np.ndarray]:
     """The best core, and each unit's posterior under the distribution that fits them all."""
-    default = np.outer(
-        np.exp(-0.5 * (np.log(_SCALES / 1.1) / 0.3) ** 2), 0.5 ** np.arange(len(_WALKS))
-    )
+    # From the ground most baselines hold still. Those of TESS and Kepler seldom do.
+    walks = np.geomspace(1, 4 if continuous else 0.002, len(_WALKS))
+    default = np.outer(np.exp(-0.5 * (np.log(_SCALES / 1.1) / 0.3) ** 2), walks)
     default /= default.sum()
     best = -np.inf, 0.0, default
     for k, core in enumerate(_CORES):

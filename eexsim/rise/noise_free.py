@@ -66,7 +66,7 @@ def fit_noise_free(phase: np.ndarray, flux: np.ndarray) -> NoiseFree:
                 channel=channel,
                 group=channel,
                 bands=BANDS,
-                instruments=("model",) * len(BANDS),
+                source=np.zeros(len(BANDS), int),
                 wavelength=wavelength,
                 calibrated=np.ones(len(BANDS), bool),
             )

@@ -29,6 +29,7 @@ class Prepared(NamedTuple):
     Attributes:
         peak_error: The error of the best-measured ln(peak flux).
         time_error: That of the time at half of the peak, in days.
+        core: Its core parameters.
         misfit: The share of its bright visits that lie over 3 sigma from the fit.
     """
 
@@ -36,6 +37,7 @@ class Prepared(NamedTuple):
     noise: Noise
     peak_error: float
     time_error: float
+    core: np.ndarray
     misfit: float
 
 
@@ -70,13 +72,20 @@ def place_windows(
         rows, own = fitter.rows(i), fitter.own(fitter.smooth, i)
         smooth = model.smooth[rows]
         bright = (smooth > _BRIGHT * model.amplitude[rows]) & ~window.is_limit
-        residual = (window.flux - model.total[rows])[bright]
+        residual = window.flux - model.total[rows]
         window = replace(window, smooth=smooth)
-        misfit = np.mean(np.abs(residual) > 3 * window.errors(0.05)[bright]) if bright.any() else 0
-        window = replace(window, flux_scatter=_flux_scatter(window, bright, residual))
+        misfit = (
+            np.mean((np.abs(residual) > 3 * window.errors(0.05))[bright]) if bright.any() else 0
+        )
+        source, scatter = window.visits.source[window.channel], window.flux_scatter.copy()
+        for key in np.unique(source):
+            scatter[source == key] = _flux_scatter(window, bright & (source == key), residual)
+        window = replace(window, flux_scatter=scatter)
         error = np.sqrt(np.diag(fitter.covariance(i, population, bank, 0, own)))
         peak_error = error[N_CORE : N_CORE + len(window.visits.bands)].min()
-        prepared.append(Prepared(window, noise[i], peak_error, error[T50], float(misfit)))
+        prepared.append(
+            Prepared(window, noise[i], peak_error, error[T50], own[:N_CORE], float(misfit))
+        )
     return prepared
 
 
@@ -90,8 +99,9 @@ def _relocate(fitter: Fitter, i: int) -> Location:
 
 
 def _flux_scatter(window: Window, bright: np.ndarray, residual: np.ndarray) -> float:
-    """The share of the flux by which this supernova's bright visits scatter beyond their errors."""
-    spare = len(residual) - 3 - len(window.visits.bands)
+    """The share of the flux by which the visits in the mask `bright` scatter beyond their errors."""
+    residual = residual[bright]
+    spare = len(residual) - 3 - len(np.unique(window.channel[bright]))
     if spare < 2:
         return FLUX_SCATTER
     errors = window.errors(_SCATTERS[:, None])[:, bright]

@@ -15,7 +15,8 @@ Neither has a bump or a shoulder. The parameter FOOT is ln(alpha) or -ln(bend). 
 ln(late) and the knee are linear in a band's `tilt`, its log wavelength from rest-frame g.
 
 An excess is two half Gaussians that meet LAG days after the smooth g rise passes 10%. Its height
-is a share of the g peak, and its spectrum a power law in wavelength.
+is a share of the g peak, and its spectrum a power law in wavelength. In the ultraviolet, where
+lines blanket it, it has a factor of its own.
 """
 
 from __future__ import annotations
@@ -30,8 +31,8 @@ FAMILY_NAMES = ("power law", "rounded")
 
 # A supernova's parameters. The first N_SHAPE belong to the population.
 EARLY, LATE, FOOT, KNEE, T50_TILT, EARLY_TILT, LATE_TILT, KNEE_TILT = range(8)
-T50, HEIGHT, LAG, WAXING, WANING, COLOUR = range(8, 14)
-N_SHAPE, N_SMOOTH, N_CORE = 8, 9, 14
+T50, HEIGHT, LAG, WAXING, WANING, COLOUR, ULTRAVIOLET = range(8, 15)
+N_SHAPE, N_SMOOTH, N_CORE = 8, 9, 15
 
 # What `set_band` works out once for all of a band's points.
 _T50, _RATIO, _LATE, _KNEE, _FOOT, _GAMMA, _GAMMA_BY_RATIO, _GAMMA_BY_FOOT, _C, _C_BY_FOOT = range(
@@ -53,6 +54,11 @@ _PEAK_COLOUR = (-4.2, -2.6, -1.5, -0.5, 0.0, 0.0, -0.2, -0.7, -1.0)
 def tilt_of(wavelength: np.ndarray) -> np.ndarray:
     """The variable in which a rise's times are linear, at rest-frame wavelengths."""
     return np.clip(np.log(wavelength / G_WAVE), -_MOST_TILT, _MOST_TILT)
+
+
+def ultraviolet_depth(wavelength: np.ndarray) -> np.ndarray:
+    """How far rest-frame wavelengths lie in the ultraviolet: 0 above 3200 A, and 1 at 2200 A."""
+    return np.asarray(np.maximum(np.log(3200 / wavelength) / np.log(3200 / 2200), 0.0))
 
 
 def peak_colour(wavelength: np.ndarray) -> np.ndarray:
@@ -172,4 +178,5 @@ def pulse_flux(core: np.ndarray, wavelength: np.ndarray | float, time: np.ndarra
     width = np.exp(np.where(days < 0, core[..., WAXING], core[..., WANING]))
     wavelength = np.asarray(wavelength)
     spectrum = core[..., COLOUR] * np.log(wavelength / G_WAVE) - peak_colour(wavelength)
+    spectrum = spectrum + core[..., ULTRAVIOLET] * ultraviolet_depth(wavelength)
     return core[..., HEIGHT] * np.exp(spectrum - 0.5 * (days / width) ** 2)

@@ -24,7 +24,7 @@ class Visits:
     Attributes:
         day: Rest-frame days since `origin`, an MJD.
         channel, group: Of each visit, counted from 0.
-        bands, instruments, wavelength, calibrated: Of each channel; rest-frame angstroms.
+        bands, source, wavelength, calibrated: Of each channel; rest-frame angstroms.
     """
 
     origin: float
@@ -36,13 +36,17 @@ class Visits:
     channel: np.ndarray
     group: np.ndarray
     bands: tuple[str, ...]
-    instruments: tuple[str, ...]
+    source: np.ndarray
     wavelength: np.ndarray
     calibrated: np.ndarray
 
     def mjd(self, day: np.ndarray | float) -> np.ndarray:
         """The date of a rest-frame `day`."""
         return self.origin + np.asarray(day) * (1 + self.z)
+
+    def cadence(self, rows: np.ndarray) -> float:
+        """The median days between the visits `rows` of one group."""
+        return float(np.median(np.diff(self.day[rows]))) if len(rows) > 3 else np.inf
 
     def groups(self) -> list[np.ndarray]:
         """The rows of each group."""
@@ -89,7 +93,7 @@ def collect_visits(curves: LightCurves, wavelengths: tuple[float, float]) -> lis
                 channel=channel[first],
                 group=group[first],
                 bands=names,
-                instruments=tuple(name[:-1] for name in names),
+                source=curves.source[rows[example]],
                 wavelength=wave[bands] / (1 + z),
                 calibrated=is_calibrated,
             )

@@ -9,27 +9,44 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from eexsim.rise.locate import Location
 from eexsim.rise.noise import BASELINE_DAYS, Noise, follow_level
-from eexsim.rise.shapes import G_WAVE, N_CORE, T50, peak_colour, tilt_of
+from eexsim.rise.shapes import (
+    EARLY,
+    FOOT,
+    G_WAVE,
+    LATE,
+    N_CORE,
+    POWER_LAW,
+    T50,
+    peak_colour,
+    smooth_flux,
+    tilt_of,
+    ultraviolet_depth,
+)
 from eexsim.rise.visits import Visits
 
 QUIET_LEAD = 8.5  # days before 10% of the peak, until which no supernova gives any light
 AFTER_PEAK = 12.0  # days that are fitted
 NO_PARAMETER = -1
+BASELINE_TERMS = 2  # the knots on either side of a visit
 
 # No closed form is exact. These errors are added: shares of the peak, and of the flux.
 PEAK_SCATTER = 0.003
 FLUX_SCATTER = 0.025
 _SCATTER_AFTER_PEAK = 0.006  # more for each day
 
-_KNOT_STEP = 5.0  # days
-_COLOUR_SCATTER = 0.35  # of a band's log amplitude around the usual colour
+_ULTRAVIOLET_SCATTER = (0.05, 0.2)  # more at 2200 A, of the peak and of the flux
+
+_KNOT_STEPS = (1.25, 5.0)  # days: three visits, within these limits
+# Of log amplitudes: between two telescopes in one band, and around the usual colour of two bands.
+_SCALE_SCATTER, _COLOUR_SCATTER = 0.05, 0.35
+_BAND_FREEDOM = {T50: 0.4, EARLY: 0.08, LATE: 0.1, FOOT: 0.2}
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +56,12 @@ class Window:
     Attributes:
         rows: The places of these visits in `visits`.
         noise: The measurement errors, rescaled; `errors` adds the model's.
-        knot, knot_share: The baseline is parameter `knot`, moved by that share to the next one.
+        linear, linear_at: (visits, terms) factors on the parameters that enter linearly, and those
+            parameters' places, in rising order. The first `BASELINE_TERMS` make the baseline.
         ties: Rows of (parameter, other parameter or NO_PARAMETER, target, width).
         start: A first guess of the parameters after the core ones.
         smooth: An estimate of the smooth flux, of which `flux_scatter` is a share.
+        flux_scatter, peak_scatter: The model's own errors; the first is of each visit.
     """
 
     visits: Visits
@@ -51,12 +70,13 @@ class Window:
     rows: np.ndarray
     flux: np.ndarray
     noise: np.ndarray
-    knot: np.ndarray
-    knot_share: np.ndarray
+    linear: np.ndarray
+    linear_at: np.ndarray
     ties: np.ndarray
     start: np.ndarray
     smooth: np.ndarray
-    flux_scatter: float = FLUX_SCATTER
+    flux_scatter: np.ndarray
+    peak_scatter: float = PEAK_SCATTER
 
     @property
     def day(self) -> np.ndarray:
@@ -86,7 +106,9 @@ class Window:
         together = (np.abs(day[:, None] - day) < 0.5) & (channel[:, None] == channel)
         lit = np.clip((day - self.location.tenth + QUIET_LEAD) / 4, 0, 1)
         late = _SCATTER_AFTER_PEAK * np.maximum(day - self.location.peak, 0)
-        model = (PEAK_SCATTER * lit) ** 2 + (flux_scatter * self.smooth) ** 2 + late**2
+        model = (self.peak_scatter * lit) ** 2 + (flux_scatter * self.smooth) ** 2 + late**2
+        blue = np.hypot(_ULTRAVIOLET_SCATTER[0] * lit, _ULTRAVIOLET_SCATTER[1] * self.flux)
+        model = model + (blue * ultraviolet_depth(self.wavelength)) ** 2
         return np.sqrt(self.noise**2 + together.sum(axis=1) * model)
 
 
@@ -109,23 +131,26 @@ def cut_window(
         walk = noise.walk[channel] * unit**2
         measured = rows[~visits.is_limit[rows]]
         fitted, first = rows[inside[rows]], N_CORE + len(start)
-        knots = np.arange(opening, location.tenth + 2 * _KNOT_STEP + 0.1, _KNOT_STEP)
-        if walk * _KNOT_STEP < 0.1 * unit**2 + PEAK_SCATTER**2 / 4 or len(fitted) < 3:
-            knots = np.array([location.tenth - _KNOT_STEP / 2])
+        spacing = float(np.clip(3 * visits.cadence(rows), *_KNOT_STEPS))
+        knots = np.arange(opening, location.tenth + 10.1, spacing)
+        if walk * _KNOT_STEPS[1] < 0.1 * unit**2 + PEAK_SCATTER**2 / 4 or len(fitted) < 3:
+            knots = np.array([location.tenth - 2.5])
         place = np.interp(visits.day[fitted], knots, np.arange(len(knots)))
         knot[fitted], knot_share[fitted] = first + place.astype(int), place % 1
         nearest = np.abs(visits.day[fitted, None] - knots).min(axis=1)
         variance[fitted] += walk * nearest / (1 + (len(knots) > 1))
+        # A staring telescope shows its own baseline until first light, however short that is.
+        quiet_until = location.tenth - (4.5 if visits.cadence(rows) < 0.5 else QUIET_LEAD)
         level, width = _level_prior(
             visits.day[measured] - knots[0],
             flux[measured],
             error[measured],
-            (opening - knots[0], location.tenth - QUIET_LEAD - knots[0]),
+            (opening - knots[0], quiet_until - knots[0]),
             (noise.core, noise.scale[channel], walk),
             noise.level_scatter[channel] * unit if len(measured) else 1e-4,
         )
         ties.append((first, NO_PARAMETER, level, width))
-        step = np.sqrt(walk * _KNOT_STEP)
+        step = np.sqrt(walk * spacing)
         ties += [(first + k, first + k - 1, 0.0, step) for k in range(1, len(knots))]
         start += [level] * len(knots)
     return Window(
@@ -135,11 +160,12 @@ def cut_window(
         rows=np.flatnonzero(inside),
         flux=flux[inside],
         noise=np.sqrt(variance[inside]),
-        knot=knot[inside],
-        knot_share=knot_share[inside],
+        linear=np.column_stack([1 - knot_share, knot_share])[inside],
+        linear_at=np.column_stack([knot, knot + (knot_share > 0)])[inside],
         ties=np.array(ties),
         start=np.array(start),
         smooth=np.interp(visits.day[inside], location[:3], (0.1, 0.5, 1.0), left=0.0),
+        flux_scatter=np.full(inside.sum(), FLUX_SCATTER),
     )
 
 
@@ -147,9 +173,12 @@ def _amplitude_ties(visits: Visits, location: Location) -> list[tuple[int, int, 
     """Each amplitude is near its guess, and calibrated neighbours have about the usual colour."""
     ties = [(N_CORE + b, NO_PARAMETER, 0.0, 1.5) for b in range(len(visits.bands))]
     surplus = peak_colour(visits.wavelength) - np.log(location.amplitude)
+    depth = ultraviolet_depth(visits.wavelength)
     ordered = [b for b in np.argsort(visits.wavelength) if visits.calibrated[b]]
     for blue, red in itertools.pairwise(ordered):
-        ties.append((N_CORE + red, N_CORE + blue, surplus[red] - surplus[blue], _COLOUR_SCATTER))
+        apart = min(np.log(visits.wavelength[red] / visits.wavelength[blue]) / 0.25, 1.0)
+        width = _SCALE_SCATTER + _COLOUR_SCATTER * (apart + 2 * depth[blue])
+        ties.append((N_CORE + red, N_CORE + blue, surplus[red] - surplus[blue], width))
     return ties
 
 
@@ -172,12 +201,34 @@ def _level_prior(
     precision = 1 / max(usual, 2 * abs(np.median(own)) if len(own) else 0.0) ** 2
     earlier = recent & (day < opening)
     if not earlier.any():
-        return 0.0, precision**-0.5
+        return (float(np.median(own)) if precision < usual**-2 / 100 else 0.0), precision**-0.5
     start = float(np.median(flux[earlier][:5]))
     level, variance, _ = follow_level(day[earlier], flux[earlier], error[earlier], start, *noise)
     variance += -noise[2] * day[earlier][-1] + (0.1 * np.median(error)) ** 2
     precision += 1 / variance
     return level / variance / precision, precision**-0.5
+
+
+def loosen_bands(window: Window, core: np.ndarray) -> Window:
+    """Let each band's rise depart a little from the smooth fit `core`, and from its neighbours'.
+
+    A sample learns how the bands differ beyond their tilt. One supernova alone must allow for it.
+    """
+    bands = np.unique(window.visits.bands, return_inverse=True)[1]
+    moved = core + np.eye(N_CORE)[list(_BAND_FREEDOM)] * 1e-4
+    here, *there = smooth_flux(
+        POWER_LAW, np.vstack([core, moved])[:, None], window.wavelength, window.day
+    )
+    widths = np.array(list(_BAND_FREEDOM.values())) * (bands.max() > 0)
+    first, size = N_CORE + len(window.start), len(widths) * (bands.max() + 1)
+    places = first + len(widths) * bands[window.channel, None] + np.arange(len(widths))
+    return replace(
+        window,
+        linear=np.hstack([window.linear, (there - here).T / 1e-4 * widths]),
+        linear_at=np.hstack([window.linear_at, places]),
+        ties=np.vstack([window.ties, [(first + k, NO_PARAMETER, 0, 1) for k in range(size)]]),
+        start=np.append(window.start, np.zeros(size)),
+    )
 
 
 class Batch(NamedTuple):
@@ -190,12 +241,13 @@ class Batch(NamedTuple):
     ceiling: np.ndarray  # the flux that an upper limit allows; NaN for a measurement
     correction: np.ndarray  # the factor on the smooth rise that the sample shares
     channel: np.ndarray
-    knot: np.ndarray
-    knot_share: np.ndarray
+    linear: np.ndarray
+    linear_at: np.ndarray
     channels_at: np.ndarray
     tilt: np.ndarray
     log_wave: np.ndarray
     peak_colour: np.ndarray
+    ultraviolet: np.ndarray
     ties_at: np.ndarray
     ties: np.ndarray
     parameters_at: np.ndarray
@@ -221,12 +273,13 @@ def pack(windows: Sequence[Window], limit_sigma: float) -> Batch:
         ceiling=np.where(joined("is_limit"), limit_sigma * np.concatenate(stated), np.nan),
         correction=np.ones(sum(len(window.rows) for window in windows)),
         channel=joined("channel").astype(np.int64),
-        knot=joined("knot"),
-        knot_share=joined("knot_share"),
+        linear=joined("linear"),
+        linear_at=joined("linear_at"),
         channels_at=starts([len(window.visits.bands) for window in windows]),
         tilt=tilt_of(wavelength),
         log_wave=np.log(wavelength / G_WAVE),
         peak_colour=peak_colour(wavelength),
+        ultraviolet=ultraviolet_depth(wavelength),
         ties_at=starts([len(window.ties) for window in windows]),
         ties=joined("ties"),
         parameters_at=starts([N_CORE + len(window.start) for window in windows]),
