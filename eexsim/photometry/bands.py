@@ -151,7 +151,10 @@ def standard_blue() -> Band:
 
 
 def curve_edition() -> int:
-    """What a campaign records of the bundled curves in use: 1 for the first release's, else 2."""
+    """What a campaign records of the bundled curves in use: 1 for the first release's, else 2.
+
+    Under edition 1, logs are also read, and search bands chosen, as that release did.
+    """
     return 1 if any(band is _original().get(name) for name, band in _registered.items()) else 2
 
 

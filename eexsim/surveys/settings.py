@@ -53,7 +53,7 @@ class SurveySettings(Settings):
     )
     camera: str | None = Field(
         None,
-        description="A log file's camera: ztf, lsst, ls4, a size in degrees (3x2) or circle:AREA.",
+        description="A log file's camera: ztf, lsst, comcam, ls4, 3x2 (degrees) or circle:AREA.",
     )
     band_names: dict[str, str] = Field(
         {}, description='The band that each filter label of a log file means: {V = "bessellv"}.'

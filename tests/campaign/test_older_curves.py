@@ -9,6 +9,7 @@ import pytest
 
 from eexsim import api
 from eexsim.photometry.bands import curves_of_campaign, get_band
+from eexsim.surveys.load import load_survey
 
 pytestmark = [
     pytest.mark.usefixtures("no_figures"),
@@ -18,6 +19,7 @@ pytestmark = [
 
 def test_a_campaign_with_stand_ins_regenerates_reanalyses_and_extends(tmp_path):
     rows = [(59000 + k / 2, 150, 20, ("ps1g", "atlaso", "bessellb")[k % 3], 21) for k in range(300)]
+    rows += rows[:100]  # which that release counted twice
     log = tmp_path / "log.csv"
     pd.DataFrame(rows, columns=["mjd", "ra", "dec", "band", "depth"]).to_csv(log, index=False)
     changes = {"block_size": 10, "survey.log": str(log), "survey.camera": "circle:7"}
@@ -25,6 +27,7 @@ def test_a_campaign_with_stand_ins_regenerates_reanalyses_and_extends(tmp_path):
     with curves_of_campaign({}):
         assert get_band("ps1g").stand_in
         first = api.run(small, tmp_path / "old", 1)
+        assert len(load_survey(small.survey).logs[0]) == 400
         flux, expected = first.lightcurves(range(10)).flux, api.inject_and_detect(large, 1)
     with h5py.File(first.path, "a") as file:  # the first release recorded no edition
         record = json.loads(file.pop("provenance")[()])

@@ -39,6 +39,7 @@ def write(folder, **files):
     [
         f"flux (1e-6 Jy),err\n{AT_20},{TENTH}",
         f"flux [µJy],flux_err [nJy]\n{AT_20},{TENTH * 1e3}",
+        f"flux\uff08mJy\uff09,fluxerr,zp\n{AT_20 / 1e3},{TENTH / 1e3},30",
         f"flux (nanomaggies),fluxerr\n10,{10 * TENTH / AT_20}",
         f"flux (erg/s/cm2/Hz),fluxerr\n{AT_20 * 1e-29},{TENTH * 1e-29}",
         f"flux (zp=22.5),fluxerr\n10,{10 * TENTH / AT_20}",
@@ -72,6 +73,8 @@ def test_flux_per_wavelength_agrees_with_sncosmo(read):
         "time,band,mag,err\nBJD-2457000,,mag,mag\n1001.0,ztfg,20,0.1",
         "date,band,mag,err\n2017-09-04.5,ztfg,20,0.1",
         "date,band,mag,err\n2017 Sep. 04.5,ztfg,20,0.1",
+        "date,band,mag,err\n04.09.2017 12:00,ztfg,20,0.1\n13.09.2017 12:00,ztfg,20,0.1",
+        "date,band,mag,err\n9/4/2017 12:00,ztfg,20,0.1\n9/13/2017 12:00,ztfg,20,0.1",
         "date,band,mag,err\n20170904.5,ztfg,20,0.1",
         "date,time,band,mag,err\n2017/09/04,12:00,ztfg,20,0.1",
         "date,UT (h),band,mag,err\n2017-09-04,12.0,ztfg,20,0.1",
@@ -157,7 +160,9 @@ def test_a_journals_table_with_a_column_per_band(read):
     assert rows.fluxerr.tolist() == pytest.approx([AT_20 / 5, TENTH, TENTH])
 
 
-@pytest.mark.parametrize("header", ["gmag,e_gmag,rmag,e_rmag", "g,err,r,err", "mag_g,dg,mag_r,dr"])
+@pytest.mark.parametrize(
+    "header", ["gmag,e_gmag,rmag,e_rmag", "g,err,r,err", "mag_g,dg,mag_r,dr", "G,GERR,R,RERR"]
+)
 def test_spellings_of_a_column_per_band(read, header):
     batch = read(f"mjd,{header}\n58000.5,20,.1,,\n58001.5,,,20,.2", survey="ztf")
     assert batch.bands == ("ztfg", "ztfr") and batch.fluxerr == pytest.approx([TENTH, 2 * TENTH])

@@ -34,6 +34,7 @@ _OFFSET = re.compile(
 _CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d*)?))?\s*([ap]m)?\s*(?:utc?|z)?", re.IGNORECASE)
 _CLOCK_NAMES = ("ut", "utc", "timeobs", "uttime", "utctime", "timeut", "timeutc", "obstime", "time")
 _ZONE = re.compile(r"local|\b[a-z]{1,2}[sde]s?t\b|utc? ?[-+] ?\d", re.IGNORECASE)
+_YEAR_LAST = r"^(\d\d?)[/.-](\d\d?)[/.-](\d{4})"
 _FIRST_SURE_MJD = 48_000  # 1990; as a spreadsheet's date, 2031
 _DATE_FORMATS = ("ISO8601", "%Y %b %d", "%Y %B %d", "%Y-%b-%d", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y")
 
@@ -179,6 +180,15 @@ def _clock(column: pd.Series) -> np.ndarray | None:
     return (hours + minutes / 60 + np.nan_to_num(seconds) / 3600) / 24
 
 
+def _year_first(text: pd.Series) -> pd.Series:
+    """Dates such as 22/10/2020 as 2020-10-22, if a day above 12 shows which number is the month."""
+    parts = text.str.extract(_YEAR_LAST)[[0, 1]].astype(float)
+    first_is_day, second_is_day = (parts > 12).any()
+    if first_is_day == second_is_day:
+        return text
+    return text.str.replace(_YEAR_LAST, r"\3-\2-\1" if first_is_day else r"\3-\1-\2", regex=True)
+
+
 def _dates_to_mjd(column: pd.Series, source: object) -> np.ndarray:
     """Dates with the year first or the month in words, and any decimals of a day."""
     if column.isna().all():
@@ -188,7 +198,7 @@ def _dates_to_mjd(column: pd.Series, source: object) -> np.ndarray:
         dates = pd.to_datetime(column, utc=True)
     else:
         text = column.astype(str).astype(object).str.replace(r"\s*UTC?$", "", regex=True)
-        text = text.str.replace(r"^(\d{4})[/.](\d\d?)[/.]", r"\1-\2-", regex=True)
+        text = _year_first(text).str.replace(r"^(\d{4})[/.](\d\d?)[/.]", r"\1-\2-", regex=True)
         text = text.str.replace(r"(?<=[a-z])\. ?", " ", regex=True)
         decimals = text.str.extract(r"^([^:T]*\d\d?)(\.\d+)$")
         text, fraction = decimals[0].fillna(text), decimals[1].astype(float).fillna(0).to_numpy()

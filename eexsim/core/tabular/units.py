@@ -33,7 +33,7 @@ def unit_of(table: pd.DataFrame, name: object) -> str:
 
 def bracketed(name: object) -> str:
     """`uJy` of `flux (uJy)`."""
-    found = UNIT.search(str(name))
+    found = UNIT.search(unicodedata.normalize("NFKC", str(name)))
     return found[1].strip() if found else ""
 
 

@@ -48,7 +48,7 @@ class ReadOptions(Settings):
         description="The significance of upper limits, in standard deviations.",
     )
     quality_cuts: bool = Field(
-        default=True, description="Drop the exposures that DR2, IPAC or ATLAS advise against."
+        default=True, description="Drop the exposures that the survey advises against or flags."
     )
     dr2_flag_mask: int = Field(
         default=31,

@@ -41,7 +41,9 @@ def split_rows(sheet: Sheet, rows: Rows, curves: list[Curve]) -> None:
         curve.facts = stated | _facts(sheet, curve, {k: x[own] for k, x in columns.items()})
         # Only eexsim's own files use a table without rows to say "never observed".
         if not (len(curve.points) or curve.problem) and (curve.dropped or rows.baseline != "zero"):
-            causes = f" ({count_reasons(curve.dropped)})" if curve.dropped else ""
+            causes = (
+                f" ({count_reasons(curve.dropped)})" if curve.dropped else " (the table is empty)"
+            )
             curve.problem = f"{sheet.source}: no usable rows{causes}"
 
 

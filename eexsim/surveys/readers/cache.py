@@ -12,7 +12,7 @@ import numpy as np
 from eexsim.core.outputs import file_checksum
 from eexsim.core.tabular.reading import LOG
 from eexsim.data.cache import Arrays, cached_arrays, fingerprint
-from eexsim.photometry.bands import band_names
+from eexsim.photometry.bands import band_names, curve_edition
 from eexsim.surveys.camera import Camera
 from eexsim.surveys.log import PER_EXPOSURE, ExposureLog
 from eexsim.surveys.readers.files import read_log
@@ -35,6 +35,7 @@ def _read_or_recall(path: Path, settings: SurveySettings) -> ExposureLog:
         return read_log(path, settings)
     code = [*_PACKAGE.glob("surveys/**/*.py"), *_PACKAGE.glob("core/tabular/*.py")]
     options = settings.model_dump_json(include={*FILE_KEYS})
+    options += f" edition {curve_edition()}"
     key = fingerprint(file_checksum(path), str(path), options, *band_names(), code)
     arrays = dict(cached_arrays("log", key, lambda: _pack(read_log(path, settings))))
     values = json.loads(arrays.pop("values").tobytes())

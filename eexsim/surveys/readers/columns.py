@@ -208,10 +208,6 @@ class Dropped:
         self._rows += len(table) + len(malformed)
         return kept
 
-    def count(self, reason: str) -> int:
-        """The rows left out for this reason."""
-        return self._counts[reason]
-
     def report(self) -> list[str]:
         """A warning if rows were left out, and an error if all were."""
         reasons = ", ".join(f"{n:,} {reason}" for reason, n in self._counts.items() if n)

@@ -7,6 +7,9 @@ import pandas as pd
 
 from eexsim.core.errors import EexsimError
 from eexsim.core.tabular import find_column
+from eexsim.core.tabular.times import Times
+from eexsim.core.tabular.units import unit_of
+from eexsim.photometry.bands import curve_edition
 from eexsim.surveys.camera import NAMED_CAMERAS, Camera, get_camera
 from eexsim.surveys.filters import band_of, full_band
 from eexsim.surveys.index import unit_vectors
@@ -49,7 +52,9 @@ def read_pointings(table: pd.DataFrame, settings: SurveySettings, source: str) -
     if (infobits := columns.numbers(table, ("infobits",))) is not None:
         faults["flagged in infobits"] = infobits > 0
     faults["that repeat an exposure"] = _repeats(table, mjd, np.any([*faults.values()], axis=0))
-    faults["that repeat another row"] = _copies(mjd, ra, dec, codes, depth)
+    is_older = curve_edition() == 1  # a campaign of the first release keeps its exposures
+    if not is_older:
+        faults["that repeat another row"] = _copies(mjd, ra, dec, codes, depth)
     kept = dropped.keep(table, faults)
     warnings += dropped.report()
     if (unturned := ~np.isfinite(rotation))[kept].any():
@@ -61,13 +66,10 @@ def read_pointings(table: pd.DataFrame, settings: SurveySettings, source: str) -
     used, band = np.unique(codes[kept], return_inverse=True)
     names = [band_of(labels[code], instrument, source) for code in used]
     bands = tuple(dict.fromkeys(names))
-    if instrument == "lsst" and not settings.camera and _is_comcam(table, mjd[kept]):
+    if instrument == "lsst" and not (settings.camera or is_older) and _is_comcam(table, mjd[kept]):
         instrument = "comcam"
     format = next(k for k, v in _FORMATS.items() if all(find_column(table, [c]) for c in v))
     meanings |= {"detector": "averaged over"}
-    # What the first release read otherwise must not pass for the same log in a stored campaign.
-    is_reread = dropped.count("that repeat another row") or columns.depth_column(table)[1] != 5
-    is_reread = is_reread or len(times.meanings) > 1 or " - " in "".join(times.meanings.values())
     log = ExposureLog(
         name=source,
         camera=_camera(instrument, settings, source),
@@ -79,7 +81,7 @@ def read_pointings(table: pd.DataFrame, settings: SurveySettings, source: str) -
         depth=depth[kept, None],
         bands=bands,
         format=format,
-        checksum="reread" if is_reread else "",
+        checksum="corrected" if _was_misread(table, times, meanings) else "",
         reading=columns.reading(table, source, f"a log ({format})", meanings).describe(12),
         corrections=DEPTH_CORRECTIONS if _is_real_ztf(table, ra[kept], dec[kept]) else {},
         warnings=(*warnings, *guess),
@@ -121,6 +123,20 @@ def _repeats(table: pd.DataFrame, mjd: np.ndarray, unusable: np.ndarray) -> np.n
         repeated = key.assign(number=table[number].to_numpy()).duplicated()
         return repeated.to_numpy() & table[number].notna().to_numpy()
     return np.zeros(len(table), dtype=bool)
+
+
+def _was_misread(table: pd.DataFrame, times: Times, angles: dict[str, str]) -> bool:
+    """Whether the first release passed over a stated significance, clock time, offset or unit.
+
+    The checksum then differs, so that a campaign made from the misreading is not continued.
+    """
+    in_hours = [f"{x} {unit_of(table, x)}" for x, meaning in angles.items() if "hours" in meaning]
+    return (
+        columns.depth_column(table)[1] != 5
+        or len(times.meanings) > 1
+        or any(" - " in meaning for meaning in times.meanings.values())
+        or any("hour" not in header.lower() for header in in_hours)
+    )
 
 
 def _copies(mjd: np.ndarray, *values: np.ndarray) -> np.ndarray:

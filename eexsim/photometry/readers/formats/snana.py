@@ -28,7 +28,7 @@ _HALF = re.compile(r"(HEAD|PHOT)(?=\.FITS(\.gz)?$)", re.IGNORECASE)
 
 
 # Releases whose band letters are codes, by SURVEY and FILTERS: for each telescope, its letters and
-# the filters that they stand for (Scolnic et al. 2022; Chen et al. 2022; Krisciunas et al. 2017).
+# the filters that they stand for, as in the Pantheon+ data release.
 _CODES = {
     ("KAIT", "ABCDEFGHIJKLMNOP"): {
         "KAIT3": ("ABCD", "BVRI"),

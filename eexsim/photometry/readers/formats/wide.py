@@ -16,7 +16,7 @@ from eexsim.photometry.readers.sheet import Sheet, to_text
 
 _KIND = re.compile(r"(?i)mag(nitude)?|flux")
 _ERROR = re.compile(r"(?i:^(err(or)?|sig(ma)?|unc)|(err(or)?|sig(ma)?|unc)$)|^[ed]|_e$")
-_LETTER = re.compile(r"[ugrizyUBVRIYJHKcow](['\u2032p])?")
+_LETTER = re.compile(r"[ugrizyUBVRIGZYJHKcow](['\u2032p])?")
 
 
 def is_wide(sheet: Sheet) -> bool:
