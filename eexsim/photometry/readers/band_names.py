@@ -146,7 +146,11 @@ def _resolve(sheet: Sheet, label: str, survey: str, letters: set[str]) -> str:
     is_johnson = capitals & {"B", "V"} and capitals <= set("UBVRIYJHKCL")
     if label in "UBVRI" and (is_johnson or survey == FOLLOW_UP):
         return "bessell" + label.lower()
-    if label in capitals and capitals != letters and (label != "Y" or "y" in letters):
+    # Rubin's and DECam's y is often written Y. In Pan-STARRS files, Y may be a code for ZTF's r.
+    is_y = (
+        label == "Y" and "y" not in letters and (survey or sheet.options.survey) in ("lsst", "des")
+    )
+    if label in capitals and capitals != letters and not is_y:
         return ""  # R beside r is another band
     band = _of_survey(sheet, label, survey)
     return band or (_nearest_standard(sheet, label) if survey == FOLLOW_UP else "")
