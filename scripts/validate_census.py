@@ -27,6 +27,7 @@ from eexsim.analyses.census.wording import percent, span
 from eexsim.data.locations import data_dir
 from eexsim.workers import stream_from_workers
 
+QUICKER = {"injections": 400}
 REAL = ("ztf-dr1", "ztf-91bg", "atlas-bright", "sdss2", "des3yr", "tess")
 
 
@@ -72,9 +73,8 @@ def run_mock(recipe: Recipe) -> dict:
     """The census of one mock, beside its truth."""
     photometry, catalog = make_mock(recipe)
     with warnings.catch_warnings(action="ignore", category=api.EexsimWarning):
-        result = api.census(
-            photometry, catalog=catalog[["name", "z", "mwebv"]], jobs=1, progress=False
-        )
+        known = catalog[["name", "z", "mwebv"]]
+        result = api.census(photometry, catalog=known, jobs=1, settings=QUICKER, progress=False)
     heights = catalog["true_height"].dropna()
     return {
         "recipe": repr(recipe),

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eexsim.rise.robust import median
 from eexsim.rise.shapes import peak_colour
 from eexsim.rise.visits import Visits
 
@@ -30,18 +31,18 @@ def locate(visits: Visits) -> Location | None:
     """The likeliest peak; None if nothing stands out of the noise."""
     seen = ~visits.is_limit
     flux = visits.flux.copy()
-    for rows in visits.groups():
-        rows = rows[seen[rows]]
+    for group in visits.groups:
+        rows = group.rows[seen[group.rows]]
         if len(rows) >= 5:
-            flux[rows] -= _rough_level(flux[rows], np.median(visits.error[rows]))
+            flux[rows] -= _rough_level(flux[rows], group.error)
     channels = np.eye(len(visits.bands))[visits.channel]
     peak = _best_peak(visits, flux, channels)
     if peak is None:
         return None
     quiet = seen & ((visits.day < peak + _QUIET[0]) | (visits.day > peak + _QUIET[1]))
-    for rows in visits.groups():
+    for rows, *_ in visits.groups:
         if quiet[rows].sum() >= 3:
-            flux[rows] -= np.median(flux[rows[quiet[rows]]]) * seen[rows]
+            flux[rows] -= median(flux[rows[quiet[rows]]]) * seen[rows]
     peak = _best_peak(visits, flux, channels)
     if peak is None:
         return None
@@ -53,16 +54,16 @@ def locate(visits: Visits) -> Location | None:
         return None
     amplitude = signal / np.where(measured, power, 1.0)
     colour = np.exp(peak_colour(visits.wavelength))
-    amplitude[~measured] = (np.median((amplitude / colour)[measured]) * colour)[~measured]
+    amplitude[~measured] = (median((amplitude / colour)[measured]) * colour)[~measured]
     return Location(peak - TENTH_TO_PEAK, peak - HALF_TO_PEAK, peak, amplitude)
 
 
 def _rough_level(flux: np.ndarray, error: float) -> float:
     """A group's flux without the supernova, before it is known where that is."""
-    least, low, most = np.quantile(flux, [0.02, 0.25, 1.0])
+    least, low, most = np.sort(flux)[[len(flux) // 50, len(flux) // 4, -1]]
     flat = max(3 * error, 0.04 * (most - least))
     if len(flux) >= 20:  # a flat stretch at the bottom, whether or not the sky was subtracted
-        for level in (low, np.quantile(flux[:10], 0.75)):
+        for level in (low, np.sort(flux[:10])[7]):
             if level - least < flat:
                 return float(level)
     return float(min(low + error, 0))  # a reference image with supernova light leaves it negative

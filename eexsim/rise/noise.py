@@ -18,7 +18,7 @@ from numba import njit
 from scipy.ndimage import gaussian_filter
 from scipy.special import logsumexp
 
-from eexsim.rise.robust import log_normaliser, weigh
+from eexsim.rise.robust import log_normaliser, median, weigh
 from eexsim.rise.visits import Visits
 
 BASELINE_DAYS = 250.0  # older data say little about the noise at the explosion
@@ -82,21 +82,17 @@ def measure_noise(
 def _unit(owner: int, visits: Visits, channels: np.ndarray, until: float) -> _Unit:
     quiet = ~visits.is_limit & (visits.day < until) & (visits.day > until - BASELINE_DAYS)
     total, levels = np.zeros((len(_CORES), len(_SCALES), len(_WALKS))), []
-    for rows in visits.groups():
-        unit, rows = np.median(visits.error[rows]), rows[quiet[rows]]
-        if len(rows) < 2 or visits.channel[rows[0]] not in channels:
+    groups = [group for group in visits.groups if group.channel in channels]
+    for group in groups:
+        unit, rows = group.error, group.rows[quiet[group.rows]]
+        if len(rows) < 2:
             continue
         flux, error = visits.flux[rows] / unit, visits.error[rows] / unit
-        start = float(np.median(flux[:5]))
+        start = median(flux[:5])
         total += _grid_likelihood(visits.day[rows], flux, error, start, _CORES, _SCALES, _WALKS)
         total -= (len(rows) - 1) * np.array([log_normaliser(c) for c in _CORES])[:, None, None]
-        levels += [float(np.median(flux[-10:]))] * (len(rows) >= 3)
-    stares = [
-        visits.channel[rows[0]] in channels and visits.cadence(rows) < 0.5
-        for rows in visits.groups()
-        if len(rows) > 20
-    ]
-    return _Unit(owner, channels, total, levels, any(stares))
+        levels += [median(flux[-10:])] * (len(rows) >= 3)
+    return _Unit(owner, channels, total, levels, any(group.stares for group in groups))
 
 
 def _learn(log_likelihood: np.ndarray, continuous: bool) -> tuple[float, np.ndarray]:

@@ -99,7 +99,7 @@ def _relocate(fitter: Fitter, i: int) -> Location:
 
 
 def _flux_scatter(window: Window, bright: np.ndarray, residual: np.ndarray) -> float:
-    """The share of the flux by which the visits in the mask `bright` scatter beyond their errors."""
+    """The share of the flux by which the `bright` visits scatter beyond their errors."""
     residual = residual[bright]
     spare = len(residual) - 3 - len(np.unique(window.channel[bright]))
     if spare < 2:

@@ -2,16 +2,35 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import functools
+import itertools
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
 from eexsim.photometry.bands import get_band
 from eexsim.photometry.lightcurves import LightCurves
+from eexsim.rise.robust import median
 
 LONGEST_VISIT = 0.35  # days: a night from the ground, and three visits a day from space
+_ROW_ARRAYS = ("day", "flux", "error", "is_limit", "channel", "group")
 _STRAY = 4.0  # sigma from the median of three or more exposures
+
+
+class Group(NamedTuple):
+    """The visits that share a baseline, with their median error and days between them."""
+
+    rows: np.ndarray
+    channel: int
+    error: float
+    cadence: float
+
+    @property
+    def stares(self) -> bool:
+        """Whether it observes around the clock, as from space."""
+        return self.cadence < 0.5 and len(self.rows) >= 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,13 +63,22 @@ class Visits:
         """The date of a rest-frame `day`."""
         return self.origin + np.asarray(day) * (1 + self.z)
 
-    def cadence(self, rows: np.ndarray) -> float:
-        """The median days between the visits `rows` of one group."""
-        return float(np.median(np.diff(self.day[rows]))) if len(rows) > 3 else np.inf
+    def between(self, days: np.ndarray) -> Visits:
+        """Only the visits from one day to another."""
+        rows = (days[0] <= self.day) & (self.day <= days[1])
+        return replace(self, **{name: getattr(self, name)[rows] for name in _ROW_ARRAYS})
 
-    def groups(self) -> list[np.ndarray]:
-        """The rows of each group."""
-        return np.split(np.arange(len(self.day)), np.flatnonzero(np.diff(self.group)) + 1)
+    @functools.cached_property
+    def groups(self) -> list[Group]:
+        """In the order of the visits."""
+        edges = [0, *np.flatnonzero(np.diff(self.group)) + 1, len(self.day)]
+        found = []
+        for start, stop in itertools.pairwise(edges):
+            gaps = self.day[start + 1 : stop] - self.day[start : stop - 1]
+            cadence = median(gaps) if len(gaps) >= 3 else np.inf
+            error = median(self.error[start:stop])
+            found.append(Group(np.arange(start, stop), int(self.channel[start]), error, cadence))
+        return found
 
 
 def collect_visits(curves: LightCurves, wavelengths: tuple[float, float]) -> list[Visits | None]:

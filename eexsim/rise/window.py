@@ -16,6 +16,7 @@ import numpy as np
 
 from eexsim.rise.locate import Location
 from eexsim.rise.noise import BASELINE_DAYS, Noise, follow_level
+from eexsim.rise.robust import median
 from eexsim.rise.shapes import (
     EARLY,
     FOOT,
@@ -124,14 +125,15 @@ def cut_window(
     knot, knot_share = np.zeros(len(flux), np.int64), np.zeros(len(flux))
     ties = [(T50, NO_PARAMETER, location.half, 6.0), *_amplitude_ties(visits, location)]
     start = [0.0] * len(visits.bands)
-    for rows in visits.groups():
+    for group in visits.groups:
+        rows, channel = group.rows, group.channel
         if not inside[rows].any():
             continue
-        channel, unit = visits.channel[rows[0]], float(np.median(error[rows]))
+        unit = group.error / location.amplitude[channel]
         walk = noise.walk[channel] * unit**2
         measured = rows[~visits.is_limit[rows]]
         fitted, first = rows[inside[rows]], N_CORE + len(start)
-        spacing = float(np.clip(3 * visits.cadence(rows), *_KNOT_STEPS))
+        spacing = min(max(3 * group.cadence, _KNOT_STEPS[0]), _KNOT_STEPS[1])
         knots = np.arange(opening, location.tenth + 10.1, spacing)
         if walk * _KNOT_STEPS[1] < 0.1 * unit**2 + PEAK_SCATTER**2 / 4 or len(fitted) < 3:
             knots = np.array([location.tenth - 2.5])
@@ -140,7 +142,7 @@ def cut_window(
         nearest = np.abs(visits.day[fitted, None] - knots).min(axis=1)
         variance[fitted] += walk * nearest / (1 + (len(knots) > 1))
         # A staring telescope shows its own baseline until first light, however short that is.
-        quiet_until = location.tenth - (4.5 if visits.cadence(rows) < 0.5 else QUIET_LEAD)
+        quiet_until = location.tenth - (4.5 if group.stares else QUIET_LEAD)
         level, width = _level_prior(
             visits.day[measured] - knots[0],
             flux[measured],
@@ -198,13 +200,13 @@ def _level_prior(
     opening, quiet_until = until
     recent = day > quiet_until - BASELINE_DAYS
     own = flux[recent & (day < quiet_until)][-10:]
-    precision = 1 / max(usual, 2 * abs(np.median(own)) if len(own) else 0.0) ** 2
+    precision = 1 / max(usual, 2 * abs(median(own)) if len(own) else 0.0) ** 2
     earlier = recent & (day < opening)
     if not earlier.any():
-        return (float(np.median(own)) if precision < usual**-2 / 100 else 0.0), precision**-0.5
-    start = float(np.median(flux[earlier][:5]))
+        return (median(own) if precision < usual**-2 / 100 else 0.0), precision**-0.5
+    start = median(flux[earlier][:5])
     level, variance, _ = follow_level(day[earlier], flux[earlier], error[earlier], start, *noise)
-    variance += -noise[2] * day[earlier][-1] + (0.1 * np.median(error)) ** 2
+    variance += -noise[2] * day[earlier][-1] + (0.1 * median(error)) ** 2
     precision += 1 / variance
     return level / variance / precision, precision**-0.5
 

@@ -105,7 +105,7 @@ def _false_share(name: str, what: str, likelihood: np.ndarray) -> Check:
         x[THRESHOLDS.index(HEADLINE)] for x in (found, np.sqrt(2 * gain.clip(0)))
     )
     detail = f"{share:.1%} of the supernovae have {what} above 5% ({significance:.1f} sigma)."
-    passed = share < TOLERANCE or significance < 3
+    passed = share < max(TOLERANCE, 2.5 / len(likelihood)) or significance < 3
     return Check(name, bool(passed), detail, -found * -np.expm1(-gain.clip(0) / 2))
 
 

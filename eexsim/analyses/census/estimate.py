@@ -18,8 +18,9 @@ from eexsim.analyses.census.shares import PRIOR, draw_shares, share_above
 QUANTILES = {"median": 0.5, "lo68": 0.15866, "hi68": 0.84134, "lo95": 0.025, "hi95": 0.975}
 QUANTILES["upper95"] = 0.95
 HEIGHTS = np.unique([*THRESHOLDS, *np.round(np.geomspace(0.015, 0.4, 22), 4)])
-# A height is only defined as well as the smooth rise is: to this share of itself, and of the peak.
-_HEIGHT_BLUR, _HEIGHT_FLOOR = 0.08, 0.005
+# A measured height depends on the excess's unknown shape by this share of itself, and on the smooth
+# rise's by this share of the peak.
+_HEIGHT_BLUR, _HEIGHT_FLOOR = 0.13, 0.005
 _DRAWS = 8000
 _WIDEST = 0.35  # the 95% interval of a constrained R_x; the prior's is 0.85 or more
 _MOST_SWAY = 0.04  # by which the prior or the smooth family may always move one

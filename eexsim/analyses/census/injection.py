@@ -15,6 +15,7 @@ from eexsim.analyses.census.sample import USED, judge
 from eexsim.analyses.census.shares import bins_above, draw_shares, share_above
 from eexsim.rise.bank import EDGES
 from eexsim.rise.locate import locate
+from eexsim.rise.noise import BASELINE_DAYS
 from eexsim.rise.prepare import Prepared, place_windows
 from eexsim.rise.shapes import N_CORE, smooth_flux, time_at_tenth
 from eexsim.rise.visits import Visits
@@ -24,6 +25,7 @@ PULSES = "plain pulses"
 _FOUND_ODDS = 10.0  # the Bayes factor at which one supernova shows its excess
 _CLEAR_HEIGHTS, _CLEAR_ABOVE = (0.07, 0.2), 0.032  # pulses that no threshold's blur can lose
 _USUAL_LOSS, _USUAL_BIAS = 0.08, 0.15  # prior widths, for samples that cannot measure them
+_REACH = (-BASELINE_DAYS - 30, 60.0)  # days from the peak, beyond which no visit matters
 _BLOCK = 400  # injections in memory at once
 
 
@@ -60,12 +62,16 @@ class Injector:
         # Hosts drawn by this weight have the data that supernovae without an excess have.
         smooth = learned.responsibility[:, ~bins_above(0.02)[BANK.bin]].sum(axis=1) + 1e-9
         self._host_weight = smooth / smooth.sum()
+        self._visits = [
+            own.window.visits.between(own.window.location.peak + np.array(_REACH))
+            for own in prepared
+        ]
         best = learned.responsibility.argmax(axis=1)
         self._fits = learned.fitter.solve(learned.state.population, BANK, learned.sites, best)
 
     def _add(self, i: int, excesses: Excesses, k: int, rng: np.random.Generator) -> Visits:
         window, fitter = self.prepared[i].window, self.learned.fitter
-        visits, own = window.visits, fitter.own(self._fits, i)
+        visits, own = self._visits[i], fitter.own(self._fits, i)
         peak = window.location.amplitude * np.exp(own[N_CORE:][: len(visits.bands)])
         peak, wavelength = peak[visits.channel], visits.wavelength[visits.channel]
         extra = peak * excesses.at(k, visits.day - time_at_tenth(own), wavelength)
