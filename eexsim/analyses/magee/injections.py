@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -102,7 +102,7 @@ def _nightly_means(curves: LightCurves) -> LightCurves:
     order = np.lexsort((means.mjd, means.owner))
     columns = ("mjd", "band", "flux", "fluxerr", "is_limit", "chip")
     rows = {name: getattr(means, name)[order] for name in columns}
-    return replace(curves, offsets=means.offsets, **rows)
+    return LightCurves(curves.meta, curves.bands, means.offsets, **rows)
 
 
 def normal_population(config: Config) -> Config:
