@@ -17,6 +17,7 @@ FOLDERS = [
     ("twins", ["detections.csv", "posterior.csv", "twins.csv"], {"r_x": {}, "n_twins": 1}),
     ("detect", ["detections.csv", "tables/methods.csv"], {"methods": {}}),
     ("detect", ["detections.csv"], {}),
+    ("magee", ["counts.csv"], {"r_x": {}, "volumetric_rate": {}}),
     ("rate", ["posterior.csv"], {"r_x": {}}),
     ("logs inspect", [], {"by_band": {}}),
     ("template fit", ["fits.csv"], {"command": "template fit"}),

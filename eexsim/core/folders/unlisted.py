@@ -10,16 +10,16 @@ from eexsim.core.folders.manifest import REPORT, SUMMARY, Manifest, read_json
 
 UNKNOWN = "unknown"
 
-# A key that only this command's summary has, where it does not name the command.
+# Where a summary does not name its command, the first of these keys that it has does.
 _COMMAND_BY_KEY = {
     "shard": "run",
     "n_points": "simulate",
     "n_twins": "twins",
+    "volumetric_rate": "magee",
     "r_x": "rate",
     "forecast": "forecast",
     "n_alerts": "trigger",
     "thresholds": "trigger-efficiency",
-    "volumetric_rate": "magee",
     "changes": "noise",
     "classes": "recovery",
     "by_band": "logs inspect",
