@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,7 +16,6 @@ from eexsim.campaign.provenance import describe_grids, provenance_of, without_gr
 from eexsim.campaign.store import STORE_NAME, Campaign, open_campaign
 from eexsim.core.errors import EexsimError
 from eexsim.core.folders import is_as_written, read_summary
-from eexsim.core.outputs import to_json
 from eexsim.core.text_tables import read_csv
 from eexsim.infer.brightness import SHAPE_COLUMNS
 from eexsim.infer.outcomes import is_verdict
@@ -65,7 +64,8 @@ def _read_record(folder: Path) -> dict[str, Any]:
 def read_detections(source: DetectionsLike) -> Input:
     """`detect`'s result or folder, a file with any summary.json beside it, or a table."""
     if isinstance(source, Detections):
-        return Input(_checked(source.table, "the table"), json.loads(to_json(source.summary())))
+        record = {"config": source.config.model_dump(mode="json"), "checksums": source.checksums}
+        return Input(_checked(source.table, "the table"), record)
     if isinstance(source, pd.DataFrame):
         return Input(_checked(source, "the table"), {})
     path = Path(source) / "detections.csv" if Path(source).is_dir() else Path(source)
@@ -79,7 +79,7 @@ def read_detections(source: DetectionsLike) -> Input:
 
 def read_detections_table(path: Path) -> pd.DataFrame:
     """A file of verdicts, as `detect` or a user saved it, with its flags as booleans."""
-    if is_as_written(path):  # nothing to guess, even if a name looks like a comment
+    if is_as_written(path) or _is_one_column(path):  # there is no layout to find
         return read_csv(path)
     table = read_user_table(path, ("z", "score", "flag_best"), _TEXT)
     for column in [c for c in map(str, table) if c.startswith("flag_") and table[c].dtype != bool]:
@@ -90,6 +90,11 @@ def read_detections_table(path: Path) -> pd.DataFrame:
             )
         table[column] = words.astype(object).map(_FLAG_WORDS)
     return table.astype({c: "boolean" for c in map(str, table) if c.startswith("flag_")})
+
+
+def _is_one_column(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(re.fullmatch(rb"\W*(flag_\w+|score)\W*", file.readline(100)))
 
 
 def check_all_rows(path: Path, found: int, record: Mapping[str, Any], as_folder: bool) -> list[str]:

@@ -42,7 +42,7 @@ from eexsim.analyses.diversity.tables import (
 )
 from eexsim.analyses.rate import inputs as rate_inputs
 from eexsim.analyses.rate.job import within_campaign
-from eexsim.config import Config, ConfigLike
+from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError
 from eexsim.core.settings import SettingsLike
 from eexsim.infer.settings import RateSettings
@@ -155,6 +155,7 @@ def efficiency(
         api.subtypes.efficiency("ztf", settings={"n": 1_000_000}).plateau
     """
     settings = EfficiencySettings.resolve(settings)
+    config = load_config(config)
     job = Job("subtypes efficiency", out, overwrite, config=config, settings=settings)
     result = simulate_efficiency(config, settings, jobs)
     job.checksums |= result.checksums

@@ -180,6 +180,7 @@ def compare(
     Example:
         api.template.compare(["salt2-t23", "salt3"]).false_positives
     """
+    config = load_config(config)
     job = Job("template compare", out, overwrite, config=config)
     result = compare_templates(templates, config, jobs)
     job.checksums |= result.checksums
