@@ -3,8 +3,11 @@
 Optional additions pass; list them there to keep them. Removals and renamings fail.
 """
 
+import functools
+import importlib
 import inspect
 import operator
+import re
 import subprocess
 import sys
 import tomllib
@@ -35,6 +38,32 @@ def test_functions_keep_their_parameters(name, pinned):
     assert list(signature.bind_partial(*names).arguments) == names
     assert {word.rstrip("=") for word in keywords} <= set(signature.parameters)
     signature.bind(**dict.fromkeys(required))
+    assert all(p.kind != p.VAR_KEYWORD for p in signature.parameters.values())
+
+
+@pytest.mark.parametrize("name", PINNED["defaults"])
+def test_functions_keep_their_defaults(name):
+    parameters, pinned = inspect.signature(public(name)).parameters, PINNED["defaults"][name]
+    assert {key: parameters[key].default for key in pinned} == pinned
+
+
+@pytest.mark.parametrize("name", PINNED["settings"])
+def test_settings_keep_their_defaults(name):
+    values, pinned = public(name)().model_dump(mode="json"), PINNED["settings"][name]
+    assert {key: values[key] for key in pinned} == pinned
+
+
+@pytest.mark.parametrize("name", PINNED["modules"])
+def test_modules_that_the_docs_name_keep_their_members(name):
+    assert set(PINNED["modules"][name].split()) <= set(dir(importlib.import_module(name)))
+
+
+@pytest.mark.parametrize("name", [n for n in PINNED["python"] if n[0].islower()])
+def test_functions_document_their_arguments_and_result_with_an_example(name):
+    text = inspect.getdoc(public(name))
+    assert all(f"\n{section}:\n" in text for section in ("Args", "Returns", "Example"))
+    described = " ".join(re.findall(r"^    ([\w, ]+):", text, re.MULTILINE)).replace(",", " ")
+    assert set(inspect.signature(public(name)).parameters) <= set(described.split())
 
 
 @pytest.mark.parametrize("name", PINNED["attributes"])
@@ -47,11 +76,19 @@ def app():
     return typer.main.get_command(build_app())
 
 
+def find_command(app, name):
+    return functools.reduce(lambda group, word: group.commands[word], name.split()[1:], app)
+
+
+@pytest.mark.parametrize("name", PINNED["command_defaults"])
+def test_commands_keep_their_defaults(app, name):
+    defaults = {parameter.name: parameter.default for parameter in find_command(app, name).params}
+    assert PINNED["command_defaults"][name].items() <= defaults.items()
+
+
 @pytest.mark.parametrize(("name", "pinned"), PINNED["commands"].items(), ids=PINNED["commands"])
 def test_commands_keep_their_arguments_and_options(app, name, pinned):
-    command = app
-    for word in name.split()[1:]:
-        command = command.commands[word]
+    command = find_command(app, name)
     options = [p for p in command.params if p.param_type_name == "option"]
     arguments = [p for p in command.params if p.param_type_name == "argument"]
     words = pinned.split()
@@ -75,3 +112,7 @@ def test_importing_the_package_and_its_commands_loads_no_science():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "eexsim.analyses.search.command" in loaded
     assert not {"numpy", "pandas", "numba", "matplotlib", "astropy"} & set(loaded)
+
+
+def test_the_api_is_an_attribute_of_the_package():
+    subprocess.check_call([sys.executable, "-c", "import eexsim; eexsim.api.Config()"])
