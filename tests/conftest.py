@@ -12,6 +12,28 @@ from eexsim.data.locations import data_dir
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
 settings.load_profile("seeded")
 
+# `pytest -m quick`: the interface, the folders, and every step from a model to a posterior.
+QUICK = (
+    "test_public_interface.py",
+    "test_results.py",
+    "core/test_folders.py",
+    "core/test_settings.py",
+    "photometry/test_lightcurves.py",
+    "photometry/test_read_formats.py",
+    "models/test_builtin.py",
+    "models/test_identity.py",
+    "simulate/test_simulator.py",
+    "detect/test_selection.py",
+    "detect/test_score.py",
+    "infer/test_response.py",
+    "campaign/test_released_campaign.py",
+)
+
+
+def pytest_itemcollected(item):
+    if item.path.as_posix().endswith(tuple(f"/tests/{name}" for name in QUICK)):
+        item.add_marker("quick")
+
 
 @pytest.fixture(scope="session")
 def real_data():

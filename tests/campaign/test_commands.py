@@ -12,6 +12,8 @@ from eexsim.analyses.campaigns.job import run
 from eexsim.analyses.search.job import detect
 from eexsim.campaign.runner import inject_and_detect
 from eexsim.campaign.store import open_campaign
+from eexsim.core.folders import read_summary
+from eexsim.core.outputs import to_json
 from eexsim.core.text_tables import read_csv
 from eexsim.photometry import bands
 from eexsim.simulate.simulator import Simulator
@@ -117,3 +119,20 @@ def test_blocks_of_one_supernova(tmp_path, changes):
     table = campaign.table()
     assert list(table["name"]) == [f"sim{i:08}" for i in range(5)] and table["z"].is_unique
     assert list(campaign.lightcurves(range(5)).n_points) == list(table["n_points"])
+
+
+def test_simulate_keeps_a_users_catalogue(cli, tmp_path):
+    (tmp_path / "catalog.csv").write_text("name,z\nmine,0.1\n")
+    outcome = cli("simulate", "ztf-builtin", "--n", 3, "--out", tmp_path, "--overwrite")
+    assert outcome.code == 2 and "holds catalog.csv" in outcome.err
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["name,z\nmine,0.1\n"]
+
+
+def test_a_campaign_answers_like_any_result(tmp_path):
+    campaign = run(config(n=40), tmp_path / "a")
+    assert json.loads(to_json(campaign.summary())) == read_summary(tmp_path / "a")
+    assert campaign.figure().axes
+    campaign.write(tmp_path / "b")
+    assert_same_table(open_campaign(tmp_path / "b").table(), campaign.table())
+    run(config(n=16, seed=1), tmp_path / "b", shard="1/2", overwrite=True)
+    assert {p.name for p in (tmp_path / "b").glob("[a-z]*")} == {"campaign.h5", "summary.json"}

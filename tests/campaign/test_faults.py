@@ -27,7 +27,7 @@ pytestmark = [
 
 
 def results(folder):
-    return {path.name for path in folder.iterdir()} - {".lock"}
+    return {path.name for path in folder.iterdir()} - {".lock", ".manifest.json"}
 
 
 def is_running(process):
@@ -195,3 +195,19 @@ def test_a_foreign_folder_is_left_alone(tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"thesis.tex", "unfinished"}
     run(config(n=5), tmp_path, overwrite=True)
     assert [path.read_text() for path in tmp_path.rglob("*.tex")] == ["mine", "mine"]
+
+
+@pytest.mark.parametrize("text", ['{\n  "', "", "{}"])
+def test_a_damaged_record_of_unfinished_blocks(tmp_path, serial, text):
+    (tmp_path / "unfinished").mkdir()
+    (tmp_path / "unfinished/provenance.json").write_text(text)
+    with pytest.raises(EexsimError, match=r"provenance\.json is .* --overwrite"):
+        run(config(n=5), tmp_path)
+    assert_same_table(run(config(n=5), tmp_path, overwrite=True).table(), serial[:5])
+
+
+def test_a_users_report_is_refused_before_the_work(tmp_path, computed):
+    (tmp_path / "report.html").write_text("mine")
+    with pytest.raises(EexsimError, match="did not write"):
+        run(config(n=5), tmp_path, overwrite=True)
+    assert not computed and (tmp_path / "report.html").read_text() == "mine"

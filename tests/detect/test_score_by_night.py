@@ -103,3 +103,5 @@ def test_trigger_efficiency_rises_with_time_and_exceeds_the_false_alarms(cli, tm
     assert rates["efficiency"].is_monotonic_increasing
     assert rates["efficiency"].iloc[-1] > 0.12 > 0.04 > rates["false_alarms"].iloc[-1]
     assert (tmp_path / "figures/trigger_efficiency.png").is_file()
+    assert cli("trigger-efficiency", *arguments[:-1], tmp_path / "two", "--jobs", 2).code == 0
+    assert (tmp_path / "two/rates.csv").read_text() == (tmp_path / "rates.csv").read_text()

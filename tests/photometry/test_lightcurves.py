@@ -55,3 +55,14 @@ def test_sources_follow_their_rows_and_an_arbitrary_scale_gives_way():
     assert [joined.sources[k].name for k in joined.source] == ["kepler", "ztf", "kepler", ""]
     assert joined.calibrated.tolist() == [False, True, False, True]
     assert joined.on_one_scale().flux.tolist() == [20, 30, 50]
+
+
+def test_a_supernova_by_its_name():
+    meta = pd.DataFrame({"name": ["ZTF18abxxssh", "7"]})
+    curves = LightCurves.from_rows(meta, [0, 1, 1], [59000.0, 59001, 59002], "ztfg", [1, 2, 3], 1)
+    assert list(curves) == ["ZTF18abxxssh", "7"] and "7" in curves
+    assert list(curves["7"].flux) == [2, 3] and len(curves["ZTF18abxxssh"]) == 1
+    with pytest.raises(KeyError, match="There are ZTF18abxxssh, 7"):
+        curves["8"]
+    with pytest.raises(TypeError, match="`take`"):
+        curves[0]

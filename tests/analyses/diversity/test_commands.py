@@ -2,14 +2,18 @@ import json
 
 import pandas as pd
 import pytest
-from diversity_samples import salt_config
+from diversity_samples import best_observed, salt_config
+from salt3plus_surfaces import coarse_salt3
 
+from eexsim import api
 from eexsim.analyses.campaigns.job import run
 from eexsim.analyses.diversity.subtypes.job import EfficiencySettings, efficiency
 from eexsim.campaign.runner import inject_and_detect
 from eexsim.core.text_tables import write_csv
 from eexsim.core.toml import to_toml
 from eexsim.infer.excess_fraction import infer_rate
+from eexsim.models.salt import load_salt
+from eexsim.photometry.writer import write_lightcurves
 
 
 def test_classes_feed_the_host_comparison(cli, tmp_path):
@@ -101,3 +105,49 @@ def test_overall_rate_from_the_folders_of_other_commands(cli, tmp_path):
     overall = json.loads((tmp_path / "r" / "summary.json").read_text())["r_x"]
     alone = infer_rate(table, sample, with_variants=False).r_x
     assert overall["hi68"] == pytest.approx(alone["hi68"], abs=0.02) and overall["hi68"] < 0.4
+
+
+def test_efficiency_is_the_same_for_any_jobs_and_from_a_settings_file(cli, tmp_path):
+    (tmp_path / "s.toml").write_text("n = 10500\nsteps = [5, 1, 2]\n")
+    ways = {1: ("--n", 10_500, "--set", "steps=[5,1,2]"), 2: ("--settings", tmp_path / "s.toml")}
+    for jobs, way in ways.items():
+        out = "--jobs", jobs, "--out", tmp_path / str(jobs)
+        outcome = cli("subtypes", "efficiency", "ztf-builtin", *way, *out)
+        assert outcome.code == 0 and "10,500 transients" in outcome.out
+    assert (tmp_path / "1/grid.csv").read_text() == (tmp_path / "2/grid.csv").read_text()
+
+
+@pytest.fixture(scope="module")
+def curves(tmp_path_factory):
+    folder, batch = tmp_path_factory.mktemp("curves"), best_observed(salt_config(), 300, 40)[0]
+    write_lightcurves(batch, folder)
+    write_csv(batch.meta.drop(columns="problem"), folder / "catalog.csv")
+    return folder
+
+
+@pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
+def test_fits_are_standardised_alike_from_their_folder_and_their_result(cli, curves, tmp_path):
+    outcome = cli("template", "fit", curves, "--model", "salt3", "--out", tmp_path)
+    fitted = pd.read_csv(tmp_path / "fits.csv")["t0"].count()
+    assert outcome.code == 0 and f"Fitted salt3 to {fitted} of 40" in outcome.out and fitted > 30
+    config = api.load_config("ztf", {"detector.salt_fit.model": "salt3"})
+    fits = api.template.fit(curves, config=config)
+    stored, direct = (api.template.standardise(source) for source in (tmp_path, fits))
+    pd.testing.assert_frame_equal(stored.table, direct.table)
+    assert direct.summary()["config"]["detector"]["salt_fit"]["model"] == "salt3"
+    assert fits.figure().axes and direct.figure().axes
+
+
+def test_shapes_of_a_few_files(cli, curves, tmp_path):
+    files = *sorted(curves.glob("sim*.csv"))[:2], "--catalog", curves / "catalog.csv"
+    assert cli("subtypes", "shapes", *files, "--out", tmp_path).code == 0
+    declines = pd.read_csv(tmp_path / "shapes.csv")["dm15_g"]
+    assert len(declines) == 2 and 0.5 < declines.max() < 1.5
+
+
+def test_a_learnt_model_is_named_by_its_configuration(cli, curves, tmp_path):
+    coarse_salt3().write_folder(tmp_path / "base")
+    outcome = cli("template", "learn", curves, "--base", tmp_path / "base", "--out", tmp_path / "o")
+    assert outcome.code == 0, outcome.err
+    model = api.load_config(tmp_path / "o/config.toml").detector.salt_fit.model
+    assert load_salt(model).n_components == 3

@@ -83,6 +83,15 @@ def test_the_volumetric_rate_is_recovered(z_max, completeness):
     assert 1 < found.error / found.rate * np.sqrt(passes.sum()) < 1.15
 
 
+def test_a_complete_sample_is_counted_in_rest_frame_time():
+    settings = MageeSettings(completeness="none", reference_share=1)
+    injections = pd.DataFrame({"true_z": np.linspace(0.01, 0.5, 1000), "status": "analysed"})
+    exposure = Exposure(1e6, 365.25, 365.25, 1)
+    z = np.array([0.1, 0.25, 0.4])
+    found = volumetric_rate(z, injections.assign(peak_mag=18.0), exposure, settings, Cosmology())
+    assert found.rate == pytest.approx((1.1 + 1.25 + 1.4) / 1e6)
+
+
 def test_a_supernova_where_none_could_be_found_is_an_error():
     z = np.linspace(0.01, 0.3, 1000)
     injections = pd.DataFrame({"true_z": z, "status": "analysed", "peak_mag": 18.0})

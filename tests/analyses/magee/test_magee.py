@@ -16,6 +16,7 @@ from eexsim.config import load_config
 from eexsim.core.errors import EexsimError
 from eexsim.detect.pipeline import Pipeline
 from eexsim.photometry.lightcurves import LightCurves
+from eexsim.photometry.writer import write_lightcurves
 from eexsim.simulate.simulator import Simulator
 
 pytestmark = pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
@@ -56,12 +57,33 @@ def test_a_known_rate_is_recovered_from_light_curves(config, normal, tmp_path):
     result = magee(normal.block(7, 0).lightcurves, tmp_path, config=config, **options)
     explosions = 600 / 0.5  # every one is listed, where the analysis is told that half are
     assert result.volumetric.rate == pytest.approx(explosions / normal.volume_time, rel=0.2)
+    # The first counts each supernova's time dilation, the second the volume's: 4.5% at these z.
+    assert result.volumetric.rate == pytest.approx(result.volumetric.pooled, rel=0.02)
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert summary["volumetric_rate"]["n"] == summary["status"]["analysed"] > 100
     assert sum(summary["status"].values()) == len(pd.read_csv(tmp_path / "sample.csv")) == 600
     assert {"outside_span", "not_early"} <= set(summary["status"])
     assert result.ages.counts["observed"].sum() == pytest.approx(result.sample["age"].count())
     assert (tmp_path / "figures/counts.png").exists()
+
+
+def test_the_command_gives_the_same_for_any_jobs_and_from_a_settings_file(cli, normal, tmp_path):
+    curves = normal.block(7, 0).lightcurves.take(range(80))
+    write_lightcurves(curves, tmp_path / "curves")
+    curves.meta.drop(columns="problem").to_csv(tmp_path / "curves/catalog.csv", index=False)
+    (tmp_path / "s.toml").write_text("fields = [763, 764, 796, 797]\nt0_min = 58320\nsnr = 9\n")
+    shared = "magee", tmp_path / "curves", "--config", "ztf-builtin", "--n", 400, "--json"
+    shared += "--set", "block_size=200", "--t0-max", 58380, "--snr", 5
+    ways = [
+        ("--jobs", 1, "--fields", "763,764,796,797", "--t0-min", 58320, "--out", tmp_path / "a"),
+        ("--jobs", 2, "--settings", tmp_path / "s.toml", "--out", tmp_path / "b"),
+    ]
+    one, two = (cli(*shared, *way) for way in ways)
+    assert (one.code, two.code) == (0, 0), one.err
+    assert one.out == two.out
+    summary = json.loads(one.out)
+    assert summary == json.loads((tmp_path / "a/summary.json").read_text())
+    assert summary["volumetric_rate"]["n"] > 10 and summary["settings"]["snr"] == 5
 
 
 def test_the_ages_of_nickel_models_are_recovered(config, survey):

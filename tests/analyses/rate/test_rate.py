@@ -13,10 +13,13 @@ from eexsim.analyses.demo import job as demo_workflow
 from eexsim.analyses.rate.inputs import check_same_detectors, read_detections
 from eexsim.analyses.rate.job import rate
 from eexsim.analyses.search.job import detect
+from eexsim.campaign.runner import inject_and_detect
 from eexsim.campaign.store import open_campaign
 from eexsim.config import load_config
 from eexsim.core.errors import EexsimError, EexsimWarning
+from eexsim.core.folders import read_summary
 from eexsim.core.text_tables import read_csv, write_csv
+from eexsim.infer.settings import RateSettings
 from eexsim.photometry import bands
 
 pytestmark = pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
@@ -202,3 +205,80 @@ def test_bands_are_compared_by_content(demo, tmp_path, monkeypatch, shift, east,
     sample = detect(best_observed(salt_config(), 40, 2).lightcurves, config=config)
     named = check_same_detectors(campaign.provenance, read_detections(sample))
     assert ["(bands.ztfg)" in text for text in named] == [True] * differs
+
+
+QUICK = {"statistic": "score", "effort": 0.05, "match": "never"}
+
+
+@pytest.fixture(scope="module")
+def expected(demo):
+    return rate(demo.folder, demo.folder / "mock", settings=QUICK)
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda table, path: table.to_csv(path, sep=";", decimal=",", index=False),
+        lambda table, path: table.to_csv(path, sep="\t", encoding="utf-16", index=False),
+        lambda table, path: table.to_parquet(path),
+        lambda table, path: path.write_text(table.to_csv(index=False).replace("True", "TRUE")),
+        lambda table, path: table.rename(columns={"status": "Status", "z": "Z"}).to_csv(path),
+    ],
+)
+def test_a_table_as_people_save_it_gives_the_same_rate(demo, mock, expected, save):
+    save(read_csv(mock / "detections.csv"), mock / "mine")
+    result = rate(demo.folder, mock / "mine", settings=QUICK)
+    assert (result.r_x, result.n_flagged) == (expected.r_x, expected.n_flagged)
+
+
+def test_a_lone_column_of_flags_is_a_sample(tmp_path):
+    (tmp_path / "mine.csv").write_text("flag_mine\nTrue\nFalse\nFalse\n")
+    assert list(read_detections(tmp_path / "mine.csv").table["flag_mine"]) == [True, False, False]
+
+
+@pytest.mark.parametrize("with_manifest", [True, False])
+def test_a_table_that_lacks_rows_is_refused_as_a_folder(demo, mock, with_manifest):
+    if not with_manifest:
+        (mock / ".manifest.json").unlink()
+    lines = (mock / "detections.csv").read_text().splitlines(keepends=True)
+    (mock / "detections.csv").write_text("".join(lines[:201]))
+    with pytest.raises(EexsimError, match=f"has 200 of the {len(lines) - 1:,} rows"):
+        rate(demo.folder, mock, settings=QUICK)
+    thinned = rate(demo.folder, mock / "detections.csv", settings=QUICK)
+    assert "has 200 of the" in str(thinned.warnings)
+
+
+def test_a_table_cut_in_its_last_line_is_refused(demo, mock):
+    (mock / "detections.csv").write_bytes((mock / "detections.csv").read_bytes()[:-20])
+    with pytest.raises(EexsimError, match="cut short"):
+        rate(demo.folder, mock / "detections.csv")
+
+
+def test_settings_come_as_an_object_a_file_or_keywords(demo, expected, tmp_path):
+    (tmp_path / "s.toml").write_text('statistic = "salt"\neffort = 0.05\nmatch = "never"')
+    ways = (
+        {"settings": RateSettings(**QUICK)},
+        {"settings": tmp_path / "s.toml", "statistic": "score"},
+    )
+    for way in (QUICK, *ways):
+        assert rate(demo.folder, demo.folder / "mock", **way).r_x == expected.r_x
+    (tmp_path / "s.toml").write_text('statistics = "score"')
+    with pytest.raises(EexsimError, match=r"s\.toml: unknown key statistics"):
+        rate(demo.folder, demo.folder / "mock", settings=tmp_path / "s.toml")
+
+
+def test_a_campaign_in_memory_gives_the_same_rate(demo, expected):
+    campaign = open_campaign(demo.folder)
+    for table in (campaign.table(), inject_and_detect(campaign.config, jobs=1)):
+        result = rate(table, demo.folder / "mock", settings=QUICK)
+        assert (result.r_x, result.warnings) == (expected.r_x, expected.warnings)
+    assert "has 700 rows" in str(rate(table[:700], counts="1/9", effort=0.05).warnings)
+    with pytest.raises(EexsimError, match="does not say how"):
+        rate(campaign.table(["z", "status"]), counts="1/9")
+
+
+def test_the_demos_command_and_its_result(demo, cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(demo_workflow, "demo", lambda *arguments: demo)
+    outcome = cli("demo")
+    assert outcome.code == 0 and f"Next: eexsim rate {demo.folder}" in outcome.out
+    assert read_summary(demo.write(tmp_path))["true_r_x"] == demo.true_r_x
