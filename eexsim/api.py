@@ -10,10 +10,13 @@ from eexsim.analyses.campaigns.reanalyse import reanalyse
 from eexsim.analyses.campaigns.result import open_campaign
 from eexsim.analyses.campaigns.simulate import simulate
 from eexsim.analyses.census.job import census
+from eexsim.analyses.census.result import Census
 from eexsim.analyses.demo.job import demo
 from eexsim.analyses.demo.report import Demo
 from eexsim.analyses.diversity.subtypes import job as subtypes
 from eexsim.analyses.diversity.templates import job as template
+from eexsim.analyses.fit.job import fit
+from eexsim.analyses.fit.result import Fits
 from eexsim.analyses.forecast.job import forecast
 from eexsim.analyses.forecast.result import Forecast
 from eexsim.analyses.forecast.settings import ForecastSettings
@@ -47,11 +50,13 @@ from eexsim.results import Result
 __all__ = [
     "BaselineSettings",
     "Campaign",
+    "Census",
     "Config",
     "Demo",
     "Detections",
     "EexsimError",
     "EexsimWarning",
+    "Fits",
     "Forecast",
     "ForecastSettings",
     "LightCurves",
@@ -73,6 +78,7 @@ __all__ = [
     "detect",
     "export",
     "fetch",
+    "fit",
     "forecast",
     "inject_and_detect",
     "inspect",

@@ -16,7 +16,7 @@ import pandas as pd
 from eexsim.core.errors import EexsimError
 from eexsim.data.cache import Arrays, cached_arrays, fingerprint
 from eexsim.data.locations import BUNDLED, MODEL_GRIDS
-from eexsim.data.sets import get_data_set, require
+from eexsim.data.sets import get_data_set, is_available, require
 from eexsim.models.grid import BUILTIN_FILE, BUILTIN_WARNING, GRID_NAMES, ModelGrid
 from eexsim.models.properties import complete_table, g_flux, measure
 from eexsim.models.sed import SedCube
@@ -53,6 +53,11 @@ def load_grid(name: str, tail: bool = True) -> ModelGrid:
         api.load_grid("builtin").table[["model", "family", "excess_share"]]
     """
     return _grid(name, _folder(name), tail, False)
+
+
+def best_grid() -> str:
+    """`turtls` if that data set is on disk, else `builtin`."""
+    return "turtls" if is_available("turtls") else "builtin"
 
 
 def load_counterparts(name: str, tail: bool = True) -> ModelGrid:

@@ -42,7 +42,7 @@ def make_bank(edges: np.ndarray = EDGES, sign: float = 1.0, delay: float = 0.0) 
     n_bins = len(edges) - 1
     mean, width = np.zeros((1 + N_FORMS * n_bins, N_CORE)), np.ones((1 + N_FORMS * n_bins, N_CORE))
     lag, widths = zip(*itertools.product(_LAGS, _WIDTHS), strict=True)
-    form, level = np.divmod(np.arange(N_FORMS * n_bins), n_bins)
+    form, level = np.indices((N_FORMS, n_bins)).reshape(2, -1)
     mean[1:, HEIGHT] = sign * np.sqrt(edges[1:] * edges[:-1])[level]
     width[1:, HEIGHT] = np.diff(edges)[level] / 3
     mean[1:, LAG], width[1:, LAG] = np.array(lag)[form] + delay, _LAG_SCATTER

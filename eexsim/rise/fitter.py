@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eexsim.rise import kernel
+from eexsim.rise import laplace
 from eexsim.rise.bank import Bank, make_bank
-from eexsim.rise.kernel import Sites
+from eexsim.rise.laplace import Sites
 from eexsim.rise.population import Population
 from eexsim.rise.shapes import (
     EARLY,
@@ -27,7 +27,7 @@ from eexsim.rise.shapes import (
 )
 from eexsim.rise.window import BASELINE_TERMS, Window, pack
 
-_CHUNK = 32  # supernovae that a thread takes at once
+_CHUNK = 8  # supernovae that a thread takes at once
 _SMOOTH_BANK = make_bank()
 
 
@@ -59,7 +59,7 @@ class Fitter:
     ) -> None:
         self.windows, self.family, self.jobs = windows, population.family, jobs
         self.batch = pack(windows, limit_sigma)
-        self._space = kernel.make_space(self.batch)
+        self._space = laplace.make_space(self.batch)
         self.owner = np.repeat(np.arange(len(windows)), np.diff(self.batch.rows_at))
         self.wavelength = np.concatenate([window.wavelength for window in windows])
         self.smooth = np.concatenate([_first_guess(window, population) for window in windows])
@@ -89,12 +89,17 @@ class Fitter:
         return self.batch.parameters_at[:-1, None] + np.arange(N_CORE)
 
     def settle(
-        self, population: Population, bank: Bank, components: np.ndarray, parameters: np.ndarray
+        self,
+        population: Population,
+        bank: Bank,
+        components: np.ndarray,
+        parameters: np.ndarray,
+        climbs: int = 3,
     ) -> np.ndarray:
         """Fit each supernova's given component, in place; returns the log evidence."""
-        evidence = np.empty(len(self))
+        evidence = np.empty(len(components))
         fixed = self.batch, population.guide, bank, components, parameters, evidence
-        kernel.settle(*fixed, self._space)
+        laplace.settle(*fixed, self._space, climbs)
         return evidence
 
     def solve(
@@ -119,9 +124,9 @@ class Fitter:
         fixed = self.batch, population.guide, bank, self.smooth, self._highest(bank), sites
 
         def run(start: int) -> None:
-            space = kernel.make_space(self.batch)
+            space = laplace.make_space(self.batch)
             work = np.empty(len(space.slope))
-            kernel.scan(*fixed, work, space, start, min(start + _CHUNK, len(self)))
+            laplace.scan(*fixed, work, space, start, min(start + _CHUNK, len(self)))
 
         in_threads(run, range(0, len(self), _CHUNK), self.jobs)
         return sites
@@ -155,7 +160,7 @@ class Fitter:
     ) -> np.ndarray:
         """Of supernova `i`'s parameters `own`, at a mode."""
         space = self._space
-        kernel.linearise(self.batch, i, self.family, own, space)
+        laplace.linearise(self.batch, i, self.family, own, space)
         lower = space.matrix[: len(own), : len(own)]
         curvature = lower + lower.T - np.diag(np.diag(lower))
         curvature[:N_SHAPE, :N_SHAPE] += population.guide.precision

@@ -14,10 +14,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.ndimage import gaussian_filter
-from scipy.special import logsumexp
+from scipy.special import logsumexp, ndtri
 
+from eexsim.core.kernels import kernel
 from eexsim.rise.robust import log_normaliser, median, weigh
 from eexsim.rise.visits import Visits
 
@@ -117,7 +117,7 @@ def _learn(log_likelihood: np.ndarray, continuous: bool) -> tuple[float, np.ndar
     return best[1:]
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def follow_level(
     day: np.ndarray,
     flux: np.ndarray,
@@ -145,7 +145,7 @@ def follow_level(
     return level, variance, total
 
 
-@njit(cache=True)
+@kernel()
 def _grid_likelihood(
     day: np.ndarray,
     flux: np.ndarray,
@@ -161,3 +161,20 @@ def _grid_likelihood(
             for w, walk in enumerate(walks):
                 grid[c, s, w] = follow_level(day, flux, error, start, core, scale, walk)[2]
     return grid
+
+
+def draw_noise(visits: Visits, noise: Noise, rng: np.random.Generator) -> np.ndarray:
+    """Noise at these visits: pulls with tails, offsets and wander, each of uncertain size."""
+    size, power = len(visits.day), noise.core**2 - 1
+    in_tail = 2 * noise.core * math.exp(-0.5 * noise.core**2 - log_normaliser(noise.core)) / power
+    tail = noise.core * (1 + rng.pareto(power, size)) * rng.choice([-1, 1], size)
+    centre = ndtri(0.5 + (rng.random(size) - 0.5) * math.erf(noise.core / math.sqrt(2)))
+    pull = np.where(rng.random(size) < in_tail, tail, centre)
+    flux = pull * visits.error * noise.scale[visits.channel] * rng.lognormal(0, 0.12)
+    speed = rng.lognormal(0, 0.7)
+    for rows, channel, error, _ in visits.groups:
+        days = np.diff(visits.day[rows], prepend=visits.day[rows[0]])
+        wander = np.cumsum(rng.normal(0, np.sqrt(speed * noise.walk[channel] * days)))
+        level = rng.normal(0, noise.level_scatter[channel]) - wander[len(rows) // 4]
+        flux[rows] += error * (level + wander) * ~visits.is_limit[rows]
+    return np.asarray(flux)

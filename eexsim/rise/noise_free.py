@@ -8,7 +8,7 @@ import numpy as np
 
 from eexsim.models.sed import SedCube
 from eexsim.photometry.bands import bundled_band
-from eexsim.rise.bank import make_bank
+from eexsim.rise.bank import EDGES, make_bank
 from eexsim.rise.fitter import Fitter
 from eexsim.rise.locate import HALF_TO_PEAK, TENTH_TO_PEAK, Location
 from eexsim.rise.noise import Noise
@@ -45,7 +45,7 @@ def band_fluxes(seds: SedCube, names: tuple[str, ...] = BANDS) -> np.ndarray:
     return np.stack([seds.band_flux(bundled_band(name)) for name in names], axis=1)
 
 
-def fit_noise_free(phase: np.ndarray, flux: np.ndarray) -> NoiseFree:
+def fit_noise_free(phase: np.ndarray, flux: np.ndarray, pulses: bool = True) -> NoiseFree:
     """Fit (models, `BANDS`, phases) light curves, whose phase is days after explosion."""
     wavelength = np.array([bundled_band(name).wave_eff for name in BANDS])
     channel = np.repeat(np.arange(len(BANDS)), len(_DAYS))
@@ -74,7 +74,7 @@ def fit_noise_free(phase: np.ndarray, flux: np.ndarray) -> NoiseFree:
     ones = np.ones(len(BANDS))
     noise = [Noise(ones, 0 * ones, 0.1 * ones, 2.5)] * len(visits)
     windows = [own.window for own in place_windows(visits, locations, noise, 5.0)]
-    population, bank = default_population(POWER_LAW), make_bank()
+    population, bank = default_population(POWER_LAW), make_bank(EDGES if pulses else EDGES[:1])
     fitter = Fitter(windows, population, 5.0)
     sites = fitter.scan(population, bank)
     best = (log_evidence(sites, population) - _DOUBT * (bank.bin > 0)).argmax(axis=1)

@@ -10,9 +10,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from eexsim.rise.kernel import Guide, Sites, eliminate
+from eexsim.core.kernels import kernel
+from eexsim.rise.laplace import Guide, Sites, eliminate
 from eexsim.rise.shapes import N_SHAPE
 
 # Round numbers that span SALT2, SALT3, Hsiao's template and TURTLS's smooth models, by family.
@@ -90,7 +90,7 @@ def draw_population(
     return population._replace(mean=mean, covariance=factor.T @ factor)
 
 
-@njit(cache=True, error_model="numpy", nogil=True, inline="always")
+@kernel(error_model="numpy", nogil=True, inline="always")
 def _join(
     sites: Sites,
     i: int,
@@ -112,7 +112,7 @@ def _join(
     return value
 
 
-@njit(cache=True, error_model="numpy", nogil=True)
+@kernel(error_model="numpy", nogil=True)
 def _integrate(sites: Sites, mean: np.ndarray, precision: np.ndarray) -> np.ndarray:
     found = np.empty(sites.constant.shape)
     matrix, slope = np.empty((N_SHAPE, N_SHAPE)), np.empty(N_SHAPE)
@@ -126,7 +126,7 @@ def _integrate(sites: Sites, mean: np.ndarray, precision: np.ndarray) -> np.ndar
     return found
 
 
-@njit(cache=True, error_model="numpy", nogil=True)
+@kernel(error_model="numpy", nogil=True)
 def draw_shapes(
     sites: Sites,
     members: np.ndarray,
@@ -149,7 +149,7 @@ def draw_shapes(
     return shapes
 
 
-@njit(cache=True, error_model="numpy", nogil=True)
+@kernel(error_model="numpy", nogil=True)
 def _inform_mean(
     sites: Sites, members: np.ndarray, components: np.ndarray, precision: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -20,7 +20,6 @@ from eexsim.rise.window import FLUX_SCATTER, QUIET_LEAD, Window, cut_window
 
 _SCATTERS = FLUX_SCATTER * 1.4 ** np.arange(-1.0, 7.0)
 _BRIGHT = 0.35  # of the peak: above it no excess disturbs the residuals
-_MARGIN = 2.0  # days by which a first guess of the explosion may be late
 
 
 class Prepared(NamedTuple):
@@ -46,9 +45,13 @@ def prepare(
     locations: Sequence[Location],
     samples: Sequence[str],
     limit_sigma: float,
+    margin: float = 2.0,
 ) -> list[Prepared]:
-    """The supernovae of one sample share what is learned of its noise."""
-    quiet_until = [place.tenth - QUIET_LEAD - _MARGIN for place in locations]
+    """The supernovae of one sample share what is learned of its noise.
+
+    The baseline ends `margin` days early, since a first guess of the explosion may be late.
+    """
+    quiet_until = [place.tenth - QUIET_LEAD - margin for place in locations]
     noise = measure_noise(visits, quiet_until, samples)
     return place_windows(visits, locations, noise, limit_sigma)
 

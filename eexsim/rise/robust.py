@@ -9,10 +9,11 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from numba import njit
+
+from eexsim.core.kernels import kernel
 
 
-@njit(cache=True, error_model="numpy", inline="always")
+@kernel(error_model="numpy", inline="always")
 def weigh(pull: float, core: float) -> tuple[float, float]:
     """Minus the log density of a pull, up to `log_normaliser`, and its least-squares weight."""
     if abs(pull) <= core:

@@ -24,7 +24,8 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from numba import njit
+
+from eexsim.core.kernels import kernel
 
 POWER_LAW, ROUNDED = 0, 1
 FAMILY_NAMES = ("power law", "rounded")
@@ -76,7 +77,7 @@ def time_of_peak(core: np.ndarray) -> np.ndarray:
     return core[..., T50] + np.exp(core[..., LATE])
 
 
-@njit(cache=True, error_model="numpy", inline="always")
+@kernel(error_model="numpy", inline="always")
 def set_band(family: int, p: np.ndarray, tilt: float, terms: np.ndarray, b: int) -> None:
     """Fill row `b` of `terms` for a band."""
     log_late = p[LATE] + p[LATE_TILT] * tilt
@@ -100,7 +101,7 @@ def set_band(family: int, p: np.ndarray, tilt: float, terms: np.ndarray, b: int)
     terms[b, _GAMMA_BY_FOOT] = by_foot / ratio
 
 
-@njit(cache=True, error_model="numpy", inline="always")
+@kernel(error_model="numpy", inline="always")
 def smooth_at(
     family: int, terms: np.ndarray, b: int, time: float
 ) -> tuple[float, float, float, float, float, float]:
@@ -139,7 +140,7 @@ def smooth_at(
     return flux, by_t50, by_early - by_y * y, -by_v * v - by_early, by_foot, by_q * q * kink
 
 
-@njit(cache=True, error_model="numpy", inline="always")
+@kernel(error_model="numpy", inline="always")
 def pulse_at(days: float, waxing: float, waning: float) -> tuple[float, float, float]:
     """A pulse of unit height, `days` after its top; its derivatives by that top and ln(width)."""
     width = waxing if days < 0 else waning
@@ -150,7 +151,7 @@ def pulse_at(days: float, waxing: float, waning: float) -> tuple[float, float, f
     return flux, flux * x / width, flux * x * x
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _smooth_rows(family: int, core: np.ndarray, tilt: np.ndarray, time: np.ndarray) -> np.ndarray:
     flux, terms = np.empty(len(time)), np.empty((1, N_BAND_TERMS))
     for i in range(len(time)):

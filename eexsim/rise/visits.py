@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from eexsim.core.kernels import kernel
 from eexsim.photometry.bands import get_band
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.rise.robust import median
@@ -67,6 +67,11 @@ class Visits:
         """Only the visits from one day to another."""
         rows = (days[0] <= self.day) & (self.day <= days[1])
         return replace(self, **{name: getattr(self, name)[rows] for name in _ROW_ARRAYS})
+
+    def observing(self, flux: np.ndarray, limit_sigma: float) -> Visits:
+        """The same visits with another `flux`. A limit that it exceeds becomes a detection."""
+        is_limit = self.is_limit & (flux <= limit_sigma * self.error)
+        return replace(self, flux=np.where(is_limit, 0.0, flux), is_limit=is_limit)
 
     @functools.cached_property
     def groups(self) -> list[Group]:
@@ -129,7 +134,7 @@ def collect_visits(curves: LightCurves, wavelengths: tuple[float, float]) -> lis
     return found
 
 
-@njit(cache=True)
+@kernel()
 def _average(
     group: np.ndarray, time: np.ndarray, flux: np.ndarray, error: np.ndarray, is_limit: np.ndarray
 ) -> tuple:

@@ -211,22 +211,29 @@ def _level_prior(
     return level / variance / precision, precision**-0.5
 
 
+def band_departures(
+    core: np.ndarray, wavelength: np.ndarray | float, day: np.ndarray
+) -> np.ndarray:
+    """(days, ways) by which one band's rise may depart from `core`'s, at one sigma."""
+    moved = np.vstack([core, core + np.eye(N_CORE)[list(_BAND_FREEDOM)] * 1e-4])
+    flux = smooth_flux(POWER_LAW, moved[:, None], wavelength, day)
+    return np.asarray((flux[1:] - flux[0]).T / 1e-4 * list(_BAND_FREEDOM.values()))
+
+
 def loosen_bands(window: Window, core: np.ndarray) -> Window:
     """Let each band's rise depart a little from the smooth fit `core`, and from its neighbours'.
 
     A sample learns how the bands differ beyond their tilt. One supernova alone must allow for it.
+    The new parameters come last, band by band in alphabetical order.
     """
     bands = np.unique(window.visits.bands, return_inverse=True)[1]
-    moved = core + np.eye(N_CORE)[list(_BAND_FREEDOM)] * 1e-4
-    here, *there = smooth_flux(
-        POWER_LAW, np.vstack([core, moved])[:, None], window.wavelength, window.day
-    )
-    widths = np.array(list(_BAND_FREEDOM.values())) * (bands.max() > 0)
-    first, size = N_CORE + len(window.start), len(widths) * (bands.max() + 1)
-    places = first + len(widths) * bands[window.channel, None] + np.arange(len(widths))
+    departures = band_departures(core, window.wavelength, window.day) * (bands.max() > 0)
+    ways = departures.shape[1]
+    first, size = N_CORE + len(window.start), ways * (bands.max() + 1)
+    places = first + ways * bands[window.channel, None] + np.arange(ways)
     return replace(
         window,
-        linear=np.hstack([window.linear, (there - here).T / 1e-4 * widths]),
+        linear=np.hstack([window.linear, departures]),
         linear_at=np.hstack([window.linear_at, places]),
         ties=np.vstack([window.ties, [(first + k, NO_PARAMETER, 0, 1) for k in range(size)]]),
         start=np.append(window.start, np.zeros(size)),

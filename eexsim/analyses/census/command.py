@@ -1,6 +1,5 @@
 """`eexsim census`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,6 +13,7 @@ from eexsim.cli.options import (
     Overwrite,
     Paths,
     Seed,
+    SettingsFile,
     configure,
     option,
 )
@@ -30,7 +30,7 @@ def census(
     z_max: Annotated[float | None, option("--z-max", "Z", "Leave out higher redshifts.")] = None,
     seed: Seed = None,
     jobs: Jobs = None,
-    settings: Annotated[Path | None, option("--settings", "FILE", "A TOML file.")] = None,
+    settings: SettingsFile = None,
     config: ConfigOption = "ztf",
     assignments: Assignments = None,
     overwrite: Overwrite = False,

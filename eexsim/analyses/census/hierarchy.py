@@ -18,7 +18,7 @@ from eexsim.analyses.census.shares import bins_above, draw_shares
 from eexsim.rise.bank import EDGES, N_FORMS, Bank, make_bank
 from eexsim.rise.correction import NO_CORRECTION, apply_correction, improve_correction
 from eexsim.rise.fitter import Fitter
-from eexsim.rise.kernel import Sites
+from eexsim.rise.laplace import Sites
 from eexsim.rise.population import (
     Population,
     default_population,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -75,13 +75,11 @@ class Injector:
         peak = window.location.amplitude * np.exp(own[N_CORE:][: len(visits.bands)])
         peak, wavelength = peak[visits.channel], visits.wavelength[visits.channel]
         extra = peak * excesses.at(k, visits.day - time_at_tenth(own), wavelength)
-        # A limit becomes a detection where the extra light lifts it over the threshold.
-        ceiling = self.effort.limit_sigma * visits.error
         hidden = peak * smooth_flux(fitter.family, own[:N_CORE], wavelength, visits.day)
-        hidden = np.minimum(hidden + visits.error * rng.standard_normal(len(peak)), ceiling)
+        hidden += visits.error * rng.standard_normal(len(peak))
+        hidden = np.minimum(hidden, self.effort.limit_sigma * visits.error)
         flux = np.where(visits.is_limit, hidden, visits.flux) + extra
-        is_limit = visits.is_limit & (flux <= ceiling)
-        return replace(visits, flux=np.where(is_limit, 0.0, flux), is_limit=is_limit)
+        return visits.observing(flux, self.effort.limit_sigma)
 
     def windows(
         self, hosts: np.ndarray, excesses: Excesses, rng: np.random.Generator

@@ -21,9 +21,8 @@ from eexsim.analyses.census.supernovae import describe_population, describe_supe
 from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.progress import progress_bar
 from eexsim.core.settings import SettingsLike
-from eexsim.data.sets import is_available
 from eexsim.detect.prepare import reddening
-from eexsim.models.load import load_grid
+from eexsim.models.load import best_grid, load_grid
 from eexsim.photometry.bands import band_checksums
 from eexsim.results import Job, Out
 from eexsim.rise.fitter import in_threads
@@ -75,9 +74,7 @@ def census(
     job = Job("census", out, overwrite, config=config, settings=chosen)
     sources = list(sources) if isinstance(sources, Iterator) else sources
     curves = job.read_sample(sources, catalog)
-    grid = chosen.grid
-    if grid == "auto":
-        grid = "turtls" if is_available("turtls") else "builtin"
+    grid = best_grid() if chosen.grid == "auto" else chosen.grid
     job.checksums |= {"grid": load_grid(grid).checksum, "bands": band_checksums(curves.bands)}
     with threadpool_limits(1), progress_bar("Census", _STEPS, progress) as advance:
         sample = select(

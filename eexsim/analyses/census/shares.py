@@ -9,8 +9,8 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from numba import njit
 
+from eexsim.core.kernels import kernel
 from eexsim.rise.bank import EDGES
 
 # The prior counts. Those above 5% sum to 0.6, near Jeffreys' 0.5 for a single fraction.
@@ -62,7 +62,7 @@ def share_above(shares: np.ndarray, heights: np.ndarray | float) -> np.ndarray:
     return np.asarray((shares[..., 1:] * np.clip(inside, 0, 1)).sum(axis=-1))
 
 
-@njit(cache=True, error_model="numpy", nogil=True)
+@kernel(error_model="numpy", nogil=True)
 def _walk(
     likelihood: np.ndarray,
     prior: np.ndarray,

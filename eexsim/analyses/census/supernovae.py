@@ -11,10 +11,9 @@ from eexsim.analyses.census.hierarchy import BANK, Learned
 from eexsim.analyses.census.injection import bayes_factor
 from eexsim.analyses.census.shares import bins_above
 from eexsim.core.cosmology import Cosmology
-from eexsim.photometry.dust import extinction_per_ebv
-from eexsim.photometry.lightcurves import flux_to_magnitude
+from eexsim.rise.brightness import rest_frame_peak
 from eexsim.rise.landmarks import find_landmarks, first_light
-from eexsim.rise.shapes import G_WAVE, HEIGHT, N_CORE, N_SHAPE, R_WAVE, peak_colour, time_of_peak
+from eexsim.rise.shapes import HEIGHT, N_CORE, N_SHAPE, time_of_peak
 
 _ODD_MAGNITUDES = 1.0  # from the sample's median peak, or 2.5 times its scatter if that is more
 _POPULATION_DRAWS, _MEMBERS_A_DRAW = 20, 150
@@ -55,10 +54,15 @@ def describe_supernovae(
     core = fitter.core(parameters)
     marks = find_landmarks(fitter.family, core, learned.state.correction)
     days = {"t_first": first_light(core, marks.first_light, 0.02), "t_peak": time_of_peak(core)}
-    peaks = np.array([_peak(learned, parameters, i, mwebv[i]) for i in range(len(fitter))])
+    peaks = np.array(
+        [
+            rest_frame_peak(window, fitter.own(parameters, i), mwebv[i], cosmology)
+            for i, window in enumerate(fitter.windows)
+        ]
+    )
     z = np.array([window.visits.z for window in fitter.windows])
     origin = np.array([window.visits.origin for window in fitter.windows])
-    magnitude = peaks[:, 0] + 2.5 * np.log10(1 + z) - cosmology.distance_modulus(z)
+    magnitude = peaks[:, 0]
     oddness = np.mean([own.oddness for own in families], axis=0)
     likelihood = np.mean([own.likelihood for own in families], axis=0)
     return pd.DataFrame(
@@ -77,27 +81,6 @@ def describe_supernovae(
             "odd_peak": (oddness > 0.5) | _is_far(magnitude, z),
         }
     )
-
-
-def _peak(learned: Learned, parameters: np.ndarray, i: int, mwebv: float) -> tuple[float, float]:
-    """Rest-frame g and g - r at the peak, free of Milky Way dust; NaN where no band is near."""
-    window = learned.fitter.windows[i]
-    visits = window.visits
-    seen = np.isin(np.arange(len(visits.bands)), window.channel[window.smooth > 0.5])
-    flux = window.location.amplitude * np.exp(
-        learned.fitter.own(parameters, i)[N_CORE:][: len(seen)]
-    )
-    dust = mwebv * extinction_per_ebv(visits.wavelength * (1 + visits.z))
-    as_g = flux_to_magnitude(flux / np.exp(peak_colour(visits.wavelength))) - dust
-    usable = np.flatnonzero(seen & visits.calibrated)
-    if not len(usable):
-        return np.nan, np.nan
-    usable = usable[np.argsort(visits.wavelength[usable])]
-    wave = visits.wavelength[usable]
-    g, r = np.interp([G_WAVE, R_WAVE], wave, as_g[usable])
-    spanned = wave[0] < G_WAVE + 500 and wave[-1] > R_WAVE - 700
-    usual = 2.5 / np.log(10) * float(peak_colour(np.array(R_WAVE)))
-    return g, g - r + usual if spanned else np.nan
 
 
 def _is_far(magnitude: np.ndarray, z: np.ndarray) -> np.ndarray:

@@ -15,8 +15,8 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
+from eexsim.core.kernels import kernel
 from eexsim.rise.bank import Bank
 from eexsim.rise.robust import weigh
 from eexsim.rise.shapes import (
@@ -47,7 +47,6 @@ from eexsim.rise.window import NO_PARAMETER, Batch
 
 # Without reference counts, which would cost more than the arithmetic in calls this short.
 _NO_ALLOCATION: dict[str, Any] = {
-    "cache": True,
     "error_model": "numpy",
     "nogil": True,
     "_nrt": False,
@@ -116,7 +115,7 @@ def make_space(batch: Batch) -> Space:
     )
 
 
-@njit(**_NO_ALLOCATION)
+@kernel(**_NO_ALLOCATION)
 def linearise(batch: Batch, i: int, family: int, p: np.ndarray, space: Space) -> float:
     """Minus the log likelihood with the ties; its derivatives go into `space`."""
     matrix, slope, row, terms, scale = (
@@ -209,7 +208,7 @@ def linearise(batch: Batch, i: int, family: int, p: np.ndarray, space: Space) ->
     return cost
 
 
-@njit(**_NO_ALLOCATION)
+@kernel(**_NO_ALLOCATION)
 def eliminate(matrix: np.ndarray, slope: np.ndarray, size: int, keep: int) -> tuple[float, float]:
     """Integrate a Gaussian over its parameters from `keep` up to `size`, in place.
 
@@ -231,7 +230,7 @@ def eliminate(matrix: np.ndarray, slope: np.ndarray, size: int, keep: int) -> tu
     return gain, 0.5 * (volume + math.log(product))
 
 
-@njit(**_NO_ALLOCATION)
+@kernel(**_NO_ALLOCATION)
 def climb(
     batch: Batch,
     i: int,
@@ -305,7 +304,7 @@ def climb(
     return constant, evidence
 
 
-@njit(**_NO_ALLOCATION)
+@kernel(**_NO_ALLOCATION)
 def settle(
     batch: Batch,
     guide: Guide,
@@ -314,15 +313,16 @@ def settle(
     parameters: np.ndarray,
     evidence: np.ndarray,
     space: Space,
+    climbs: int,
 ) -> None:
-    """Fit one component for each supernova to its end, in place in the flat `parameters`."""
+    """Fit one component for each supernova, in place in the flat `parameters`."""
     for i in range(len(components)):
         p = parameters[batch.parameters_at[i] : batch.parameters_at[i + 1]]
-        for _ in range(3):
+        for _ in range(climbs):
             evidence[i] = climb(batch, i, guide, bank, components[i], p, space, 0.01)[1]
 
 
-@njit(**_NO_ALLOCATION)
+@kernel(**_NO_ALLOCATION)
 def scan(
     batch: Batch,
     guide: Guide,

@@ -1,0 +1,1 @@
+"""Physical models of an excess, fitted on top of the smooth rise and compared."""

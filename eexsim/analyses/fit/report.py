@@ -1,0 +1,88 @@
+"""The report of `fit`: the verdict, the light curve, and then the measurements."""
+
+from __future__ import annotations
+
+from eexsim.analyses.fit import figures, wording
+from eexsim.analyses.fit.result import Fits
+from eexsim.analyses.fit.single import EXCESS, SMOOTH, Supernova
+from eexsim.report.page import Page
+
+_MOST_DRAWN = 12
+_COLUMNS = {
+    "name": "Name",
+    "z": "Redshift",
+    "status": "Status",
+    "verdict": "Verdict",
+    "false_alarm": "False alarm",
+    "height": "Height",
+    "height_limit": "Excluded above",
+    "t_first": "First light (MJD)",
+    "rise_time": "Rise (d)",
+    "index": "Index",
+}
+_FORMATS = dict.fromkeys(("False alarm", "Height", "Excluded above"), ".1%") | {
+    "Rise (d)": ".1f",
+    "Index": ".1f",
+}
+
+
+def fits_page(fits: Fits) -> Page:
+    """Of many supernovae, the excesses are drawn, and then the nearest misses."""
+    if len(fits.table) == 1:
+        page = Page(f"The first days of {fits.supernovae[0].name}")
+        _add_supernova(page, fits.supernovae[0], fits.grid, detailed=True)
+    else:
+        page = Page("The first days of each supernova")
+        page.answer(wording.tally(fits.table))
+        page.table(fits.table[list(_COLUMNS)].rename(columns=_COLUMNS), formats=_FORMATS)
+        ranked = sorted(
+            fits.supernovae, key=lambda own: (own.verdict != EXCESS, own.calibration.false_alarm)
+        )
+        if len(ranked) > _MOST_DRAWN:
+            page.text(
+                f"The {_MOST_DRAWN} likeliest to have an excess follow. To see another, fit it."
+            )
+        for own in ranked[:_MOST_DRAWN]:
+            page.section(own.name)
+            _add_supernova(page, own, fits.grid, detailed=len(ranked) <= 3 or bool(own.causes))
+    if fits.warnings:
+        page.section("Notes on the input")
+        page.warnings(fits.warnings)
+    return page
+
+
+def _add_supernova(page: Page, own: Supernova, grid: str, detailed: bool) -> None:
+    page.answer(f"{wording.answer(own)} {wording.explanation(own)}")
+    page.figure(
+        figures.lightcurve_figure(own),
+        own.name,
+        "Each point is a visit, with its fitted baseline removed; open triangles are upper limits. "
+        "Residuals are over errors that include the closed form's own.",
+    )
+    found = own.calibration
+    page.table(
+        wording.measurement_table(own),
+        f"{found.n_alarms} of {found.n_trials} smooth rises, injected at the same epochs and in the "
+        "same noise, looked as much like an excess. Luminosity and energy span 3200 to 8600 A.",
+    )
+    if not detailed:
+        return
+    if own.verdict == SMOOTH and own.limits is not None:
+        caption = "Kasen's shock on top of the smooth rise, with its discrepancy."
+        page.figure(figures.limits_figure(own.limits), f"{own.name}_limits", caption)
+    if own.causes:
+        page.subsection("What made it")
+        caption = f"Against a smooth rise. Shells, clumps and mixing are emulated from {grid}."
+        page.table(wording.model_table(own.causes), caption)
+        caption = "Each model has its own smooth rise, so it need not pass through the points."
+        page.figure(figures.causes_figure(own), f"{own.name}_models", caption)
+    shown = [
+        "t_first",
+        "rise_time",
+        *(["height", "duration"] if own.verdict == EXCESS else ["index"]),
+    ]
+    page.subsection("Posteriors")
+    page.figure(figures.corner_figure(own.draws[shown]), f"{own.name}_corner", "The measurements.")
+    for cause in [cause for cause in own.causes if cause.fits] or own.causes[:1]:
+        caption = f"The parameters of {wording.MODEL_TITLES[cause.model]}."
+        page.figure(figures.corner_figure(cause.draws), f"{own.name}_{cause.model}", caption)

@@ -1,0 +1,43 @@
+"""How luminous a fitted supernova is."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from eexsim.core.cosmology import Cosmology
+from eexsim.photometry.dust import extinction_per_ebv
+from eexsim.photometry.lightcurves import flux_to_magnitude
+from eexsim.rise.shapes import G_WAVE, N_CORE, R_WAVE, peak_colour
+from eexsim.rise.window import Window
+
+
+def peak_fluxes(window: Window, parameters: np.ndarray) -> np.ndarray:
+    """Each channel's smooth peak, as observed."""
+    log_factor = parameters[N_CORE : N_CORE + len(window.visits.bands)]
+    return np.asarray(window.location.amplitude * np.exp(log_factor))
+
+
+def to_ten_parsecs(window: Window, mwebv: float, cosmology: Cosmology) -> np.ndarray:
+    """The factor from each channel's observed flux to that at 10 pc, without Milky Way dust."""
+    z = window.visits.z
+    dust = mwebv * extinction_per_ebv(window.visits.wavelength * (1 + z))
+    return np.asarray(10 ** (0.4 * (cosmology.distance_modulus(z) + dust)) / (1 + z))
+
+
+def rest_frame_peak(
+    window: Window, parameters: np.ndarray, mwebv: float, cosmology: Cosmology
+) -> tuple[float, float]:
+    """The absolute g magnitude and g - r at the peak; NaN where calibrated bands do not tell."""
+    visits = window.visits
+    flux = peak_fluxes(window, parameters) * to_ten_parsecs(window, mwebv, cosmology)
+    as_g = flux_to_magnitude(flux / np.exp(peak_colour(visits.wavelength)))
+    seen = np.isin(np.arange(len(flux)), window.channel[window.smooth > 0.5])
+    usable = np.flatnonzero(seen & visits.calibrated & (visits.wavelength > 3200))
+    if not len(usable):
+        return np.nan, np.nan
+    usable = usable[np.argsort(visits.wavelength[usable])]
+    wave = visits.wavelength[usable]
+    g, r = np.interp([G_WAVE, R_WAVE], wave, as_g[usable])
+    spanned = wave[0] < G_WAVE + 500 and wave[-1] > R_WAVE - 700
+    usual = 2.5 / np.log(10) * float(peak_colour(np.array(R_WAVE)))
+    return g, g - r + usual if spanned else np.nan
