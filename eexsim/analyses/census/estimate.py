@@ -20,7 +20,7 @@ QUANTILES["upper95"] = 0.95
 HEIGHTS = np.unique([*THRESHOLDS, *np.round(np.geomspace(0.015, 0.4, 22), 4)])
 # A measured height depends on the excess's unknown shape by this share of itself, and on the smooth
 # rise's by this share of the peak.
-_HEIGHT_BLUR, _HEIGHT_FLOOR = 0.13, 0.005
+_HEIGHT_BLUR, _HEIGHT_FLOOR = 0.2, 0.005
 _DRAWS = 8000
 _WIDEST = 0.35  # the 95% interval of a constrained R_x; the prior's is 0.85 or more
 _MOST_SWAY = 0.04  # by which the prior or the smooth family may always move one

@@ -38,6 +38,11 @@ class Weighed(NamedTuple):
         return np.asarray(self.log_evidence + np.append(0.0, np.log(weight / weight.sum())))
 
     @property
+    def best_pulse(self) -> int:
+        """The first supernova's likeliest component with a pulse."""
+        return 1 + int(self.log_posterior[0, 1:].argmax())
+
+    @property
     def log_bayes_factor(self) -> np.ndarray:
         """For an excess of any height, against none."""
         pulsed = logsumexp(self.log_posterior[:, 1:], axis=1)

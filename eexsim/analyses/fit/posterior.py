@@ -76,7 +76,7 @@ def best_fit(
     weighed: Weighed, reference: np.ndarray, pulsed: bool, mwebv: float, cosmology: Cosmology
 ) -> BestFit:
     """`weighed` holds one supernova's fits in the power-law family."""
-    component = 1 + weighed.log_posterior[0, 1:].argmax() if pulsed else 0
+    component = weighed.best_pulse if pulsed else 0
     fitter, window = weighed.fitter, weighed.fitter.windows[0]
     population = default_population(POWER_LAW)
     parameters = fitter.solve(population, weighed.bank, weighed.sites, np.array([component]))

@@ -39,9 +39,7 @@ def fits_page(fits: Fits) -> Page:
             fits.supernovae, key=lambda own: (own.verdict != EXCESS, own.calibration.false_alarm)
         )
         if len(ranked) > _MOST_DRAWN:
-            page.text(
-                f"The {_MOST_DRAWN} likeliest to have an excess follow. To see another, fit it."
-            )
+            page.text(f"The {_MOST_DRAWN} likeliest excesses follow. To see another, fit it alone.")
         for own in ranked[:_MOST_DRAWN]:
             page.section(own.name)
             _add_supernova(page, own, fits.grid, detailed=len(ranked) <= 3 or bool(own.causes))

@@ -16,7 +16,7 @@ from eexsim.analyses.fit.causes.compare import (
     least_excluded,
     separation_limits,
 )
-from eexsim.analyses.fit.evidence import FINE, lone_window, weigh
+from eexsim.analyses.fit.evidence import FINE, Weighed, lone_window, weigh
 from eexsim.analyses.fit.false_alarms import Verdict, calibrate
 from eexsim.analyses.fit.posterior import BestFit, best_fit, draw_measurements, height_limit
 from eexsim.analyses.fit.settings import FitSettings
@@ -96,6 +96,11 @@ def prepare_alone(visits: Visits, limit_sigma: float) -> Prepared | None:
     return prepared if lit.sum() >= 3 else None
 
 
+def _weigh_families(prepared: Prepared, limit_sigma: float) -> list[Weighed]:
+    window = lone_window(prepared)
+    return [weigh([window], family, FINE, limit_sigma) for family in (POWER_LAW, ROUNDED)]
+
+
 def fit_one(
     task: Task, settings: FitSettings, limit_sigma: float, cosmology: Cosmology, threads: int = 1
 ) -> Supernova | None:
@@ -105,10 +110,13 @@ def fit_one(
         return None
     rng = np.random.default_rng([settings.seed, zlib.crc32(task.name.encode())])
     found = calibrate(prepared, settings.grid, settings.trials, limit_sigma, rng, threads)
-    families = [weigh([lone_window(prepared)], f, FINE, limit_sigma) for f in (POWER_LAW, ROUNDED)]
+    families = _weigh_families(prepared, limit_sigma)
     limit, verdict = height_limit(families), UNDECIDED
     if found.false_alarm <= MOST_FALSE_ALARM and found.log_bayes_factor >= LEAST_LOG_BAYES_FACTOR:
         verdict = EXCESS
+        # The first fit bent its smooth rise towards the excess; the bands depart from the new one.
+        prepared = prepared._replace(core=families[0].sites.mode[0, families[0].best_pulse])
+        families = _weigh_families(prepared, limit_sigma)
     elif limit <= SMOOTH_BELOW and (found.false_alarm > _HINT or found.log_bayes_factor < 0):
         verdict = SMOOTH
     best = best_fit(families[0], prepared.core, verdict == EXCESS, task.mwebv, cosmology)
