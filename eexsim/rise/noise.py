@@ -97,8 +97,10 @@ def _unit(owner: int, visits: Visits, channels: np.ndarray, until: float) -> _Un
 
 def _learn(log_likelihood: np.ndarray, continuous: bool) -> tuple[float, np.ndarray]:
     """The best core, and each unit's posterior under the distribution that fits them all."""
-    # From the ground most baselines hold still. Those of TESS and Kepler seldom do.
-    walks = np.geomspace(1, 4 if continuous else 0.002, len(_WALKS))
+    # From the ground most baselines hold still. From space they gain about an error^2 a day.
+    walks = np.geomspace(1, 0.002, len(_WALKS))
+    if continuous:
+        walks = np.exp(-0.5 * (np.log(_WALKS + 0.001) / 1.3) ** 2) + 1e-4
     default = np.outer(np.exp(-0.5 * (np.log(_SCALES / 1.1) / 0.3) ** 2), walks)
     default /= default.sum()
     best = -np.inf, 0.0, default
