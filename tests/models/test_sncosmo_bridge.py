@@ -15,7 +15,7 @@ from eexsim.models.sncosmo_bridge import (
     salt_source,
     to_bandpass,
 )
-from eexsim.photometry.bands import get_band
+from eexsim.photometry.bands import get_band, standard_blue
 
 BANDS = ("ztfg", "ztfr", "ztfi")
 PHASE, WAVE = np.array([-18.0, -15, -14, -5, 0, 20, 60]), np.linspace(3000, 9000, 13)
@@ -36,7 +36,8 @@ def test_salt_agrees_with_sncosmo(name):
             ours = salt.flux(mjd=days, bands=BANDS, **epochs, **values)
             theirs = model.bandflux(to_bandpass(band), days, zp=23.9, zpsys="ab")
             assert np.abs(ours - theirs).max() < 0.005 * theirs.max()
-        peak = model.source.bandmag(to_bandpass("bessellb"), "ab", 0)
+        blue = standard_blue()
+        peak = model.source.bandmag(sncosmo.Bandpass(blue.wave, blue.response), "ab", 0)
         assert salt.peak_magnitude(1e-3, x1, c)[0] == pytest.approx(peak, abs=0.005)
 
 

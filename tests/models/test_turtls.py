@@ -12,7 +12,7 @@ from eexsim.models.sed import band_weights, rebin_spectra
 from eexsim.models.shock import shock_seds, viewing_factor
 from eexsim.models.turtls import build_turtls
 from eexsim.models.turtls_files import read_magnitudes, read_spectra
-from eexsim.photometry.bands import get_band
+from eexsim.photometry.bands import bundled_band, get_band
 from eexsim.photometry.lightcurves import flux_to_magnitude
 
 SHELL = "Helium_shell_detonations/Standard_distribution/{}/WD1.00_He0.04_BF0.50_BP52fe.dat"
@@ -34,7 +34,7 @@ def test_every_model_returns_its_magnitudes(grid, real_data):
         time, bands, values = read_magnitudes(real_data("turtls") / file.path)
         for name, expected in zip(bands, values.T, strict=True):
             if name not in fluxes:
-                fluxes[name] = grid.seds.band_flux(get_band(name))
+                fluxes[name] = grid.seds.band_flux(bundled_band(name))
             ours = flux_to_magnitude(np.interp(time, grid.seds.phase, fluxes[name][row]))
             worst = max(worst, np.abs(ours - expected)[expected < -12].max())
     assert 0 < worst < 0.01
