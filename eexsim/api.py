@@ -11,12 +11,14 @@ from eexsim.analyses.campaigns.result import open_campaign
 from eexsim.analyses.campaigns.simulate import simulate
 from eexsim.analyses.census.job import census
 from eexsim.analyses.census.result import Census
+from eexsim.analyses.census.settings import CensusSettings
 from eexsim.analyses.demo.job import demo
 from eexsim.analyses.demo.report import Demo
 from eexsim.analyses.diversity.subtypes import job as subtypes
 from eexsim.analyses.diversity.templates import job as template
 from eexsim.analyses.fit.job import fit
 from eexsim.analyses.fit.result import Fits
+from eexsim.analyses.fit.settings import FitSettings
 from eexsim.analyses.forecast.job import forecast
 from eexsim.analyses.forecast.result import Forecast
 from eexsim.analyses.forecast.settings import ForecastSettings
@@ -51,11 +53,13 @@ __all__ = [
     "BaselineSettings",
     "Campaign",
     "Census",
+    "CensusSettings",
     "Config",
     "Demo",
     "Detections",
     "EexsimError",
     "EexsimWarning",
+    "FitSettings",
     "Fits",
     "Forecast",
     "ForecastSettings",

@@ -16,6 +16,7 @@ from eexsim.rise.robust import median
 
 LONGEST_VISIT = 0.35  # days: a night from the ground, and three visits a day from space
 _ROW_ARRAYS = ("day", "flux", "error", "is_limit", "channel", "group")
+_LOOSE_ZERO_POINT = ("tess", "kepler")  # crowded pixels: peaks scatter by over half a magnitude
 _STRAY = 4.0  # sigma from the median of three or more exposures
 
 
@@ -90,7 +91,7 @@ def collect_visits(curves: LightCurves, wavelengths: tuple[float, float]) -> lis
     """Each supernova's visits in the bands within rest-frame `wavelengths`; None without any."""
     wave = np.array([get_band(name).wave_eff for name in curves.bands])
     redshifts = curves.meta["z"].to_numpy(dtype=float, na_value=np.nan)
-    calibrated = curves.calibrated
+    calibrated = curves.calibrated & ~np.isin(curves.bands, _LOOSE_ZERO_POINT)[curves.band]
     found: list[Visits | None] = []
     for i, z in enumerate(redshifts):
         rows = np.arange(curves.offsets[i], curves.offsets[i + 1])

@@ -112,6 +112,7 @@ def learn(
         state, earlier = learned.state, learned.shares
         if remaining:
             state = _refit_correction(learned, rng)
+            del learned, sites  # most of the memory, and the next round makes its own
         effort.advance(1)
     return learned
 

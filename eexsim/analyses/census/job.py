@@ -118,7 +118,7 @@ def _measure(
     likelihood = np.mean([own.likelihood for own in families], axis=0)
     supernovae = describe_supernovae(families, mwebv, config.cosmology)
     injector = Injector(sample.prepared, first, effort)
-    calibration = calibrate(injector, model_excesses(grid), settings.injections, rng)
+    calibration = calibrate(injector, model_excesses(load_grid(grid)), settings.injections, rng)
     stack, scatter = checks.stack_residuals(first, rng)
     outcomes = [
         checks.convergence(families),

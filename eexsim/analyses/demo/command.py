@@ -24,11 +24,19 @@ def demo(
     seed: Seed = None,
     jobs: Jobs = None,
     overwrite: Overwrite = False,
+    census: Annotated[
+        bool, typer.Option("--census", help="Use the census, in place of a campaign.")
+    ] = False,
 ) -> None:
     """Recover a known excess fraction, in about a minute.
 
     The supernovae are injected into the real ZTF log.
     """
+    if census:
+        from eexsim.analyses.demo.census import demo_census
+
+        print(demo_census(out, n, seed or 0, jobs, overwrite))
+        return
     from eexsim.analyses.demo.job import demo
     from eexsim.data.sets import is_available
 

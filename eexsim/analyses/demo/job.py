@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import pandas as pd
 
 from eexsim.analyses.campaigns.job import run
 from eexsim.analyses.campaigns.report import summarise_campaign, write_campaign_report
-from eexsim.analyses.demo import INJECTIONS
+from eexsim.analyses.demo import INJECTIONS, TRUE_FRACTION, demo_folder
 from eexsim.analyses.demo.report import Demo
 from eexsim.analyses.rate.inputs import describe_campaign, read_injections
 from eexsim.analyses.rate.job import within_campaign
@@ -28,16 +27,6 @@ from eexsim.infer.comparison import Counts
 from eexsim.infer.excess_fraction import infer_rate
 from eexsim.infer.settings import RateSettings
 from eexsim.results import Job
-
-TRUE_FRACTION = 0.3
-
-_FOLDER = "eexsim-demo"
-
-
-def unused_folder() -> Path:
-    """`eexsim-demo`, or `eexsim-demo-2` and so on if that exists."""
-    names = itertools.chain([_FOLDER], (f"{_FOLDER}-{n}" for n in itertools.count(2)))
-    return next(Path(name) for name in names if not Path(name).exists())
 
 
 def demo(
@@ -66,7 +55,7 @@ def demo(
     """
     preset = "ztf" if is_available("turtls") else "ztf-builtin"
     config = load_config(preset, {"n": n, "seed": seed})
-    folder = Path(out or (_FOLDER if overwrite else unused_folder()))
+    folder = demo_folder(out, overwrite)
     check_folder(folder, COMMAND, overwrite)
     check_folder(folder / "mock", "detect", overwrite, writes=["detections.csv"])
     campaign = run(config, folder, jobs, overwrite=overwrite, progress=progress)

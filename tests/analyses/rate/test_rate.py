@@ -67,8 +67,8 @@ def test_a_second_demo_overwrites_nothing(demo, cli, tmp_path, monkeypatch):
     outcome = cli("demo", "--out", demo.folder)
     assert outcome.code == 2 and "--overwrite" in outcome.err
     monkeypatch.chdir(tmp_path)
-    demo_workflow.unused_folder().mkdir()
-    assert demo_workflow.unused_folder().name == "eexsim-demo-2"
+    demo_workflow.demo_folder(None, False).mkdir()
+    assert demo_workflow.demo_folder(None, False).name == "eexsim-demo-2"
 
 
 def test_the_summary_agrees_with_the_table(demo):

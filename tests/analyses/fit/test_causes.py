@@ -1,0 +1,78 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from made_up import PEAK, Z, salt_supernova
+from scipy.stats import multivariate_normal
+
+from eexsim import api
+from eexsim.analyses.fit.causes.emulator import Emulator
+from eexsim.analyses.fit.causes.flashes import AGES, emulated_rows, extra_light
+from eexsim.analyses.fit.causes.sampler import sample
+from eexsim.analyses.fit.wording import explanation
+from eexsim.core.cosmology import Cosmology
+from eexsim.models.load import load_counterparts
+from eexsim.models.sed import SedCube
+from eexsim.models.shock import shock_seds, viewing_factor
+from eexsim.photometry.bands import get_band
+
+pytestmark = pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
+
+
+def test_the_sampler_gives_a_gaussian_s_posterior_and_evidence():
+    centre, covariance = np.array([1.0, -0.5, 0.3]), 0.01 * (np.eye(3) + 0.9)
+    found = sample(multivariate_normal(centre, covariance).logpdf, 3, 400, np.random.default_rng(0))
+    posterior = np.linalg.inv(np.linalg.inv(covariance) + np.eye(3))
+    assert found.log_evidence == pytest.approx(
+        multivariate_normal(centre, covariance + np.eye(3)).logpdf(0), abs=0.3
+    )
+    assert found.points.mean(axis=0) == pytest.approx(
+        posterior @ np.linalg.solve(covariance, centre), abs=0.02
+    )
+    assert np.cov(found.points.T) == pytest.approx(posterior, abs=0.003)
+
+
+@pytest.mark.parametrize("name", ["builtin", "turtls"])
+def test_the_emulator_predicts_shells_that_it_was_not_given(real_data, name):
+    if name == "turtls":
+        real_data(name)
+    grid = api.load_grid(name)
+    rows = emulated_rows(grid, "double_detonation")
+    light = extra_light(grid, load_counterparts(name), rows, ["ztfg"], 0.0)[:, 0, AGES <= 5]
+    table, errors = grid.table.iloc[rows], []
+    for k in range(0, len(rows), 4):
+        rest, columns = np.arange(len(rows)) != k, ("shell_mass", "burnt_fraction", "core_mass")
+        emulator = Emulator(table[rest], columns, "shell_product", np.sqrt(light[rest]))
+        errors.append(
+            np.abs(emulator.at(table.iloc[[k]])[0] ** 2 - light[k]).max() / light[k].max()
+        )
+    assert np.median(errors) < 0.25
+
+
+def test_a_companion_is_recovered_and_mixing_does_not_fit(tmp_path):
+    bands, explosion = ("bessellu", "ztfg", "ztfr"), PEAK - 19.5
+    curves = salt_supernova(days=np.arange(-40, 20, 0.5), bands=bands, model="salt3", sky=1.0)
+    phase = np.arange(0, 12, 0.05)
+    shock = SedCube(
+        phase, shock_seds(phase, 8e12, 1.0) * viewing_factor(30), np.array([[1e3, 2e4]])
+    )
+    age, flux = (curves.mjd - explosion) / (1 + Z), curves.flux.copy()
+    for b, band in enumerate(curves.bands):
+        light = shock.band_flux(get_band(band), Z)[0] * 10 ** (
+            -0.4 * Cosmology().distance_modulus(Z)
+        )
+        flux[curves.band == b] += np.interp(age[curves.band == b], phase, light, right=0)
+    found = api.fit(replace(curves, flux=flux), tmp_path, settings={"grid": "builtin"}, jobs=1)
+
+    own, models = found["sn"], found.models.set_index(["model", "parameter"])
+    low, high = (
+        next(c for c in own.causes if c.model == "companion")
+        .draws["separation"]
+        .quantile([0.02, 0.98])
+    )
+    assert low < 8e12 < high < 30 * low
+    assert models.loc[("companion", "t_explosion"), "median"] == pytest.approx(explosion, abs=0.4)
+    assert models.loc["companion", "fits"].all() and not models.loc["nickel", "fits"].any()
+    assert "companion" in explanation(own) and (tmp_path / "figures/sn_companion.pdf").exists()
+    hopeless = replace(own, causes=[cause._replace(misfit=5.0) for cause in own.causes])
+    assert explanation(hopeless).startswith("None of the models fits")
