@@ -34,7 +34,7 @@ def baseline(rng, scale, walk, n=120):
 def test_each_sample_has_its_own_noise_and_lends_it_to_those_without_a_baseline():
     rng = np.random.default_rng(1)
     visits = [baseline(rng, *kind) for kind in [(1, 0)] * 10 + [(2, 0.3)] * 10]
-    until = ([1e3] * 9 + [-1]) * 2
+    until = ([130] * 9 + [-1]) * 2
     noise = measure_noise(visits, until, ["still"] * 10 + ["wandering"] * 10)
     scale, walk = np.transpose([(own.scale[0], own.walk[0]) for own in noise])
     assert scale == pytest.approx([1] * 10 + [2] * 10, rel=0.2)

@@ -42,7 +42,7 @@ def test_first_light_and_index_of_a_power_law(index):
     )
     fits = fit_noise_free(DAYS, np.array([[curve, curve]]), pulses=False)
     marks = find_landmarks(shapes.POWER_LAW, fits.core)
-    assert marks.first_light[0] == pytest.approx(1.5, abs=0.7)
+    assert marks.first_light[0] == pytest.approx(1.5, abs=0.4 * index)
     assert marks.alpha[0] == pytest.approx(index, rel=0.25)
 
 

@@ -64,7 +64,7 @@ def _circumstellar(grid: ModelGrid, rng: np.random.Generator) -> Excesses:
     """Cooling envelopes around those of the grid's smooth models that are not well mixed."""
     smooth = np.flatnonzero((grid.table["family"] == "nickel") & (grid.table["nickel_scale"] > 9))
     seds = grid.take(rng.choice(smooth, _MODELS_A_FAMILY)).seds
-    mass, radius = (np.exp(rng.uniform(*np.log(span), len(seds))) for span in _ENVELOPES)
+    mass, radius = (low * (high / low) ** rng.random(len(seds)) for low, high in _ENVELOPES)
     flash = replace(seds, flux=blackbody(*envelope_light(seds.phase, mass, radius)))
     return _above_smooth(seds.phase, band_fluxes(seds) + band_fluxes(flash))
 

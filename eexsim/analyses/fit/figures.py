@@ -31,7 +31,7 @@ def _first_day(own: Supernova) -> float:
 def lightcurve_figure(own: Supernova) -> Figure:
     """The whole rise and the first days in magnitudes; the first days in flux, with residuals."""
     figure = Figure(figsize=(11, 7.6), layout="constrained")
-    layout = [["whole", "flux"], ["early", "flux"], ["early", "pull"]]
+    layout: Any = [["whole", "flux"], ["early", "flux"], ["early", "pull"]]
     panels = figure.subplot_mosaic(layout, height_ratios=[3, 1.6, 1.4])
     best, first = own.best, _first_day(own)
     window, visits = best.window, best.window.visits

@@ -127,7 +127,7 @@ def _draw_cores(weighed: Weighed, pulsed: bool, n: int, rng: np.random.Generator
     fitter, population = weighed.fitter, default_population(weighed.fitter.family)
     log_posterior = np.where(pulsed & (weighed.bank.bin == 0), -np.inf, weighed.log_posterior[0])
     counts, cores = rng.multinomial(n, softmax(log_posterior)), []
-    for c in np.flatnonzero(counts):
+    for c in np.flatnonzero(counts).tolist():
         mode = fitter.solve(population, weighed.bank, weighed.sites, np.array([c]))
         covariance = fitter.covariance(0, population, weighed.bank, c, mode)[:N_CORE, :N_CORE]
         cores.append(

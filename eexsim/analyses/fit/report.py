@@ -54,7 +54,7 @@ def _add_supernova(page: Page, own: Supernova, grid: str, detailed: bool) -> Non
     page.figure(
         figures.lightcurve_figure(own),
         own.name,
-        "Each point is a visit, with its fitted baseline removed; open triangles are upper limits. "
+        "Each point is a visit, less its fitted baseline; open triangles are upper limits. "
         "Residuals are over errors that include the closed form's own.",
     )
     found = own.calibration

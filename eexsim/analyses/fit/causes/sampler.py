@@ -51,7 +51,8 @@ def sample(
             )
             if heat == 1 and move >= _MOVES and move % 2:
                 kept.append((points, values))
-    return Sampled(*(np.concatenate(part) for part in zip(*kept, strict=True)), float(log_evidence))
+    points, values = (np.concatenate(part) for part in zip(*kept, strict=True))
+    return Sampled(points, values, float(log_evidence))
 
 
 def _next_step(values: np.ndarray, most: float, wanted: float) -> float:
