@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from eexsim.analyses.search import MAX_FIGURES, statistics
+from eexsim.analyses.search.unfitted import obstacles_to_fit
 from eexsim.analyses.search.warnings import sample_warnings
 from eexsim.config import Config, ConfigLike, load_config
-from eexsim.core.errors import EexsimError
+from eexsim.core.errors import EexsimError, first_few
 from eexsim.core.notebook import bullet_list
 from eexsim.detect.pipeline import Analysis, Explanation, Pipeline
 from eexsim.detect.table import is_flagged
@@ -146,6 +147,8 @@ def search(lightcurves: LightCurves, pipeline: Pipeline, config: Config) -> Dete
     analysis = pipeline.analyse(lightcurves, diagnostics=True)
     extra = lightcurves.meta.drop(columns=analysis.table.columns, errors="ignore")
     table = pd.concat([analysis.table, extra], axis=1)
+    obstacles = pd.Series(obstacles_to_fit(analysis), table.index)
+    table["problem"] = table["problem"].mask(obstacles != "", obstacles)
     z_max = config.population.z_max
     return Detections(
         table=table,
@@ -164,6 +167,11 @@ def search(lightcurves: LightCurves, pipeline: Pipeline, config: Config) -> Dete
             *lightcurves.warnings,
             *pipeline.warnings,
             *sample_warnings(lightcurves, analysis),
+            *(
+                f"No SALT fit ({first_few(names)}). {text}"
+                for text, names in table["name"].groupby(obstacles)
+                if text
+            ),
         ),
         analysis=analysis,
     )

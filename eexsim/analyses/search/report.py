@@ -25,7 +25,8 @@ _LISTED = 20  # candidates named in a terminal or a notebook
 _STATUS_TEXT = {
     "unreadable": "Its photometry could not be read.",
     "no_redshift": "It has no redshift above 0 and up to 3: give --z or a catalogue.",
-    "no_fit": "SALT could not be fitted: that takes four nights, two of them at 5 sigma.",
+    "no_fit": "SALT could not be fitted: that takes four nights around maximum, two of them at "
+    "5 sigma, in bands that the template spans. `eexsim fit` needs no such fit.",
     "no_coverage": "It fails the coverage cut; --set detector.coverage.enabled=false lifts it.",
     "no_first_detection": "No rule finds a first detection before maximum.",
     "no_early_data": "The search band has too few nights just after the first detection.",
@@ -47,7 +48,10 @@ _CAPTIONS = {
 
 def explain_status(result: pd.Series) -> str:
     """Why a row of the table was not analysed."""
-    return f"{_STATUS_TEXT[result['status']]} {result.get('problem') or ''}".strip()
+    problem = result.get("problem") or ""
+    if problem and result["status"] == "no_fit":
+        return str(problem)
+    return f"{_STATUS_TEXT[result['status']]} {problem}".strip()
 
 
 def method_summary(result: pd.Series) -> pd.DataFrame:

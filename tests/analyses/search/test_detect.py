@@ -147,3 +147,19 @@ def test_a_vote_that_cannot_be_won_gives_a_warning(needed, warned):
     changes = {"detector.methods": ["salt"], "detector.min_methods": needed}
     result = detect(salt_supernova(), config=load_config("ztf-builtin", changes))
     assert any("flag_best is never set" in text for text in result.warnings) == warned
+
+
+def test_a_band_beyond_the_template_is_named_as_the_reason_for_no_fit(cli, tmp_path):
+    curve = salt_supernova(bands=("kepler",), z=0.0132).to_frame()
+    curve[["mjd", "flux", "fluxerr"]].to_csv(tmp_path / "sn.csv", index=False)
+    options = ("--band", "tess", "--z", 0.0132, "--max-figures", 0, *BUILTIN)
+    result = cli("detect", tmp_path / "sn.csv", *options, "--out", tmp_path / "out")
+    row = read_csv(tmp_path / "out/detections.csv").iloc[0]
+    assert row["status"] == "no_fit"
+    for text in (result.out, result.err, row["problem"]):
+        assert "tess reach beyond" in text and "eexsim fit" in text and "four nights" not in text
+
+
+def test_too_few_nights_are_not_blamed_on_the_bands():
+    found = detect(salt_supernova(days=[0]), config="ztf-builtin")
+    assert found.table["problem"].tolist() == [""] and "four nights" in str(found)
