@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import PEAK, salt_supernova
+from made_up import PEAK, from_rows, salt_supernova
 
 from eexsim.analyses.trigger.alerts import alert_rates, thresholds
 from eexsim.analyses.trigger.job import trigger
@@ -105,3 +105,34 @@ def test_trigger_efficiency_rises_with_time_and_exceeds_the_false_alarms(cli, tm
     assert (tmp_path / "figures/trigger_efficiency.png").is_file()
     assert cli("trigger-efficiency", *arguments[:-1], tmp_path / "two", "--jobs", 2).code == 0
     assert (tmp_path / "two/rates.csv").read_text() == (tmp_path / "rates.csv").read_text()
+
+
+def drifting(seed, band="kepler"):
+    """A baseline alone: an offset, a random walk and a trend, each far above a day's error."""
+    rng, days = np.random.default_rng(seed), np.arange(0, 40, 0.125)
+    level = 30 + np.cumsum(rng.normal(0, 3, len(days))) + rng.normal(0, 2) * days
+    return from_rows(PEAK + days, [band] * len(days), rng.normal(level, 3), 3.0, f"sn{seed}")
+
+
+@pytest.mark.parametrize("band", ["tess", "kepler"])
+def test_a_drifting_baseline_from_space_raises_no_alert(band):
+    def alerts(name):
+        nights = score_by_night(LightCurves.concatenate([drifting(k, name) for k in range(30)]))
+        return nights["name"][nights["alert"]].nunique()
+
+    assert alerts(band) == 0 and alerts("ztfi") >= 5
+
+
+@pytest.mark.parametrize("bump", [0.0, 0.1])
+def test_an_excess_is_still_found_on_a_drifting_baseline(bump):
+    curve = salt_supernova(bump=bump, z=0.01, bands=("kepler",), days=np.arange(-45, 0, 0.125))
+    drift = 500 + np.cumsum(np.random.default_rng(1).normal(0, 3, len(curve.mjd)))
+    nights = score_by_night(replace(curve, flux=curve.flux + drift))
+    assert nights["t_first"].between(PEAK - 20, PEAK - 15).all() and len(nights) >= 7
+    assert nights["alert"].any() == bool(bump)
+
+
+def test_a_rise_from_space_without_a_baseline_is_not_scored_and_told_why():
+    with pytest.warns(EexsimWarning) as caught:
+        result = trigger(salt_supernova(bands=("kepler",), days=np.arange(-15, 0, 0.25)))
+    assert result.nights.empty and any("days of baseline" in str(w.message) for w in caught)

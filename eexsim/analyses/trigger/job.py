@@ -10,10 +10,11 @@ import pandas as pd
 
 from eexsim.analyses.trigger import MAX_FIGURES, report
 from eexsim.config import Config, ConfigLike, load_config
-from eexsim.core.errors import EexsimError
+from eexsim.core.errors import EexsimError, first_few
 from eexsim.detect.cuts.selection import MAX_REDSHIFT
 from eexsim.detect.prepare import prepare
 from eexsim.detect.score.by_night import score_by_night
+from eexsim.detect.score.drift import DRIFTING_BANDS, LEAST_NIGHTS
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.results import Job, Out, Outputs, Result
 
@@ -109,6 +110,14 @@ def trigger(
         for status, text in _NOT_SCORED.items()
         if status in counts
     ]
+    from_space = lightcurves.owner[np.isin(lightcurves.bands, DRIFTING_BANDS)[lightcurves.band]]
+    missed = latest["name"].isin(lightcurves.meta["name"].iloc[np.unique(from_space)])
+    missed &= latest["status"] == "not_detected"
+    if missed.any():
+        warnings.append(
+            f"From TESS or Kepler, a detection takes {LEAST_NIGHTS} days of baseline and a rise "
+            f"well above its drift; try `eexsim fit` ({first_few(latest['name'][missed])})."
+        )
     if _uncalibrated(lightcurves):
         warnings.append(
             "Without an absolute flux scale the peak is unknown at first, and a precise first "

@@ -9,6 +9,7 @@ from eexsim.core.cosmology import Cosmology
 from eexsim.detect.cuts.selection import MAX_REDSHIFT
 from eexsim.detect.nightly import Nightly
 from eexsim.detect.prepare import prepare
+from eexsim.detect.score.drift import drifts, without_drift
 from eexsim.detect.score.evidence import MEMORY, weigh_evidence
 from eexsim.detect.settings import DetectorSettings
 from eexsim.photometry.lightcurves import LightCurves
@@ -16,6 +17,7 @@ from eexsim.photometry.lightcurves import LightCurves
 # Up to this many detections are forgotten once so many days and rows pass without another.
 _STRAY_DETECTIONS, _QUIET_DAYS, _QUIET_ROWS = 3, 5.0, 3
 _ESTABLISHED = 8  # detections in a row, after which the supernova is never taken for a new one
+_DRIFT_MEMORY = 30.0  # days: from older nights the score would take a level that no longer holds
 _MAX_ROWS = 2_000_000  # exposures copied at a time
 
 
@@ -33,7 +35,9 @@ def score_by_night(
     since it); `score`, `alert` and `score_peak_share`.
     """
     settings, cosmology = settings or DetectorSettings(), cosmology or Cosmology()
-    owner, night_end = _candidate_nights(prepare(lightcurves, settings), settings)
+    nightly = prepare(lightcurves, settings)
+    nightly = without_drift(nightly, settings.score.trigger_snr, as_of_last_night=False)
+    owner, night_end = _candidate_nights(nightly, settings)
     n_parts = 1 + lightcurves.n_points[owner].sum() // _MAX_ROWS
     parts = np.array_split(np.arange(len(owner)), n_parts)
     table = pd.concat(
@@ -77,6 +81,8 @@ def _score_nights(
     now = copies.mjd[copies.offsets[1:] - 1]
     nightly = prepare(copies, settings)
     nightly = nightly.keep_rows(nightly.days_since(now) > -MEMORY)
+    nightly = without_drift(nightly, settings.score.trigger_snr, as_of_last_night=True)
+    nightly = nightly.keep_rows(~drifts(nightly) | (nightly.days_since(now) > -_DRIFT_MEMORY))
     t_first = _first_detection(nightly, now, settings.score.trigger_snr)
     age = np.maximum(now - t_first, 0) / (1 + z)
     young = np.flatnonzero(age <= settings.score.trigger_days)
