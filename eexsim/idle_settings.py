@@ -33,6 +33,11 @@ _RULES: tuple[Rule, ...] = (
         "population.excess_weights.parametric is above 0",
     ),
     (
+        ("population.circumstellar",),
+        lambda c: c.population.names_family("circumstellar"),
+        "circumstellar has a weight in population.excess_weights or smooth_weights",
+    ),
+    (
         ("detector.posterior.walkers", "detector.posterior.steps", "detector.posterior.seed"),
         lambda c: c.detector.posterior.estimator == "emcee",
         "detector.posterior.estimator is emcee",

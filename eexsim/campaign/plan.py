@@ -48,8 +48,10 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any], ignore: tuple[st
     """How two campaigns' provenances differ in what decides their rows; empty if in nothing."""
 
     def identity(provenance: Mapping[str, Any]) -> dict[str, Any]:
+        # Parsed, so that a setting which an older record lacks has its default.
+        config = Config.parse(provenance["config"], "the campaign's configuration")
         values = {
-            **provenance["config"],
+            **config.model_dump(mode="json"),
             "shard": provenance["shard"],
             "eexsim version": provenance["versions"]["eexsim"],
             "checksum": provenance["checksums"],

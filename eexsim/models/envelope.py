@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike
 
 from eexsim.models.blackbody import STEFAN_BOLTZMANN
 
+TEMPERATURES = (500.0, 1e6)  # K, to which the photosphere's is clipped
+
 _OUTER, _INNER = 10.0, 1.1  # the density's power-law indices
 _OPACITY = 0.2  # cm2/g, without hydrogen
 _SUN, _LIGHT_SPEED, _DAY = 1.989e33, 2.99792458e10, 86400.0
@@ -36,4 +38,4 @@ def envelope_light(
     inside = ((delta - 1) / (n - 1) * (thinned**2 - 1) + 1) ** (-1 / (delta - 1))
     photosphere = speed * time * np.where(thinned <= 1, thinned ** (-2 / (n - 1)), inside)
     temperature = (luminosity / (4 * np.pi * STEFAN_BOLTZMANN * photosphere**2)) ** 0.25
-    return luminosity * (days > 0), np.clip(temperature, 500.0, 1e6)
+    return luminosity * (days > 0), np.clip(temperature, *TEMPERATURES)

@@ -19,7 +19,7 @@ from eexsim.photometry.bands import get_band
 from eexsim.photometry.lightcurves import magnitude_to_flux
 from eexsim.simulate.placement import Columns
 from eexsim.simulate.settings import ParametricExcess
-from eexsim.simulate.sources import Sampling
+from eexsim.simulate.sources import Sampling, log_uniform
 
 _HC_OVER_K = 1.438777e8  # angstrom kelvin
 _LOG_TEMPERATURES = np.linspace(np.log(2000), np.log(100_001), 400)
@@ -40,14 +40,10 @@ def draw_pulses(
     rng: np.random.Generator, n: int, pulse: ParametricExcess, amplitudes: tuple[float, float]
 ) -> Columns:
     """The truth columns of `n` pulses with heights in the range `amplitudes`."""
-
-    def log_uniform(low: float, high: float) -> np.ndarray:
-        return low * (high / low) ** rng.random(n)
-
     return {
-        "true_excess_amplitude": log_uniform(*amplitudes),
+        "true_excess_amplitude": log_uniform(rng, *amplitudes, n),
         "true_excess_duration": rng.uniform(*pulse.duration, n),
-        "true_excess_temperature": log_uniform(*pulse.temperature),
+        "true_excess_temperature": log_uniform(rng, *pulse.temperature, n),
     }
 
 

@@ -13,6 +13,7 @@ from eexsim.models.excess import ExcessDefinition
 from eexsim.models.grid import FAMILIES
 from eexsim.models.load import load_counterparts, load_grid
 from eexsim.photometry.bands import get_band
+from eexsim.simulate import circumstellar
 from eexsim.simulate.custom_source import CustomSource
 from eexsim.simulate.grid_source import MAGEE_CLASSES, GridSource
 from eexsim.simulate.placement import Columns
@@ -54,9 +55,13 @@ class Population:
         self.shares = self._shares(False, excess) | self._shares(True, excess)
         models = [name for source in self._sources for name in source.models]
         self._first_model = np.cumsum([0, *(len(source.models) for source in self._sources)])
+        # Only its own campaigns get its category and columns, so others match those stored.
+        has_matter = settings.names_family(circumstellar.FAMILY)
+        self._measures = _MEASURES + circumstellar.TRUTH_COLUMNS * has_matter
+        self._families = [f for f in INJECTED_FAMILIES if has_matter or f != circumstellar.FAMILY]
         self._types = {
             "model": pd.CategoricalDtype(models),
-            "family": pd.CategoricalDtype(INJECTED_FAMILIES),
+            "family": pd.CategoricalDtype(self._families),
             "magee_class": pd.CategoricalDtype(MAGEE_CLASSES),
         }
 
@@ -84,7 +89,7 @@ class Population:
             if settings.remove_excess:
                 plain = load_counterparts(settings.grid, settings.tail)
                 self._without_excess[source] = GridSource(plain, labels, settings)
-        if wanted & {"salt", "parametric"}:
+        if wanted & {"salt", "parametric", circumstellar.FAMILY}:
             salt = SaltSource(settings, excess.threshold)
             self._sources.append(salt)
             self.checksums["salt"] = salt.template.checksum
@@ -134,13 +139,13 @@ class Population:
         labelled = np.array([has_excess for _, has_excess in groups])[chosen]
         columns: dict[str, Any] = {
             "model": np.zeros(n, np.int32),
-            "family": np.array([INJECTED_FAMILIES.index(family) for family, _ in groups])[chosen],
+            "family": np.array([self._families.index(family) for family, _ in groups])[chosen],
             "has_excess": labelled & (not self.settings.remove_excess),
             **placed,
             "weight": np.ones(n),
             "excess_removed": labelled & self.settings.remove_excess,
             "magee_class": np.full(n, -1),
-            **{name: np.full(n, np.nan) for name in _MEASURES},
+            **{name: np.full(n, np.nan) for name in self._measures},
         }
         for code, group in enumerate(groups):
             members = np.flatnonzero(chosen == code)
@@ -162,7 +167,7 @@ class Population:
 
     def flux(self, truth: Truth, sampling: Sampling) -> np.ndarray:
         """Noise-free microjansky of the supernovae in `truth`; NaN where a band is not covered."""
-        names = ("z", "mwebv", "t_exp", "true_mu", *_MEASURES)
+        names = ("z", "mwebv", "t_exp", "true_mu", *self._measures)
         columns = {name: np.asarray(truth[name]) for name in names}
         flux = np.empty(len(sampling.mjd))
         for source, members, models in self._by_source(truth):

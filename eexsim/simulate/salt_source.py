@@ -1,6 +1,8 @@
-"""A standardisable SALT population, with or without a parametric early excess."""
+"""A standardisable SALT population, alone or under a pulse or a circumstellar flash."""
 
 from __future__ import annotations
+
+import functools
 
 import numpy as np
 
@@ -8,25 +10,31 @@ from eexsim.core.errors import EexsimError
 from eexsim.models.salt import SaltModel, load_salt
 from eexsim.photometry.bands import get_band
 from eexsim.photometry.lightcurves import flux_to_magnitude
-from eexsim.simulate import parametric
+from eexsim.simulate import circumstellar, parametric
 from eexsim.simulate.placement import Columns
 from eexsim.simulate.settings import PopulationSettings, SaltPopulation
 from eexsim.simulate.sources import Sampling, choose
 
 _AROUND_PEAK = np.arange(-3.0, 4.0)  # days
+_EARLY_DAYS = (1, 3)  # of the truth's magnitudes
+_TRIAL_FLASHES, _RAREST_LABEL = 2000, 0.01
 
 
 def draw_salt_parameters(rng: np.random.Generator, n: int, population: SaltPopulation) -> Columns:
-    """`true_x1, true_x2, true_c` and the peak B magnitude `true_abs_mag` (Tripp's relation)."""
+    """`true_x1, true_x2, true_c` and the peak B magnitude `true_abs_mag` (Tripp's relation).
+
+    `dust` is the exponential part of c.
+    """
     p = population
     weights, means, sigmas = np.transpose(p.x1_modes)
     mode = choose(rng, weights, n)
     x1, x2, c, scatter = rng.standard_normal((4, n))
     x1 = means[mode] + sigmas[mode] * x1
     x2 = p.x2_mean + p.x2_sigma * x2
-    c = p.c_mean + p.c_sigma * c + p.c_tau * rng.standard_exponential(n)
+    dust = p.c_tau * rng.standard_exponential(n)
+    c = p.c_mean + p.c_sigma * c + dust
     abs_mag = p.abs_mag - p.alpha * x1 - p.alpha2 * x2 + p.beta * c + p.scatter * scatter
-    return {"true_x1": x1, "true_x2": x2, "true_c": c, "true_abs_mag": abs_mag}
+    return {"true_x1": x1, "true_x2": x2, "true_c": c, "true_abs_mag": abs_mag, "dust": dust}
 
 
 def _rise(model: SaltModel, band: str, x1: np.ndarray, x2: np.ndarray) -> np.ndarray:
@@ -66,10 +74,10 @@ def salt_flux(model: SaltModel, truth: Columns, sampling: Sampling) -> np.ndarra
 
 
 class SaltSource:
-    """The families `salt` and `parametric`."""
+    """The families `salt`, `parametric` and `circumstellar`."""
 
     def __init__(self, population: PopulationSettings, threshold: float) -> None:
-        self._population = population
+        self._population, self._threshold = population, threshold
         self.template = load_salt(population.salt.model)
         if self.template.n_components < 3 and (population.salt.x2_mean or population.salt.x2_sigma):
             raise EexsimError(
@@ -79,44 +87,93 @@ class SaltSource:
         self._amplitudes = parametric.split_amplitudes(population.parametric, threshold)
         self.models = ["salt", "parametric"]
         self.groups = [("salt", False), *(("parametric", has) for has in self._amplitudes)]
+        self._extra_flux = {"parametric": parametric.pulse_flux}
+        if population.names_family(circumstellar.FAMILY):
+            self.models.append(circumstellar.FAMILY)
+            self.groups += [(circumstellar.FAMILY, has) for has in self._flash_labels()]
+            self._extra_flux[circumstellar.FAMILY] = functools.partial(
+                circumstellar.flash_flux, host_rv=population.host_rv
+            )
 
     def draw(self, rng: np.random.Generator, group: tuple[str, bool], placed: Columns) -> Columns:
         family, has_excess = group
         n, dilation = len(placed["z"]), 1 + placed["z"]
+        if family == circumstellar.FAMILY:
+            drawn = self._draw_flashes_labelled(rng, n, has_excess)
+        elif family == "parametric":
+            drawn = self._draw_pulses(rng, n, has_excess)
+        else:
+            drawn = self._draw_smooth(rng, n)
+        if has_excess and self._population.remove_excess:
+            drawn |= _no_excess(n)
+            if family == "parametric":
+                drawn["true_excess_amplitude"] = np.zeros(n)
+        t_peak = placed["t_exp"] - drawn["start"] * dilation
+        early = {day: drawn[f"smooth_{day}d"] + drawn[f"extra_{day}d"] for day in _EARLY_DAYS}
+        return {name: values for name, values in drawn.items() if name.startswith("true_")} | {
+            "excess_share": drawn["excess_share"],
+            "model": np.full(n, self.models.index(family)),
+            "true_x0": drawn["x0_at_10pc"] * 10 ** (-0.4 * placed["true_mu"]),
+            "true_host_ebv": np.zeros(n),
+            "true_t_peak": t_peak,
+            "true_peak_mag_g": flux_to_magnitude(drawn["peak"]),
+            **{f"mag_g_{day}d": flux_to_magnitude(flux) for day, flux in early.items()},
+            "t_end": t_peak + self.template.seds.phase[-1] * dilation,
+        }
+
+    def _draw_smooth(self, rng: np.random.Generator, n: int) -> Columns:
+        """SALT parameters, the phase `start` of the explosion, and g fluxes at 10 pc."""
         drawn = draw_salt_parameters(rng, n, self._population.salt)
         x1, x2, c = drawn["true_x1"], drawn["true_x2"], drawn["true_c"]
         x0_at_10pc = 10 ** (
             -0.4 * (drawn["true_abs_mag"] - self.template.peak_magnitude(1.0, x1, c, x2))
         )
         start = explosion_phase(self.template, x1, x2)
-        t_peak = placed["t_exp"] - start * dilation
         peak, early = self._g_fluxes(x0_at_10pc, drawn, start)
-        drawn["excess_share"] = np.zeros(n)
-        if family == "parametric":
-            amplitudes = self._amplitudes[has_excess]
-            drawn |= parametric.draw_pulses(rng, n, self._population.parametric, amplitudes)
-            if has_excess and self._population.remove_excess:
-                drawn["true_excess_amplitude"] = np.zeros(n)
-            drawn["excess_share"] = drawn["true_excess_amplitude"]
-            for day, flux in early.items():
-                shape = parametric.pulse_shape(day / drawn["true_excess_duration"])
-                flux += peak * drawn["excess_share"] * shape
-        return drawn | {
-            "model": np.full(n, self.models.index(family)),
-            "true_x0": x0_at_10pc * 10 ** (-0.4 * placed["true_mu"]),
-            "true_host_ebv": np.zeros(n),
-            "true_t_peak": t_peak,
-            "true_peak_mag_g": flux_to_magnitude(peak),
-            **{f"mag_g_{day}d": flux_to_magnitude(flux) for day, flux in early.items()},
-            "t_end": t_peak + self.template.seds.phase[-1] * dilation,
-        }
+        drawn |= {f"smooth_{day}d": flux for day, flux in early.items()}
+        return drawn | _no_excess(n) | {"x0_at_10pc": x0_at_10pc, "start": start, "peak": peak}
+
+    def _draw_pulses(self, rng: np.random.Generator, n: int, has_excess: bool) -> Columns:
+        drawn, amplitudes = self._draw_smooth(rng, n), self._amplitudes[has_excess]
+        drawn |= parametric.draw_pulses(rng, n, self._population.parametric, amplitudes)
+        drawn["excess_share"] = drawn["true_excess_amplitude"]
+        for day in _EARLY_DAYS:
+            shape = parametric.pulse_shape(day / drawn["true_excess_duration"])
+            drawn[f"extra_{day}d"] = drawn["peak"] * drawn["excess_share"] * shape
+        return drawn
+
+    def _draw_flashes(self, rng: np.random.Generator, n: int) -> Columns:
+        drawn = self._draw_smooth(rng, n)
+        drawn |= circumstellar.draw_envelopes(rng, n, self._population.circumstellar)
+        drawn["true_envelope_ebv"] = drawn["dust"]
+        extra = circumstellar.early_g_flux(drawn, self._population.host_rv)
+        drawn["excess_share"] = extra.max(axis=1) / drawn["peak"]
+        for day in _EARLY_DAYS:
+            drawn[f"extra_{day}d"] = extra[:, np.searchsorted(circumstellar.DAYS, day)]
+        return drawn
+
+    def _flash_labels(self) -> list[bool]:
+        """The labels that the ranges of mass and radius give often enough to be drawn."""
+        trial = self._draw_flashes(np.random.default_rng(0), _TRIAL_FLASHES)
+        above = trial["excess_share"] >= self._threshold
+        return [label for label in (False, True) if np.mean(above == label) >= _RAREST_LABEL]
+
+    def _draw_flashes_labelled(self, rng: np.random.Generator, n: int, has_excess: bool) -> Columns:
+        """By rejection, since a flash's share depends on its supernova's peak and dust too."""
+        parts, missing = [], n
+        while missing:
+            drawn = self._draw_flashes(rng, max(n, 200))
+            kept = np.flatnonzero((drawn["excess_share"] >= self._threshold) == has_excess)
+            parts.append({name: values[kept[:missing]] for name, values in drawn.items()})
+            missing -= min(len(kept), missing)
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
     def _g_fluxes(
         self, x0: np.ndarray, drawn: Columns, start: np.ndarray
     ) -> tuple[np.ndarray, dict[int, np.ndarray]]:
         """Rest-frame g flux at its peak, and 1 and 3 d after the phase `start`."""
         n = len(x0)
-        phases = np.column_stack([start + 1, start + 3, np.tile(_AROUND_PEAK, (n, 1))])
+        phases = np.column_stack([start[:, None] + _EARLY_DAYS, np.tile(_AROUND_PEAK, (n, 1))])
         flux = self.template.flux(
             t0=0.0,
             x0=x0,
@@ -130,12 +187,17 @@ class SaltSource:
             bands=["ztfg"],
         )
         flux = np.maximum(flux, 0).reshape(phases.shape)
-        return flux.max(axis=1), {1: flux[:, 0], 3: flux[:, 1]}
+        return flux.max(axis=1), {day: flux[:, k] for k, day in enumerate(_EARLY_DAYS)}
 
     def flux(self, truth: Columns, sampling: Sampling) -> np.ndarray:
         flux = salt_flux(self.template, truth, sampling)
-        pulsed = np.flatnonzero(truth["excess_share"] > 0)
-        if len(pulsed):
-            rows, part = sampling.take(pulsed)
-            flux[rows] += parametric.pulse_flux({k: v[pulsed] for k, v in truth.items()}, part)
+        for family, extra_flux in self._extra_flux.items():
+            own = truth["model"] == self.models.index(family)
+            if len(lit := np.flatnonzero(own & (truth["excess_share"] > 0))):
+                rows, part = sampling.take(lit)
+                flux[rows] += extra_flux({k: v[lit] for k, v in truth.items()}, part)
         return flux
+
+
+def _no_excess(n: int) -> Columns:
+    return {name: np.zeros(n) for name in ("excess_share", *(f"extra_{d}d" for d in _EARLY_DAYS))}

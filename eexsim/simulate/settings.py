@@ -11,7 +11,7 @@ from eexsim.models.grid import FAMILIES, GridName
 
 BLOCK_SIZE = 2000
 SNCOSMO_PREFIX = "sncosmo:"
-INJECTED_FAMILIES = (*FAMILIES, "salt", "parametric", "custom")
+INJECTED_FAMILIES = (*FAMILIES, "salt", "parametric", "custom", "circumstellar")
 DEFAULT_SMOOTH_WEIGHTS = dict.fromkeys((*FAMILIES, "salt", "custom"), 1.0)
 DEFAULT_EXCESS_WEIGHTS = dict.fromkeys((*FAMILIES[1:], "custom"), 1.0)
 
@@ -27,6 +27,8 @@ Weight = Annotated[float, Field(ge=0)]
 Amplitude = Annotated[float, Field(gt=0, le=2)]
 Duration = Annotated[float, Field(gt=0, le=10)]  # so that the pulse peaks within 5 d
 Temperature = Annotated[float, Field(ge=2000, le=100_000)]
+EnvelopeMass = Annotated[float, Field(ge=1e-4, le=1)]
+EnvelopeRadius = Annotated[float, Field(ge=1e9, le=1e14)]
 
 
 class SaltPopulation(Settings):
@@ -71,6 +73,17 @@ class ParametricExcess(Settings):
     )
     temperature: Annotated[tuple[Temperature, Temperature], Ordered] = Field(
         (6000.0, 25_000.0), description="Range of its colour temperature, K; log-uniform."
+    )
+
+
+class CircumstellarExcess(Settings):
+    """The `circumstellar` family: matter that cools after the shock, on the SALT population."""
+
+    mass: Annotated[tuple[EnvelopeMass, EnvelopeMass], Ordered] = Field(
+        (0.003, 0.3), description="Range of the matter's mass, solar masses; log-uniform."
+    )
+    radius: Annotated[tuple[EnvelopeRadius, EnvelopeRadius], Ordered] = Field(
+        (1e10, 1e13), description="Range of its outer radius, cm; log-uniform."
     )
 
 
@@ -138,6 +151,13 @@ class PopulationSettings(Settings):
     )
     salt: SaltPopulation = Field(SaltPopulation(), description="The SALT population.")
     parametric: ParametricExcess = Field(ParametricExcess(), description="The parametric excess.")
+    circumstellar: CircumstellarExcess = Field(
+        CircumstellarExcess(), description="The excess from circumstellar matter."
+    )
+
+    def names_family(self, family: str) -> bool:
+        """Whether `family` has a weight on either side."""
+        return bool(self.smooth_weights.get(family) or self.excess_weights.get(family))
 
     @field_validator("smooth_weights", "excess_weights")
     @classmethod

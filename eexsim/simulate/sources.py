@@ -50,3 +50,8 @@ def choose(rng: np.random.Generator, weights: np.ndarray, n: int) -> np.ndarray:
     """`n` indices drawn in proportion to `weights`."""
     cumulative = np.cumsum(weights)
     return np.searchsorted(cumulative / cumulative[-1], rng.random(n), side="right")
+
+
+def log_uniform(rng: np.random.Generator, low: float, high: float, n: int) -> np.ndarray:
+    """`n` values that are even in their logarithm."""
+    return np.asarray(low * (high / low) ** rng.random(n))

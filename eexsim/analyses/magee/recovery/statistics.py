@@ -12,12 +12,14 @@ from eexsim.photometry.dust import galactic_coordinates
 from eexsim.photometry.lightcurves import LightCurves
 
 DISCOVERY_COLUMNS = ["n_5sigma", "t_first_5sigma", "t_last_non_detection"]
-TRUTH_COLUMNS = ["z", "ra", "dec", "t_exp", "has_excess", "magee_class", "mag_g_1d", "mag_g_3d"]
+TRUTH_COLUMNS = [
+    *("z", "ra", "dec", "t_exp", "family", "has_excess", "magee_class", "mag_g_1d", "mag_g_3d")
+]
 SHARE_COLUMNS = [
     *("recovered", "recovered_err", "within_1d", "within_3d"),
     *("non_detection_within_1d", "no_non_detection"),
 ]
-CLASSES = ("no_excess", "shoulder", "bump", "parametric")
+CLASSES = ("no_excess", "shoulder", "bump", "parametric", "circumstellar")
 EARLY_DAYS = (1, 3)
 PHASES = np.arange(0, 30.01, 0.25)
 
@@ -47,7 +49,8 @@ def describe_injections(table: pd.DataFrame) -> pd.DataFrame:
     non-detection to the first detection, and is infinite if there was none.
     """
     stretch, first = 1 + table["z"], table["t_first_5sigma"]
-    unclassed = np.where(table["has_excess"], "parametric", "no_excess")
+    added = np.where(table.get("family") == "circumstellar", "circumstellar", "parametric")
+    unclassed = np.where(table["has_excess"], added, "no_excess")
     named = table["magee_class"].astype(object)
     return table.assign(
         excess_class=pd.Categorical(np.where(named.isna(), unclassed, named), CLASSES),
