@@ -60,7 +60,7 @@ def baselines(noise: str) -> list[pd.DataFrame]:
     return [own for _, own in table[(days < -40) | (days > 500)].groupby("name") if len(own) > 100]
 
 
-def _resample(phase: np.ndarray, spectra: np.ndarray, days: np.ndarray) -> np.ndarray:
+def resample(phase: np.ndarray, spectra: np.ndarray, days: np.ndarray) -> np.ndarray:
     place = np.interp(days, phase, np.arange(len(phase)))
     left = np.minimum(place.astype(int), len(phase) - 2)
     part = (place - left)[:, None]
@@ -81,9 +81,9 @@ def smooth_spectra(family: str, rng: np.random.Generator) -> np.ndarray:
     if family == "nickel":
         grid = api.load_grid("turtls")
         row = rng.choice(np.flatnonzero(grid.table["family"] == "nickel"))
-        spectra = _resample(grid.seds.phase, grid.seds.flux[row], DAYS)
+        spectra = resample(grid.seds.phase, grid.seds.flux[row], DAYS)
     elif family == "hsiao":
-        spectra = _resample(_hsiao().phase, _hsiao().flux[0], DAYS / rng.normal(1, 0.09) - 20).clip(
+        spectra = resample(_hsiao().phase, _hsiao().flux[0], DAYS / rng.normal(1, 0.09) - 20).clip(
             0
         )
         g = spectra @ _G
@@ -94,7 +94,7 @@ def smooth_spectra(family: str, rng: np.random.Generator) -> np.ndarray:
         model = load_salt("salt2-t23" if family == "salt2" else family)
         x1 = np.clip(rng.normal(0, 1), -2.5, 2.5)
         surface = model.seds.flux[0] + x1 * model.seds.flux[1]
-        spectra = _resample(model.seds.phase, surface, DAYS - 20).clip(0)
+        spectra = resample(model.seds.phase, surface, DAYS - 20).clip(0)
         spectra = spectra * 10 ** (-0.4 * rng.normal(0.02, 0.08) * model.colour_law)
     return spectra / (spectra @ _G).max()
 
@@ -117,7 +117,7 @@ def excess_spectra(shape: str, smooth: np.ndarray, rng: np.random.Generator) -> 
         rows = (grid.table["family"] == family) & (grid.table["excess_share"] > 0.04)
         row = rng.choice(np.flatnonzero(rows))
         difference = grid.seds.flux[row] - counterparts.seds.flux[row]
-        spectra = _resample(grid.seds.phase, difference, days).clip(0)
+        spectra = resample(grid.seds.phase, difference, days).clip(0)
         spectra *= np.interp(days, (5, 10), (1, 0))[:, None]  # later, the two differ in other ways
     return spectra / (spectra @ _G)[days <= 5].max()
 
@@ -149,6 +149,25 @@ def _stretch(recipe: Recipe, z: float, rng: np.random.Generator) -> pd.DataFrame
             return place.assign(day=day, explosion=explosion)[(day > -_BEFORE) & (day < _AFTER)]
 
 
+def observe(
+    spectra: np.ndarray, z: float, recipe: Recipe, rng: np.random.Generator
+) -> pd.DataFrame:
+    """(DAYS, wavelength bins) microjansky at 10 pc, added to a stretch of real baseline."""
+    table = _stretch(recipe, z, rng)
+    spectra = spectra * (1 + z) * 10 ** (-0.4 * Cosmology().distance_modulus(z))
+    day, error, light = table["day"].to_numpy(), table["fluxerr"].to_numpy(), np.zeros(len(table))
+    for band in table["band"].unique():
+        own = (table["band"] == band).to_numpy()
+        light[own] = np.interp(day[own], DAYS, spectra @ band_weights(get_band(band), z), left=0.0)
+    photons = np.sqrt(0.005 * light * error)
+    flux = table["flux"] + light * rng.normal(1, 0.015, len(day)) + rng.normal(0, photons)
+    if recipe.fault == "drift":
+        phase = day / rng.uniform(3, 10) + rng.uniform(0, 2 * np.pi)
+        flux += 0.04 * (spectra @ _G).max() * np.sin(phase)
+    error = np.hypot(error, photons) / (2 if recipe.fault == "errors" else 1)
+    return table.assign(flux=flux, fluxerr=error)
+
+
 def make_mock(recipe: Recipe) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Photometry, and a catalogue whose `true_height` and `true_explosion` no analysis reads.
 
@@ -167,24 +186,8 @@ def make_mock(recipe: Recipe) -> tuple[pd.DataFrame, pd.DataFrame]:
             spectra = spectra + height * excess_spectra(recipe.shape, spectra, rng)
             if recipe.shape not in ("sine", "flash"):
                 noise_free[i] = [spectra @ band_weights(get_band(band)) for band in BANDS]
-        peak = magnitude_to_flux(magnitude + Cosmology().distance_modulus(z)) * (1 + z)
-        table = _stretch(recipe, z, rng)
-        day, error, light = (
-            table["day"].to_numpy(),
-            table["fluxerr"].to_numpy(),
-            np.zeros(len(table)),
-        )
-        for band in table["band"].unique():
-            own = (table["band"] == band).to_numpy()
-            curve = peak * spectra @ band_weights(get_band(band), z)
-            light[own] = np.interp(day[own], DAYS, curve, left=0.0)
-        photons = np.sqrt(0.005 * light * error)
-        flux = table["flux"] + light * rng.normal(1, 0.015, len(day)) + rng.normal(0, photons)
-        if recipe.fault == "drift":
-            flux += 0.04 * peak * np.sin(day / rng.uniform(3, 10) + rng.uniform(0, 2 * np.pi))
-        error = np.hypot(error, photons) / (2 if recipe.fault == "errors" else 1)
-        observed = table.assign(name=f"mock{i}", flux=flux, fluxerr=error)
-        tables.append(observed.drop(columns=["day", "explosion"]))
+        table = observe(spectra * magnitude_to_flux(magnitude), z, recipe, rng)
+        tables.append(table.drop(columns=["day", "explosion"]).assign(name=f"mock{i}"))
         rows.append((f"mock{i}", z, 0.0, height, table["explosion"].iloc[0]))
     catalog = pd.DataFrame(rows, columns=["name", "z", "mwebv", "true_height", "true_explosion"])
     if noise_free:

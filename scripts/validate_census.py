@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from census_mocks import EXCESS_SHAPES, SMOOTH_FAMILIES, Recipe, make_mock
-from markdown_tables import markdown_table
+from markdown_tables import print_table
 
 from eexsim import api
 from eexsim.analyses.census.settings import THRESHOLDS
@@ -160,11 +160,6 @@ def time_mock(n: int, jobs: int) -> None:
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     wall, cpu = time.perf_counter() - start, time.process_time() - cpu
     print(f"{result.n_used} of {n}: {wall:.0f} s, {cpu:.0f} CPU s, {memory:.2f} GB\n{result}")
-
-
-def print_table(table: pd.DataFrame) -> None:
-    """As the manual shows it."""
-    print(markdown_table(list(table.columns), table.itertuples(index=False)))
 
 
 def main() -> None:

@@ -60,8 +60,8 @@ def _add_supernova(page: Page, own: Supernova, grid: str, detailed: bool) -> Non
     found = own.calibration
     page.table(
         wording.measurement_table(own),
-        f"{found.n_alarms} of {found.n_trials} smooth rises, injected at the same epochs and in the "
-        "same noise, looked as much like an excess. Luminosity and energy span 3200 to 8600 A.",
+        f"{found.n_alarms} of {found.n_trials} smooth rises, injected at these epochs and in this "
+        "noise, looked as much like an excess. Luminosity and energy span 3200 to 8600 A.",
     )
     if not detailed:
         return

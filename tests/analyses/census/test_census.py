@@ -65,12 +65,10 @@ def test_the_samples_are_told_apart(two_samples):
     assert splits.loc["sample", "p_differ"].min() > 0.99 > splits.loc["z", "p_differ"].max()
 
 
-def test_higher_injections_are_found_more_often_and_limit_the_families(two_samples):
+def test_higher_injections_are_found_more_often(two_samples):
     result = two_samples[1]
     found = result.calibration.completeness.query("family == 'plain pulses'")["found"].to_numpy()
-    limits = result.families.set_index("family")["share_upper95"]
     assert found[0] < 0.2 and found[-1] > 0.5
-    assert limits["nickel"] == 1 and limits["double_detonation"] < 1
     assert result.population["median"][0] == pytest.approx(18.5, abs=1.5)  # SALT2's rise time
 
 
@@ -116,8 +114,10 @@ def test_foreign_rises_on_real_baselines(real_data, recipe, truth):
     for folder in ("ztf-91bg", "turtls", "sncosmo"):
         real_data(folder)
     photometry, catalog = make_mock(recipe)
-    above = api.census(photometry, catalog=catalog[["name", "z"]], settings=QUICK, jobs=1).r_x_above
-    assert above["0.05"]["lo95"] <= truth <= above["0.05"]["hi95"] < truth + 0.15
+    result = api.census(photometry, catalog=catalog[["name", "z"]], settings=QUICK, jobs=1)
+    above, limits = result.r_x_above["0.05"], result.families.set_index("family")["share_upper95"]
+    assert above["lo95"] <= truth <= above["hi95"] < truth + 0.15
+    assert limits["nickel"] == 1 and (limits["double_detonation"] < 0.25) == (truth == 0)
 
 
 def test_every_input_gets_a_status():
@@ -127,7 +127,7 @@ def test_every_input_gets_a_status():
     meta = curves.meta.assign(type="SNIa-91bg-like")
     meta.loc[a, "z"], meta.loc[b, "type"] = np.nan, "SN IIb"
     peak = curves.mjd[np.where(curves.owner == d, curves.flux, -np.inf).argmax()]
-    kept = (curves.owner != c) & ((curves.owner != d) | (curves.mjd > peak + 15))
+    kept = (curves.owner != c) & ((curves.owner != d) | (curves.mjd < peak - 25))
     changed = replace(curves, meta=meta).keep_rows(kept)
     status = select(changed, name_samples(changed, changed), None, 5.0).meta["status"]
     assert list(status[[a, b, c, d]]) == ["no_redshift", "not_type_ia", "unreadable", "no_peak"]

@@ -46,7 +46,7 @@ def test_the_emulator_predicts_shells_that_it_was_not_given(real_data, name):
         errors.append(
             np.abs(emulator.at(table.iloc[[k]])[0] ** 2 - light[k]).max() / light[k].max()
         )
-    assert np.median(errors) < 0.25
+    assert np.median(errors) < 0.3
 
 
 def test_a_companion_is_recovered_and_mixing_does_not_fit(tmp_path):

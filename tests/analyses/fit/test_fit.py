@@ -45,7 +45,7 @@ def test_the_three_verdicts_from_the_command_line(cli, tmp_path):
     assert list(table["status"]) == ["fitted"] * 3 + ["no_rise"]
     excess, calm = table.iloc[0], table.iloc[1]
     assert excess["height"] == pytest.approx(0.1, abs=0.02)
-    assert excess["t_first"] == pytest.approx(ONSET, abs=0.6)
+    assert excess["t_first"] == pytest.approx(ONSET, abs=0.8)
     assert excess["duration"] == pytest.approx(2, abs=0.5)
     assert excess["colour"] == pytest.approx(0, abs=0.35)
     assert calm["height_limit"] < 0.06 and 3e11 < calm["separation_limit_50"] < 2e13

@@ -7,12 +7,14 @@ import pandas as pd
 from scipy.interpolate import RBFInterpolator
 from scipy.special import ndtr
 
-_LOGARITHMIC = ("shell_mass", "clump_mass", "clump_width", "nickel_scale")
+_LOGARITHMIC = ("shell_mass", "burnt_fraction", "clump_mass", "clump_width", "nickel_scale")
 _BEYOND = 0.08  # of a parameter's range, so that an interval can hold a model on the grid's edge
 
 
 class Emulator:
-    """Interpolates `values`, a row for each row of `table`, with a multiquadric.
+    """Interpolates `values`, a row for each row of `table`, by linear radial functions.
+
+    Smoother kernels do worse on models that are left out, since they amplify the models' noise.
 
     Models with different values in the column `kind`, such as a shell's product, are interpolated
     apart. Points are unit Gaussian: one coordinate for the kind, and one for each of `columns`.
@@ -26,16 +28,17 @@ class Emulator:
             [self._scale(name, table[name].to_numpy(float)) for name in columns]
         )
         self._low, self._span = place.min(axis=0), np.ptp(place, axis=0)
-        place, kinds = (place - self._low) / self._span, table[kind].fillna("").to_numpy(str)
+        place, kinds = (place - self._low) / self._span, self._kinds_of(table)
         self.kinds, self._parts = np.unique(kinds), []
         for name in self.kinds:
             # Models that differ only in what is not emulated are averaged.
             nodes, node = np.unique(place[kinds == name], axis=0, return_inverse=True)
             flat = values[kinds == name].reshape(len(node), -1)
             means = np.array([flat[node == k].mean(axis=0) for k in range(len(nodes))])
-            self._parts.append(
-                RBFInterpolator(nodes, means, kernel="multiquadric", epsilon=1.0, smoothing=1e-6)
-            )
+            self._parts.append(RBFInterpolator(nodes, means, kernel="linear", degree=1))
+
+    def _kinds_of(self, table: pd.DataFrame) -> np.ndarray:
+        return np.asarray(table.get(self.kind, pd.Series("", table.index)).fillna(""), dtype=str)
 
     @staticmethod
     def _scale(name: str, values: np.ndarray) -> np.ndarray:
@@ -60,7 +63,7 @@ class Emulator:
         place = np.column_stack(
             [self._scale(name, table[name].to_numpy(float)) for name in self.columns]
         )
-        kinds = table[self.kind].fillna("") if self.kind in table else [self.kinds[0]] * len(table)
+        kinds = self._kinds_of(table)
         return self._evaluate(np.searchsorted(self.kinds, kinds), (place - self._low) / self._span)
 
     def __call__(self, points: np.ndarray) -> np.ndarray:

@@ -25,7 +25,7 @@ AGES = np.arange(0, LAST_DAY + 0.01, 0.25)
 SEPARATIONS = (3e10, 1e14)  # cm
 KINETIC_ENERGY = 1.0  # 1e51 erg; the scatter of a model's flux covers others
 _ENVELOPE_MASSES, _ENVELOPE_RADII = (1e-3, 0.3), (1e10, 1e14)  # Msun, cm
-_EMULATED = {
+EMULATED = {
     "double_detonation": (("shell_mass", "burnt_fraction", "core_mass"), "shell_product"),
     "clump": (("clump_mass", "clump_width"), "fitted_to"),
 }
@@ -93,7 +93,7 @@ class Envelope:
 
 def emulated_rows(grid: ModelGrid, family: str) -> np.ndarray:
     """The family's models that have a flash, and lie on its regular grid."""
-    table = grid.table
+    table = grid.table.reindex(columns=["family", "shell_product", "shell_distribution"])
     rows = table["family"] == family
     if family == "double_detonation":
         rows &= table["shell_product"].isin(SHORT_LIVED) & ~table["shell_distribution"].isin(
@@ -123,7 +123,7 @@ class Emulated:
     def __init__(
         self, grid: ModelGrid, smooth: ModelGrid, family: str, bands: Sequence[str], z: float
     ) -> None:
-        rows, (columns, kind) = emulated_rows(grid, family), _EMULATED[family]
+        rows, (columns, kind) = emulated_rows(grid, family), EMULATED[family]
         roots = np.sqrt(extra_light(grid, smooth, rows, bands, z))
         self.emulator = Emulator(grid.table.iloc[rows], columns, kind, roots)
         self.size = 1 + len(columns)

@@ -23,7 +23,8 @@ _DISCREPANCY = np.array([0.07, 0.12, 0.35])  # of those, between a model and a r
 @functools.lru_cache(maxsize=2)
 def _emulator(grid: ModelGrid) -> Emulator:
     """Of the shape that each model has without noise, and of its day at 10% of the peak."""
-    models = grid.take((grid.table["family"] == "nickel") & grid.table["fitted_to"].isna())
+    table = grid.table.reindex(columns=["family", "fitted_to"])
+    models = grid.take((table["family"] == "nickel") & table["fitted_to"].isna())
     fits = fit_noise_free(models.seds.phase, band_fluxes(models.seds), pulses=False)
     values = np.column_stack([fits.core[:, _SHAPE], fits.tenth])
     return Emulator(models.table, _COLUMNS, "density_profile", values)
