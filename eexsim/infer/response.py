@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from eexsim.infer.outcomes import Outcome, tally
-from eexsim.infer.trials import Trials
+from eexsim.infer.trials import Trials, ratio
 
 REPLICATES = 400
 
@@ -24,6 +24,26 @@ def _normalised(values: np.ndarray) -> np.ndarray:
 def _model_weights(seed: int, models: int) -> np.ndarray:
     """The same for every outcome of one campaign, so that their replicates belong together."""
     return np.random.default_rng(seed).standard_exponential((models, REPLICATES))
+
+
+def _real_share(counts: np.ndarray) -> np.ndarray:
+    """Per column, the factor that takes the binomial noise out of the rows' differences."""
+    size, total = counts.sum(axis=1), counts.sum()
+    rate = counts.sum(axis=0) / total
+    scatter = np.sum((counts - np.outer(size, rate)) ** 2, axis=0)
+    noise = rate * (1 - rate) * (total - size @ size / total)
+    return np.sqrt(np.clip(1 - ratio(noise, scatter, 1.0), 0, 1))
+
+
+def _without_noise(totals: np.ndarray) -> np.ndarray:
+    """(models, categories and lost) with the same sums, and only the models' real differences."""
+    kept, lost = totals[:, :-1], totals[:, -1]
+    analysed = kept.sum(axis=1)
+    if len(totals) == 1 or not analysed.any():
+        return totals
+    alike = np.outer(analysed, totals.sum(axis=0) / analysed.sum())
+    real = np.append(_real_share(kept), _real_share(np.column_stack([analysed, lost]))[1])
+    return np.asarray(alike + real * (totals - alike))
 
 
 @dataclass(frozen=True)
@@ -45,6 +65,8 @@ class Response:
         family however often each is injected. Then every total gets the gamma noise of its
         effective count. Its prior is worth half an event at the rate of the group's class, so a
         rare outcome that one group happens to lack is neither impossible nor inflated.
+
+        The models' measured differences hold that same noise, so they are shrunk beforehand.
         """
         totals = tally(outcome, trials.table, trials.model, len(trials.lost), trials.weight)
         totals = np.column_stack([totals, trials.lost]) / trials.unit[trials.model_group, None]
@@ -55,7 +77,7 @@ class Response:
         replicates = np.empty((len(trials.groups), REPLICATES, outcome.size + 1))
         for group, excess in enumerate(trials.has_excess.astype(int)):
             mine = trials.model_group == group
-            counts = totals[mine].T @ luck[mine] / luck[mine].mean(axis=0)
+            counts = _without_noise(totals[mine]).T @ luck[mine] / luck[mine].mean(axis=0)
             exposure = counts.sum(axis=0)[:, None] + _PRIOR / usual[:, excess]
             replicates[group] = _normalised(rng.standard_gamma(counts.T + _PRIOR) / exposure)
             central[group] = _normalised(totals[mine].sum(axis=0))

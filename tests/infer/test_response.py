@@ -52,6 +52,18 @@ def test_few_models_keep_the_interval_wide_however_often_they_are_injected():
     assert half_width(row_of(trials, "clump")) == pytest.approx(rates.std() / 13**0.5, rel=0.15)
 
 
+@pytest.mark.parametrize("models", [30, 300, 3000])
+def test_identical_models_leave_the_binomial_interval(models):
+    rng, n = np.random.default_rng(0), 6000
+    analysed, flagged = rng.random(n) < 0.5, rng.random(n) < 0.2
+    table = pd.DataFrame({"family": "clump", "has_excess": True, "model": np.arange(n) % models})
+    table = table.assign(status=np.where(analysed, "analysed", "no_fit"), flag_best=flagged)
+    row = row_of(Trials.of(table), "clump")
+    assert half_width(row) == pytest.approx((0.2 * 0.8 / analysed.sum()) ** 0.5, rel=0.15)
+    selected = (row["selected_hi68"] - row["selected_lo68"]) / 2
+    assert selected == pytest.approx((0.25 / n) ** 0.5, rel=0.15)
+
+
 def test_redshift_bins_follow_an_efficiency_that_falls():
     table = campaign_table(np.random.default_rng(2), 40_000)
     table.loc[(table["z"] > 0.05) & (table["status"] == "analysed"), "flag_best"] = False
