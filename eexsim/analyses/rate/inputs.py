@@ -50,9 +50,29 @@ def is_rate_column(column: str, sample: bool = True) -> bool:
 
 
 def describe_campaign(provenance: Mapping[str, Any]) -> dict[str, str]:
-    """The definition of excess and the grids: what goes beside every R_x."""
+    """The definition of excess, the grids and the survey: what goes beside every R_x."""
     definition = ExcessDefinition.parse(provenance["config"]["excess"]).describe()
-    return {"definition": definition, "grids": describe_grids(provenance["grids"])}
+    grids, survey = describe_grids(provenance["grids"]), provenance["simulation"]["survey"]
+    return {"definition": definition, "grids": grids, "survey": survey}
+
+
+def check_same_bands(injected: Mapping[str, Any], sample: Input) -> list[str]:
+    """A warning if the sample was observed in bands that the campaign's survey lacks."""
+    survey, ours = (injected["simulation"][key] for key in ("survey", "bands"))
+    searched = sample.table.get("search_band", pd.Series()).dropna()
+    theirs = {*sample.record.get("checksums", {}).get("bands", ()), *map(str, searched.unique())}
+    if not (foreign := sorted(theirs - {*ours, ""})):
+        return []
+    both = f"has {', '.join(foreign)}, and the campaign's survey, {survey}, has {', '.join(ours)}"
+    if theirs.isdisjoint(ours):
+        return [
+            f"the sample is from another survey: it {both}. The campaign's efficiencies do not "
+            "apply, so do not quote this R_x. Run one on the sample's own log, or `eexsim twins`."
+        ]
+    return [
+        f"the sample has bands that the campaign lacks: it also {both}. They change the cuts and "
+        "the flags, so leave them out, or use `eexsim twins`."
+    ]
 
 
 def _read_record(folder: Path) -> dict[str, Any]:

@@ -113,6 +113,7 @@ def rate(
     real = None if detections is None else inputs.read_detections(detections)
     if real is not None:
         job.warn(*real.warnings, *inputs.check_same_detectors((own or injections).record, real))
+        job.warn(*inputs.check_same_bands(injections.record, real))
         if "status" not in real.table:
             real.table = real.table.assign(status="analysed")
             job.warn("the detections have no status column, so all count as analysed.")

@@ -116,6 +116,23 @@ def test_detections_outside_the_campaign_are_counted_and_a_report_is_written(dem
     assert (mock / "rate/report.html").exists() and cli("rate", *arguments).code == 2
 
 
+@pytest.mark.parametrize(
+    ("names", "warning"),
+    [
+        (["ztfg"], None),
+        (["ztfg", "atlaso"], "bands that the campaign lacks: it also has atlaso,"),
+        (["lsstg"], "another survey: it has lsstg, and the campaign's survey, ztf, has ztfg"),
+    ],
+)
+def test_the_survey_is_named_and_other_bands_are_warned_of(demo, mock, names, warning):
+    table = read_csv(mock / "detections.csv").head(10)
+    table["search_band"] = np.resize(names, len(table))
+    result = rate(demo.folder, table, effort=0.1)
+    assert result.facts()["survey"] == result.summary()["survey"] == "ztf"
+    found = [text for text in result.warnings if "campaign's survey" in text]
+    assert [warning in text for text in found] == [True] * bool(warning)
+
+
 def test_other_detector_settings_are_refused_and_unknown_ones_warned_of(demo, cli, mock):
     summary = json.loads((mock / "summary.json").read_text())
     summary["config"]["detector"]["salt"]["window"] = 3.0
