@@ -12,15 +12,18 @@ FLAGGED, ANALYSED = 13, 645  # by two or more methods, at z <= 0.06: their secti
 REMAINING = {"all": 3628, "coverage": 2960, "first detection": 2813, "two early nights": 1792}
 FLAGGED_BY_METHOD = {"salt": 15, "pl": 8, "mpl": 27, "nd": 34, "best": 17, "dd": 145, "ci": 199}
 
+_NEARBY = "z <= 0.06"
+
 
 def cut_flow_beside_paper(cut_flow: pd.DataFrame) -> pd.DataFrame:
     """The share that each of the paper's cuts keeps, of our injections and of its supernovae.
 
-    Its first row holds only supernovae that were found and classified, and ours every explosion,
-    so the coverage cut is not comparable; the later cuts are.
+    They are not expected to agree. Its first row holds only classified supernovae, and ours every
+    explosion. Ours must lie at z <= 0.06, a cut that the paper makes only in the last row.
     """
     ours = cut_flow.set_index("cut").loc[list(REMAINING), "remaining"]
-    theirs = pd.Series(REMAINING)
+    ours[_NEARBY] = ours.iloc[-1]
+    theirs = pd.Series(REMAINING | {_NEARBY: ANALYSED})
     columns = {
         "ours": ours,
         "ours kept": ours / ours.shift(),
@@ -31,13 +34,17 @@ def cut_flow_beside_paper(cut_flow: pd.DataFrame) -> pd.DataFrame:
 
 
 def rates_beside_paper(probabilities: pd.DataFrame) -> pd.DataFrame:
-    """The share that each method flags: of our two classes, and of the paper's 1,792."""
+    """The share that each method flags: of our two classes at z <= 0.06, and of the paper's.
+
+    `paper, observed` is at those redshifts, where the paper gives only `best`.
+    """
     rows = [
         {
             "method": method,
             "ours, smooth": of_class(probabilities, method, False)["flagged"],
             "ours, excess": of_class(probabilities, method, True)["flagged"],
-            "paper, observed": count / REMAINING["two early nights"],
+            "paper, observed": FLAGGED / ANALYSED if method == "best" else float("nan"),
+            "paper, all z": count / REMAINING["two early nights"],
         }
         for method, count in FLAGGED_BY_METHOD.items()
     ]
