@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pkgutil
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -53,6 +54,16 @@ RESIDUAL_METHODS, MODEL_METHODS, OTHER_METHODS = (
     tuple(name for name, detector in DETECTORS.items() if detector.kind == kind)
     for kind in ("residual", "model", "other")
 )
+MODEL_FLAGS_NOTE = (
+    "The double-detonation (dd) and companion (ci) flags are not evidence of an excess: they "
+    "respond to the shape of the whole rise, and fire on many smooth supernovae."
+)
+
+
+def model_flags_note(shown: Iterable[str]) -> list[str]:
+    """`MODEL_FLAGS_NOTE`, if it applies to any of the methods `shown`."""
+    return [MODEL_FLAGS_NOTE] * any(method in MODEL_METHODS for method in shown)
+
 
 if TYPE_CHECKING:
     Method = str

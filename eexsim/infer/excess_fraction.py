@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from eexsim.detect.registry import RESIDUAL_METHODS
+from eexsim.detect.registry import RESIDUAL_METHODS, model_flags_note
 from eexsim.detect.table import is_flagged
 from eexsim.infer import brightness, checks, efficiency, variants
 from eexsim.infer.comparison import Comparison, Counts, shared_methods
@@ -49,6 +49,7 @@ def infer_rate(
     warnings += _warnings_about_methods(method_checks, settings) + _warnings_about_inputs(
         comparison
     )
+    warnings += model_flags_note([settings.statistic])
 
     table = pd.DataFrame(columns=["kind", "label", "median", "fit_p_value"])
     if with_variants:

@@ -142,6 +142,13 @@ def test_fainter_excesses_must_be_commoner_to_give_the_same_count():
     assert maps["efficiency"].corr(maps["amplitude_min"]) > 0.97
 
 
+@pytest.mark.parametrize("statistic", ["ci", "best"])
+def test_a_model_flag_is_called_no_evidence(campaign, sample, statistic):
+    tables = (table.assign(flag_ci=table["flag_best"]) for table in (campaign, sample))
+    result = rate(*tables, statistic=statistic)
+    assert warns(result, "not evidence of an excess") == (statistic == "ci")
+
+
 def test_users_text_is_escaped_in_a_notebook(campaign, sample):
     sample["subtype"] = np.where(np.arange(len(sample)) % 2, "<b>", "normal")
     assert "<b>" not in rate(campaign, sample, with_variants=True)._repr_html_()

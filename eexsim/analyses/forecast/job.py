@@ -23,6 +23,7 @@ from eexsim.core.errors import EexsimError
 from eexsim.core.progress import progress_bar
 from eexsim.core.settings import SettingsLike, read_toml
 from eexsim.data.sets import require
+from eexsim.detect.registry import model_flags_note
 from eexsim.results import Job, Out
 from eexsim.surveys.load import plans_of, uses_files
 from eexsim.surveys.settings import FILE_KEYS, SurveySettings
@@ -189,6 +190,7 @@ def _assumptions(settings: ForecastSettings, config: Config) -> list[str]:
     return [
         f"Assumed: R_x = {settings.r_x:.0%}, and {rate} supernovae per Mpc3 and year.",
         f"Candidates have flag_{settings.method}. Errors are Monte Carlo.",
+        *model_flags_note([settings.method]),
         f"Widths are of the 68% interval from {settings.years:g} yr of data; the prior's is 68%.",
         f"Excess: {config.excess.describe()}.",
         f"Families with an excess: {mix(True)}. Smooth: {mix(False)}.",

@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from eexsim.detect.registry import model_flags_note
 from eexsim.infer.result import describe_share
 from eexsim.infer.trials import group_labels
 from eexsim.report.page import Page
@@ -64,6 +65,8 @@ def add_probabilities(page: Page, probabilities: pd.DataFrame) -> None:
         "The share of injections that are analysed, and the share of those that each method "
         "flags, with 68% intervals: an efficiency with an excess, a false-positive rate without.",
     )
+    for note in model_flags_note(methods):
+        page.text(note)
     page.table(
         by_method("applicable"),
         "The share of analysed supernovae that each method can judge. The rest count as unflagged.",

@@ -13,7 +13,13 @@ from eexsim.analyses.search.lightcurve import corner_figure, lightcurve_figure
 from eexsim.analyses.search.statistics import comparison_sample, flagging_methods
 from eexsim.detect.cuts.selection import ANALYSED
 from eexsim.detect.pipeline import Analysis, Explanation
-from eexsim.detect.registry import METHOD_NAMES, MODEL_METHODS, OTHER_METHODS, RESIDUAL_METHODS
+from eexsim.detect.registry import (
+    METHOD_NAMES,
+    MODEL_METHODS,
+    OTHER_METHODS,
+    RESIDUAL_METHODS,
+    model_flags_note,
+)
 from eexsim.detect.table import is_flagged
 from eexsim.detect.verdict import REASON_TEXT
 from eexsim.report.page import Page
@@ -40,7 +46,7 @@ _CAPTIONS = {
     "best_candidates": "Supernovae with flag_best.",
     "subtype_limits": "Observed shares at z <= {z_max}: flag_best (lower), and flag_best or the "
     "dd or ci flag (upper). They are not corrected for efficiency or false positives; "
-    "eexsim rate does that.",
+    "eexsim rate does that. The dd and ci flags are not evidence of an excess.",
     "property_tests": "KS tests of the candidates against the other supernovae at z <= {z_max}. "
     "The p-values are not corrected for the number of tests.",
 }
@@ -77,6 +83,7 @@ def _overview(
     detections: pd.DataFrame, tables: Mapping[str, pd.DataFrame]
 ) -> list[str | pd.DataFrame]:
     """Each method's verdict on a single supernova, or a sample's counts and best candidates."""
+    notes = model_flags_note(tables["methods"].query("applicable > 0")["method"])
     if len(detections) > 1:
         best = tables["best_candidates"][["name", "z", "methods"]]
         parts: list[str | pd.DataFrame] = [tables["selection"], tables["methods"]]
@@ -84,12 +91,12 @@ def _overview(
             parts.append(best.head(_LISTED))
         if len(best) > _LISTED:
             parts.append(f"The table best_candidates has {len(best) - _LISTED} more.")
-        return parts
+        return [*parts, *notes]
     result = detections.iloc[0]
     if result["status"] != ANALYSED:
         return [f"{result['name']}: {result['status']}. {explain_status(result)}"]
     verdicts = method_summary(result).drop(columns="best model")
-    return [f"{result['name']}: {describe_fit(result)}", verdicts]
+    return [f"{result['name']}: {describe_fit(result)}", verdicts, *notes]
 
 
 def plain_summary(detections: pd.DataFrame, tables: Mapping[str, pd.DataFrame]) -> str:
@@ -131,7 +138,8 @@ def detections_page(
     page.warnings(warnings)
     page.section("Selection")
     page.table(tables["selection"], "Supernovae removed by each cut.")
-    page.table(tables["methods"], "Analysed supernovae by method.")
+    notes = model_flags_note(settings.methods)
+    page.table(tables["methods"], " ".join(["Analysed supernovae by method.", *notes]))
     unreadable = detections[detections["status"] == "unreadable"]
     if len(unreadable):
         page.table(unreadable.filter(items=["name", "source", "problem"]), "Unreadable input.")
@@ -180,6 +188,7 @@ def _add_candidates(page: Page, analysis: Analysis, detections: pd.DataFrame, li
     columns = ["name", "z", "subtype", "flag_best", "methods", *pulls.columns, "score"]
     sizes = ["excess_peak_share", "excess_abs_mag", "excess_duration", "flag_other_chip"]
     caption = "Click a heading to sort. A pull is the second highest in the method's window."
+    caption = " ".join([caption, *model_flags_note(analysis.verdicts)])
     if len(order) > limit:
         caption += f" The first {limit} of {len(order)} are drawn; --max-figures raises that."
     page.table(
@@ -218,7 +227,8 @@ def _add_supernova(
         page.warnings(
             ["A night in excess is on another field or quadrant than the rest of the rise."]
         )
-    page.table(method_summary(result), describe_fit(result))
+    notes = model_flags_note(m for m in analysis.verdicts if result[f"reason_{m}"] == "excess")
+    page.table(method_summary(result), ". ".join([describe_fit(result), *notes]))
     index = np.searchsorted(analysis.analysed, row)
     for method, verdict in analysis.verdicts.items():
         if chain := verdict.details.get("chains", {}).get(index):

@@ -12,6 +12,7 @@ from eexsim.analyses.diversity.subtypes.names import subtypes_of
 from eexsim.analyses.diversity.subtypes.report import by_subtype, new_page, shared_legend
 from eexsim.analyses.diversity.tables import passed_coverage
 from eexsim.core.toml import toml_value
+from eexsim.detect.registry import model_flags_note
 from eexsim.models.sed import band_weights, rebin_spectra
 from eexsim.photometry.bands import get_band
 from eexsim.report.page import Page
@@ -124,7 +125,8 @@ def comparison_page(result: TemplateComparison) -> Page:
     """Flag rates by method and template."""
     page, table = new_page("Choice of template", "The same injections", result), result.table
     wide = result.false_positives
-    page.table(wide, "False-positive rates.", dict.fromkeys(wide.columns[1:], ".2%"))
+    caption = " ".join(["False-positive rates.", *model_flags_note(wide.columns)])
+    page.table(wide, caption, dict.fromkeys(wide.columns[1:], ".2%"))
     figure, panels = new_figure(1, 2, size=(11.5, 3.8))
     methods, templates = list(wide.columns[1:]), list(wide["template"])
     for (template, has_excess), rows in table[table["family"] == "all"].groupby(
