@@ -14,6 +14,11 @@ from eexsim.infer.efficiency import of_class
 from eexsim.infer.posterior import Posterior
 from eexsim.infer.settings import RateSettings
 
+_USE_CENSUS = (
+    "use `eexsim census`: this R_x is only as right as the injected populations, and its "
+    "interval leaves that error out"
+)
+
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """A table's rows, for JSON."""
@@ -138,6 +143,7 @@ class RateResult:
         if len(grids):
             effective, models = grids["effective_models"].sum(), grids["models"].sum()
             facts["effective models"] = f"{effective:.0f} of {models}"
+        facts["real samples"] = _USE_CENSUS
         return facts
 
     def _describe_class(self, has_excess: bool, which: str) -> str:

@@ -149,6 +149,11 @@ def test_a_model_flag_is_called_no_evidence(campaign, sample, statistic):
     assert warns(result, "not evidence of an excess") == (statistic == "ci")
 
 
+def test_every_result_points_to_the_census(campaign, sample):
+    result = rate(campaign, sample)
+    assert "eexsim census" in str(result) and "eexsim census" in result._repr_html_()
+
+
 def test_users_text_is_escaped_in_a_notebook(campaign, sample):
     sample["subtype"] = np.where(np.arange(len(sample)) % 2, "<b>", "normal")
     assert "<b>" not in rate(campaign, sample, with_variants=True)._repr_html_()
