@@ -268,6 +268,7 @@ def excess_rate(
     settings, narrowed = within_campaign(settings, record["config"]["population"])
     job.warn(*narrowed, *injections.warnings, *real.warnings)
     job.warn(*rate_inputs.check_same_detectors(record, real))
+    job.warn(*rate_inputs.check_same_bands(record, real))
     job.config, job.checksums["campaign"] = Config.parse(record["config"]), record["checksums"]
     job.settings = settings
     job.note_inputs(filter(None, [real.path]))
