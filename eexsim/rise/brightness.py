@@ -10,6 +10,8 @@ from eexsim.photometry.lightcurves import flux_to_magnitude
 from eexsim.rise.shapes import G_WAVE, N_CORE, R_WAVE, peak_colour
 from eexsim.rise.window import Window
 
+USUAL_PEAK_COLOUR = 2.5 / np.log(10) * float(peak_colour(np.array(R_WAVE)))  # g - r
+
 
 def peak_fluxes(window: Window, parameters: np.ndarray) -> np.ndarray:
     """Each channel's smooth peak, as observed."""
@@ -39,5 +41,4 @@ def rest_frame_peak(
     wave = visits.wavelength[usable]
     g, r = np.interp([G_WAVE, R_WAVE], wave, as_g[usable])
     spanned = wave[0] < G_WAVE + 500 and wave[-1] > R_WAVE - 700
-    usual = 2.5 / np.log(10) * float(peak_colour(np.array(R_WAVE)))
-    return g, g - r + usual if spanned else np.nan
+    return g, g - r + USUAL_PEAK_COLOUR if spanned else np.nan

@@ -94,12 +94,12 @@ class Fitter:
         bank: Bank,
         components: np.ndarray,
         parameters: np.ndarray,
-        climbs: int = 3,
+        rough: bool = False,
     ) -> np.ndarray:
         """Fit each supernova's given component, in place; returns the log evidence."""
         evidence = np.empty(len(components))
         fixed = self.batch, population.guide, bank, components, parameters, evidence
-        laplace.settle(*fixed, self._space, climbs)
+        laplace.settle(*fixed, self._space, rough)
         return evidence
 
     def solve(

@@ -69,6 +69,6 @@ def find_landmarks(
 
 
 def first_light(core: np.ndarray, smooth: np.ndarray, least_height: float) -> np.ndarray:
-    """The `smooth` rise's first light, or the onset of a pulse of `least_height` if earlier."""
+    """The `smooth` rise's first light, or the onset of a pulse of at least `least_height`."""
     onset = time_at_tenth(core) + core[:, LAG] - _PULSE_ONSET * np.exp(core[:, WAXING])
-    return np.where(core[:, HEIGHT] >= least_height, np.minimum(onset, smooth), smooth)
+    return np.where(core[:, HEIGHT] >= least_height, onset, smooth)

@@ -313,13 +313,15 @@ def settle(
     parameters: np.ndarray,
     evidence: np.ndarray,
     space: Space,
-    climbs: int,
+    rough: bool,
 ) -> None:
     """Fit one component for each supernova, in place in the flat `parameters`."""
     for i in range(len(components)):
         p = parameters[batch.parameters_at[i] : batch.parameters_at[i + 1]]
-        for _ in range(climbs):
-            evidence[i] = climb(batch, i, guide, bank, components[i], p, space, 0.01)[1]
+        for _ in range(1 if rough else 3):
+            evidence[i] = climb(
+                batch, i, guide, bank, components[i], p, space, 0.1 if rough else 0.01
+            )[1]
 
 
 @kernel(**_NO_ALLOCATION)

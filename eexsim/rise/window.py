@@ -48,6 +48,7 @@ _KNOT_STEPS = (1.25, 5.0)  # days: three visits, within these limits
 # Of log amplitudes: between two telescopes in one band, and around the usual colour of two bands.
 _SCALE_SCATTER, _COLOUR_SCATTER = 0.05, 0.35
 _BAND_FREEDOM = {T50: 0.4, EARLY: 0.08, LATE: 0.1, FOOT: 0.2}
+_BLUE_FREEDOM = 8.0  # more for each e-fold below 4000 A, where rises have other shapes
 
 
 @dataclass(frozen=True, eq=False)
@@ -217,7 +218,8 @@ def band_departures(
     """(days, ways) by which one band's rise may depart from `core`'s, at one sigma."""
     moved = np.vstack([core, core + np.eye(N_CORE)[list(_BAND_FREEDOM)] * 1e-4])
     flux = smooth_flux(POWER_LAW, moved[:, None], wavelength, day)
-    return np.asarray((flux[1:] - flux[0]).T / 1e-4 * list(_BAND_FREEDOM.values()))
+    bluer = 1 + _BLUE_FREEDOM * np.maximum(np.log(4000 / np.asarray(wavelength)), 0)
+    return np.asarray(((flux[1:] - flux[0]) * bluer).T / 1e-4 * list(_BAND_FREEDOM.values()))
 
 
 def loosen_bands(window: Window, core: np.ndarray) -> Window:

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from eexsim.analyses.rate.report import add_facts, add_variants, posterior_figure
+from eexsim.detect.registry import MODEL_FLAGS_NOTE
 from eexsim.infer import published
 from eexsim.infer.result import RateResult, describe_weights, records
 from eexsim.report.page import Page
@@ -21,7 +22,10 @@ _ONLY_AN_ILLUSTRATION = (
     "pipeline, not from these detectors, so this is no measurement."
 )
 _CUTS = "Cuts. The paper starts from classified supernovae, and we from all explosions."
-_RATES = "Share flagged. The paper's sample reaches to higher redshifts than ours."
+_RATES = (
+    "Share flagged. Only the paper's observed share is at our redshifts; its others are for its "
+    f"whole sample. {MODEL_FLAGS_NOTE}"
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -14,7 +14,7 @@ from eexsim.core.cosmology import SPEED_OF_LIGHT, Cosmology
 from eexsim.models.blackbody import SECOND_RADIATION_CONSTANT
 from eexsim.photometry.lightcurves import magnitude_to_flux
 from eexsim.rise.bank import EDGES
-from eexsim.rise.brightness import peak_fluxes, rest_frame_peak, to_ten_parsecs
+from eexsim.rise.brightness import USUAL_PEAK_COLOUR, peak_fluxes, rest_frame_peak, to_ten_parsecs
 from eexsim.rise.fitter import Model
 from eexsim.rise.landmarks import find_landmarks, first_light
 from eexsim.rise.population import default_population
@@ -41,6 +41,7 @@ _USUAL_PEAK = (-19.2, 0.6)  # absolute g: it stands in for a distance that the r
 _PECULIAR_VELOCITY = 300.0  # km/s
 _OPTICAL = np.geomspace(3200, 8600, 30)
 _SPHERE = 4 * np.pi * 3.0856776e19**2 * 1e-29  # erg/s/Hz for a microjansky at 10 pc
+_COLOUR_BY_INDEX = 2.5 * np.log10(R_WAVE / G_WAVE)
 _HALF_WIDTH = np.sqrt(2 * np.log(2))
 
 
@@ -52,6 +53,7 @@ class BestFit:
         reference: The smooth core parameters from which the bands depart.
         absolute: Each channel's microjansky at 10 pc for a unit of the window's flux.
         peak_magnitude: The absolute g magnitude that those assume, and its error.
+        redness: The peak's g - r less the usual; 0 if the bands do not measure it.
     """
 
     window: Window
@@ -60,6 +62,7 @@ class BestFit:
     reference: np.ndarray
     absolute: np.ndarray
     peak_magnitude: tuple[float, float]
+    redness: float
 
     def curves(self, channel: int, day: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A channel's smooth rise and pulse, in the window's units."""
@@ -80,7 +83,7 @@ def best_fit(
     fitter, window = weighed.fitter, weighed.fitter.windows[0]
     population = default_population(POWER_LAW)
     parameters = fitter.solve(population, weighed.bank, weighed.sites, np.array([component]))
-    seen = rest_frame_peak(window, parameters, mwebv, cosmology)[0]
+    seen, colour = rest_frame_peak(window, parameters, mwebv, cosmology)
     magnitude, error = _USUAL_PEAK
     if np.isfinite(seen):
         from_z = np.hypot(
@@ -95,9 +98,16 @@ def best_fit(
         measured,
         usual / peak_fluxes(window, parameters),
     )
+    redness = np.nan_to_num(colour - USUAL_PEAK_COLOUR)
     absolute = factor * window.location.amplitude
     return BestFit(
-        window, parameters, fitter.model(parameters), reference, absolute, (magnitude, error)
+        window,
+        parameters,
+        fitter.model(parameters),
+        reference,
+        absolute,
+        (magnitude, error),
+        redness,
     )
 
 
@@ -142,7 +152,9 @@ def _describe_pulse(
 ) -> dict[str, np.ndarray]:
     width = np.exp(core[:, WAXING]) + np.exp(core[:, WANING])
     top = core[:, HEIGHT].clip(0) * magnitude_to_flux(rng.normal(*best.peak_magnitude, len(core)))
-    spectrum = (_OPTICAL / G_WAVE) ** core[:, [COLOUR]]
+    # The fitted colour is relative to the peak's, which it takes to be the usual one.
+    colour = _COLOUR_BY_INDEX * core[:, COLOUR] + best.redness
+    spectrum = (_OPTICAL / G_WAVE) ** (colour[:, None] / _COLOUR_BY_INDEX)
     luminosity = top * _SPHERE * -np.trapezoid(spectrum, SPEED_OF_LIGHT * 1e13 / _OPTICAL)
     found = {
         "duration": _HALF_WIDTH * width,
@@ -151,7 +163,7 @@ def _describe_pulse(
     }
     lit = best.window.wavelength[best.model.pulse > best.window.noise]
     if len(lit) and lit.max() > 1.1 * lit.min():  # one band alone has no colour
-        found["colour"] = 2.5 * core[:, COLOUR] * np.log10(R_WAVE / G_WAVE)
+        found["colour"] = colour
         kelvin = np.geomspace(5e4, 3e3, 60)
         g, r = (
             wave**-3 / np.expm1(SECOND_RADIATION_CONSTANT / wave / kelvin)

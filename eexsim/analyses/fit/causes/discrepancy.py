@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from eexsim.analyses.fit.causes.flashes import Flash
-from eexsim.analyses.fit.causes.trials import LAST_DAY, Trials
+from eexsim.analyses.fit.causes.trials import Trials
 from eexsim.rise.shapes import G_WAVE, ultraviolet_depth
 
 EXPLOSION, FLUX, COLOUR, ULTRAVIOLET, PACE = range(5)
@@ -46,10 +46,7 @@ class Loosened:
             + _COLOUR_SCATTER * points[:, [COLOUR]] * np.log(np.maximum(wavelength, 3200) / G_WAVE)
             + blanketing * ultraviolet_depth(wavelength)
         )
-        fading = np.interp(age, (LAST_DAY / 2, LAST_DAY), (1.0, 0.0))
-        return np.asarray(
-            self.flash.light(points[:, N_SHARED:], age, channel) * np.exp(log_factor) * fading
-        )
+        return np.asarray(self.flash.light(points[:, N_SHARED:], age, channel) * np.exp(log_factor))
 
     def log_likelihood(self, points: np.ndarray) -> np.ndarray:
         """Over that of no excess."""

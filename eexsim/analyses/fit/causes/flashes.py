@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from eexsim.analyses.fit.causes.emulator import Emulator
-from eexsim.analyses.fit.causes.trials import LAST_DAY, Trials
+from eexsim.analyses.fit.causes.trials import Trials
 from eexsim.models.envelope import envelope_light
 from eexsim.models.grid import ModelGrid
 from eexsim.models.properties import SHORT_LIVED
@@ -21,6 +21,9 @@ from eexsim.models.sed import WAVE, band_weights
 from eexsim.models.shock import shock_light, viewing_factor
 from eexsim.photometry.bands import get_band
 
+# Days after explosion. A grid's model and its counterpart later differ in other ways than by a
+# flash, so their difference is faded out over the second half of this span.
+LAST_DAY = 10.0
 AGES = np.arange(0, LAST_DAY + 0.01, 0.25)
 SEPARATIONS = (3e10, 1e14)  # cm
 KINETIC_ENERGY = 1.0  # 1e51 erg; the scatter of a model's flux covers others
@@ -125,6 +128,7 @@ class Emulated:
     ) -> None:
         rows, (columns, kind) = emulated_rows(grid, family), EMULATED[family]
         roots = np.sqrt(extra_light(grid, smooth, rows, bands, z))
+        roots *= np.sqrt(np.interp(AGES, (LAST_DAY / 2, LAST_DAY), (1.0, 0.0)))
         self.emulator = Emulator(grid.table.iloc[rows], columns, kind, roots)
         self.size = 1 + len(columns)
 

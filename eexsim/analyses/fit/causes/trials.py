@@ -16,7 +16,6 @@ from eexsim.rise.fitter import Fitter
 from eexsim.rise.population import default_population
 from eexsim.rise.shapes import HEIGHT, POWER_LAW, time_at_tenth
 
-LAST_DAY = 10.0  # after explosion; an excess fades out from half of this on
 SHAPE_SCATTER = 0.12  # of the excess at each visit: no model has quite the right shape
 _TEMPERATURES = np.geomspace(500, 1e6, 200)
 
@@ -25,7 +24,7 @@ class Trials:
     """Tries `n` light curves of an excess at once on one supernova.
 
     Attributes:
-        day, channel, wavelength: Of the visits that an excess can reach, with days from `tenth`.
+        day, channel: Of the visits, with days from `tenth`.
         smooth_evidence, smooth_sites: Of the fit without any excess.
     """
 
@@ -38,9 +37,7 @@ class Trials:
         self.smooth_evidence = float(self.fitter.refit(self.population)[0])
         lone = Fitter([window], self.population, limit_sigma)
         self.smooth_sites = lone.scan(self.population, make_bank(EDGES[:1]))
-        self._early = np.abs(window.day - self.tenth) < 9
-        self.day, self.channel = window.day[self._early] - self.tenth, window.channel[self._early]
-        self.wavelength = window.wavelength[self._early]
+        self.day, self.channel = window.day - self.tenth, window.channel
         self._start = best.parameters.copy()
         self._start[HEIGHT] = 0.0
         spectra = blackbody(np.ones(len(_TEMPERATURES)), _TEMPERATURES)
@@ -58,7 +55,7 @@ class Trials:
 
     def _fit(self, light: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         flux = np.tile(self.best.window.flux, (self.n, 1))
-        flux[: len(light), self._early] -= light / self.best.absolute[self.channel]
+        flux[: len(light)] -= light / self.best.absolute[self.channel]
         self.fitter.batch = self.fitter.batch._replace(flux=flux.ravel())
         parameters, smooth = np.tile(self._start, self.n), np.zeros(len(light), np.int64)
         return self.fitter.settle(self.population, FINE, smooth, parameters, 1)[
