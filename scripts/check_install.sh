@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Install eexsim as a stranger would, outside the checkout and without data or caches; run the demo.
+# Install eexsim as a stranger would, outside the checkout and without data or caches; run the demos.
 # Usage: scripts/check_install.sh wheel|git [PYTHON]
 set -euo pipefail
 checkout="$(cd "$(dirname "$0")/.." && pwd)"
@@ -17,5 +17,7 @@ case "${1:-}" in
   *) echo "usage: $0 wheel|git [PYTHON]" >&2 && exit 2 ;;
 esac
 
-EEXSIM_DATA_DIR="$scratch/data" EEXSIM_CACHE_DIR="$scratch/cache" env/bin/eexsim demo --out demo
-test -s demo/report.html
+export EEXSIM_DATA_DIR="$scratch/data" EEXSIM_CACHE_DIR="$scratch/cache"
+env/bin/eexsim demo --census --out census
+env/bin/eexsim demo --out demo
+test -s census/report.html && test -s demo/report.html

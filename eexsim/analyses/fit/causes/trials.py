@@ -58,9 +58,8 @@ class Trials:
         flux[: len(light)] -= light / self.best.absolute[self.channel]
         self.fitter.batch = self.fitter.batch._replace(flux=flux.ravel())
         parameters, smooth = np.tile(self._start, self.n), np.zeros(len(light), np.int64)
-        return self.fitter.settle(self.population, FINE, smooth, parameters, 1)[
-            : len(light)
-        ], parameters
+        evidence = self.fitter.settle(self.population, FINE, smooth, parameters, rough=True)
+        return evidence, parameters
 
     def log_likelihood(self, light: np.ndarray) -> np.ndarray:
         """Of each row of `light`, in microjansky at 10 pc, over that of no excess."""
