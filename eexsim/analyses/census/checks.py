@@ -134,7 +134,7 @@ def recovery(injector: Injector, rng: np.random.Generator) -> Check:
     hosts = rng.permutation(n)[: max(1, round(_INJECTED_SHARE * n))]
     pulses = plain_pulses(rng.uniform(*_INJECTED_HEIGHTS, len(hosts)), rng)
     pulsed = injector.windows(hosts, pulses, rng)
-    windows = [own.window for i, own in enumerate(injector.prepared) if i not in set(hosts)]
+    windows = [injector.prepared[i].window for i in np.setdiff1d(np.arange(n), hosts)]
     share = len(pulsed) / (len(windows) + len(pulsed))
     start = learned.state._replace(
         shares=(learned.state.shares + 0.02) / (1 + 0.02 * BANK.bin.max())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,13 +13,14 @@ from eexsim.analyses.fit.single import EXCESS, Supernova
 from eexsim.analyses.fit.wording import MODEL_TITLES, QUANTITIES
 from eexsim.photometry.lightcurves import flux_to_magnitude
 from eexsim.report.style import COLOURS, Figure, band_styles, new_figure, plain_text, series_style
-from eexsim.rise.brightness import peak_fluxes
 from eexsim.rise.shapes import N_CORE, time_at_tenth
 
 _EARLY = (-4.0, 8.0)  # days from first light
 _LOGARITHMIC = ("separation", "envelope_mass", "envelope_radius", "nickel_scale", "luminosity")
 # Separations in cm at which these fill their Roche lobes, after Kasen (2010).
 _COMPANIONS = {"2 Msun star": 5e11, "6 Msun star": 2e12, "red giant": 2e13}
+_POINTS: dict[str, Any] = {"ls": "", "ms": 3.5, "lw": 0.7}
+_EXCESS_LINES = {"-": "fit", ":": "smooth part", "--": "excess"}
 _DAY_LABEL = "Rest-frame days from first light"
 
 
@@ -28,109 +29,94 @@ def _first_day(own: Supernova) -> float:
     return float((own.draws["t_first"].median() - visits.origin) / (1 + visits.z))
 
 
+class _Series(NamedTuple):
+    """One channel over its peak, against days from first light."""
+
+    style: dict[str, Any]
+    day: np.ndarray
+    flux: np.ndarray
+    error: np.ndarray
+    pull: np.ndarray
+    limit_day: np.ndarray
+    limit: np.ndarray
+    grid: np.ndarray
+    smooth: np.ndarray
+    pulse: np.ndarray
+
+
+def _series(own: Supernova, channel: int, style: dict[str, Any]) -> _Series:
+    best, window, first = own.best, own.best.window, _first_day(own)
+    day, scale = window.day - first, np.exp(best.parameters[N_CORE + channel])
+    grid = np.linspace(_EARLY[0], max(day.max(), _EARLY[1]), 400)
+    seen, unseen = ((window.channel == channel) & (window.is_limit == x) for x in (False, True))
+    smooth, pulse = best.curves(channel, grid + first)
+    return _Series(
+        style=style,
+        day=day[seen],
+        flux=(window.flux - best.model.baseline)[seen] / scale,
+        error=window.noise[seen] / scale,
+        pull=((window.flux - best.model.total) / window.errors())[seen],
+        limit_day=day[unseen],
+        limit=best.ceiling[unseen] / scale,
+        grid=grid,
+        smooth=smooth / scale,
+        pulse=pulse / scale,
+    )
+
+
+def _draw_flux(panel: Any, series: _Series) -> None:
+    line, lit = {"lw": 0.9, "color": series.style["color"]}, series.pulse > 1e-4
+    panel.errorbar(series.day, series.flux, series.error, **_POINTS, **series.style)
+    panel.plot(series.limit_day, series.limit, "v", mfc="none", **line)
+    panel.plot(series.grid, series.smooth + series.pulse, "-", **line)
+    panel.plot(series.grid, series.smooth, ":", **line)
+    panel.plot(series.grid[lit], series.pulse[lit], "--", **line)
+
+
+def _draw_magnitudes(panel: Any, series: _Series, shift: float) -> None:
+    def magnitude(flux: np.ndarray) -> np.ndarray:
+        return np.asarray(flux_to_magnitude(flux) - flux_to_magnitude(1.0) + shift)
+
+    line, sure = {"lw": 0.9, "color": series.style["color"]}, series.flux > 2.5 * series.error
+    flux, error = series.flux[sure], 1.086 * series.error[sure] / series.flux[sure]
+    panel.errorbar(series.day[sure], magnitude(flux), error, **_POINTS, **series.style)
+    panel.plot(series.limit_day, magnitude(series.limit), "v", mfc="none", **line)
+    panel.plot(series.grid, magnitude(series.smooth + series.pulse), "-", **line)
+    panel.plot(series.grid, magnitude(series.smooth), ":", **line)
+
+
 def lightcurve_figure(own: Supernova) -> Figure:
     """The whole rise and the first days in magnitudes; the first days in flux, with residuals."""
     figure = Figure(figsize=(11, 7.6), layout="constrained")
     layout: Any = [["whole", "flux"], ["early", "flux"], ["early", "pull"]]
     panels = figure.subplot_mosaic(layout, height_ratios=[3, 1.6, 1.4])
-    best, first = own.best, _first_day(own)
-    window, visits = best.window, best.window.visits
-    styles, day = band_styles(visits.bands), window.day - first
-    grid = np.linspace(_EARLY[0], max(day.max(), _EARLY[1]), 400)
-    peaks, flux = peak_fluxes(window, best.parameters), window.flux - best.model.baseline
-    # Magnitudes count from each band's peak, and the bands are moved apart.
-    step = 0.5 if len(styles) > 1 else 0.0
-    shifts = {band: step * (len(styles) - 1 - k) for k, band in enumerate(styles)}
-    top = 0.3
+    window, visits, top = own.best.window, own.best.window.visits, 0.3
+    styles = band_styles(visits.bands)
+    shifts = {band: 0.5 * k for k, band in enumerate(reversed(styles))}
     for channel in np.unique(window.channel):
-        band, scale = visits.bands[channel], np.exp(best.parameters[N_CORE + channel])
-        rows, style = (window.channel == channel) & ~window.is_limit, styles[band]
-        limits = (window.channel == channel) & window.is_limit
-        smooth, pulse = (part / scale for part in best.curves(channel, grid + first))
-        y, error = flux[rows] / scale, window.noise[rows] / scale
-        ceiling = 5 * visits.error[window.rows][limits] / peaks[channel]
-        points: dict[str, Any] = {"ls": "", "ms": 3.5, "lw": 0.7, **style}
-        for panel in panels["whole"], panels["early"]:
-            sure = y > 2.5 * error
-            panel.errorbar(
-                day[rows][sure],
-                _magnitude(y[sure], shifts[band]),
-                1.086 * (error / y)[sure],
-                **points,
-            )
-            panel.plot(
-                day[limits],
-                _magnitude(ceiling, shifts[band]),
-                "v",
-                mfc="none",
-                color=style["color"],
-            )
-            _draw_model(
-                panel,
-                grid,
-                _magnitude(smooth + pulse, shifts[band]),
-                _magnitude(smooth, shifts[band]),
-                style,
-            )
+        band = visits.bands[channel]
+        series = _series(own, channel, styles[band])
+        _draw_magnitudes(panels["whole"], series, shifts[band])
+        _draw_magnitudes(panels["early"], series, shifts[band])
         if visits.wavelength[channel] > 3200 or visits.wavelength.max() < 3200:
-            panels["flux"].errorbar(day[rows], y, error, **points)
-            panels["flux"].plot(day[limits], ceiling, "v", mfc="none", color=style["color"])
-            _draw_model(panels["flux"], grid, smooth + pulse, smooth, style)
-            panels["flux"].plot(
-                grid[pulse > 1e-4], pulse[pulse > 1e-4], "--", lw=0.8, color=style["color"]
-            )
-            top = max(top, 1.3 * pulse.max())
-        pull = ((window.flux - best.model.total) / window.errors())[rows]
-        panels["pull"].plot(day[rows], pull.clip(-4.8, 4.8), **points)
+            _draw_flux(panels["flux"], series)  # an ultraviolet flash would dwarf the rest
+            top = max(top, 1.3 * series.pulse.max())
+        panels["pull"].plot(series.day, series.pull.clip(-4.8, 4.8), **_POINTS, **series.style)
     deepest = 5.8 + max(shifts.values())
-    magnitudes = "Magnitudes below the peak" + " + offset" * bool(step)
-    panels["whole"].set(ylim=(deepest, -0.6), xlim=(grid[0], grid[-1] + 1), ylabel=magnitudes)
-    panels["early"].set(
-        ylim=(deepest, 0), xlim=(-1.5, _EARLY[1]), ylabel=magnitudes, xlabel=_DAY_LABEL
-    )
-    panels["flux"].set(
-        xlim=_EARLY, ylim=(-0.1 * top, top), ylabel="Flux over the peak, in the optical"
-    )
+    label = "Magnitudes below the peak" + " + offset" * (len(styles) > 1)
+    panels["whole"].set(ylim=(deepest, -0.6), ylabel=label)
+    panels["early"].set(ylim=(deepest, 0), xlim=(-1.5, _EARLY[1]), ylabel=label, xlabel=_DAY_LABEL)
+    panels["flux"].set(xlim=_EARLY, ylim=(-0.1 * top, top), ylabel="Flux over the peak")
     panels["pull"].set(xlim=_EARLY, ylim=(-5, 5), ylabel="Residual (sigma)", xlabel=_DAY_LABEL)
     for name in ("flux", "pull"):
         panels[name].axhline(0, color="0.7", lw=0.6, zorder=0)
-    handles = [
-        Line2D(
-            [],
-            [],
-            ls="",
-            label=plain_text(band) + f" + {shifts[band]:g}" * bool(shifts[band]),
-            **style,
-        )
-        for band, style in styles.items()
-    ]
-    lines = (
-        {"-": "fit", ":": "smooth part", "--": "excess"}
-        if own.verdict == EXCESS
-        else {"-": "smooth fit"}
-    )
-    handles += [
-        Line2D([], [], ls=dashes, color="k", lw=1, label=text) for dashes, text in lines.items()
-    ]
-    figure.legend(
-        handles=handles,
-        loc="outside right upper",
-        frameon=False,
-        fontsize=9,
-        title=plain_text(own.name)[:24],
-    )
+    handles = [Line2D([], [], ls="", **style) for style in styles.values()]
+    labels = [plain_text(band) + f" + {shifts[band]:g}" * bool(shifts[band]) for band in styles]
+    lines = _EXCESS_LINES if own.verdict == EXCESS else {"-": "smooth fit"}
+    handles += [Line2D([], [], ls=dashes, color="k", lw=1) for dashes in lines]
+    look: dict[str, Any] = {"loc": "outside right upper", "frameon": False, "fontsize": 9}
+    figure.legend(handles, [*labels, *lines.values()], title=plain_text(own.name[:24]), **look)
     return figure
-
-
-def _magnitude(flux: np.ndarray, shift: float) -> np.ndarray:
-    return np.asarray(flux_to_magnitude(flux) - flux_to_magnitude(1.0) + shift)
-
-
-def _draw_model(
-    panel: Any, day: np.ndarray, total: np.ndarray, smooth: np.ndarray, style: dict
-) -> None:
-    panel.plot(day, total, "-", lw=0.9, color=style["color"])
-    panel.plot(day, smooth, ":", lw=0.9, color=style["color"])
 
 
 def causes_figure(own: Supernova) -> Figure:

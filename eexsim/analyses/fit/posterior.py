@@ -50,6 +50,7 @@ class BestFit:
     """The likeliest fit in the power-law family, with or without a pulse as the verdict says.
 
     Attributes:
+        ceiling: The flux that each upper limit allows.
         reference: The smooth core parameters from which the bands depart.
         absolute: Each channel's microjansky at 10 pc for a unit of the window's flux.
         peak_magnitude: The absolute g magnitude that those assume, and its error.
@@ -59,6 +60,7 @@ class BestFit:
     window: Window
     parameters: np.ndarray
     model: Model
+    ceiling: np.ndarray
     reference: np.ndarray
     absolute: np.ndarray
     peak_magnitude: tuple[float, float]
@@ -101,13 +103,14 @@ def best_fit(
     redness = np.nan_to_num(colour - USUAL_PEAK_COLOUR)
     absolute = factor * window.location.amplitude
     return BestFit(
-        window,
-        parameters,
-        fitter.model(parameters),
-        reference,
-        absolute,
-        (magnitude, error),
-        redness,
+        window=window,
+        parameters=parameters,
+        model=fitter.model(parameters),
+        ceiling=fitter.batch.ceiling,
+        reference=reference,
+        absolute=absolute,
+        peak_magnitude=(magnitude, error),
+        redness=redness,
     )
 
 
