@@ -118,18 +118,21 @@ def grid_from_source(
         source = sncosmo.get_source(source)
     except Exception as error:  # sncosmo raises plain Exceptions
         raise EexsimError(f"sncosmo cannot provide the source {source!r}: {error}") from None
-    phase = _steps(source.minphase(), source.maxphase(), 0.25)
-    wave = _steps(max(source.minwave(), 1000), min(source.maxwave(), 13_000), 10)
     return grid_from_sed(
-        phase,
-        wave,
-        source.flux(phase, wave),
+        *tabulate_source(source),
         explosion_phase=explosion_phase,
         peak_magnitude=peak_magnitude,
         has_excess=has_excess,
         peak_band=peak_band,
         name=name or source.name or "source",
     )
+
+
+def tabulate_source(source: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Phases, wavelengths and f_lambda of an `sncosmo.Source`, at its present parameters."""
+    phase = _steps(source.minphase(), source.maxphase(), 0.25)
+    wave = _steps(max(source.minwave(), 1000), min(source.maxwave(), 13_000), 10)
+    return phase, wave, source.flux(phase, wave)
 
 
 def _steps(first: float, last: float, step: float) -> np.ndarray:

@@ -44,7 +44,7 @@ def grid_from_sed(
             which must then be in erg/s/cm2/A at 10 pc.
         has_excess: The model's label under every definition of excess.
     """
-    time, wave, flux = _checked(name, np.asarray(phase, float) - explosion_phase, wave, flux)
+    time, wave, flux = checked_spectra(name, np.asarray(phase, float) - explosion_phase, wave, flux)
     spectra = rebin_spectra(wave, flux.clip(min=0))
     limits = np.clip([wave[[0, -1]]], WAVE_EDGES[0], WAVE_EDGES[-1])
     days, series = _resample(time[time > 0], spectra[time > 0])
@@ -91,9 +91,10 @@ def grid_from_sed_file(path: str | Path, **description: Any) -> ModelGrid:
     return grid_from_sed(phase, wave, flux, **{"name": Path(path).stem, **description})
 
 
-def _checked(
+def checked_spectra(
     name: str, time: np.ndarray, wave: ArrayLike, flux: ArrayLike
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Days since explosion, wavelengths and fluxes, if they can make a model."""
     wave, flux = np.asarray(wave, float), np.asarray(flux, float)
     if time.ndim != 1 or wave.ndim != 1 or flux.shape != (len(time), len(wave)):
         raise EexsimError(f"{name}: flux must be (phases, wavelengths), and is {flux.shape}")

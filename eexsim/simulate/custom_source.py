@@ -9,6 +9,7 @@ import numpy as np
 from eexsim.core.errors import EexsimError
 from eexsim.data.cache import fingerprint
 from eexsim.models.grid import ModelGrid
+from eexsim.models.kept_spectra import SUFFIX, grid_from_kept
 from eexsim.models.sncosmo_bridge import grid_from_sed_file, grid_from_source
 from eexsim.simulate.grid_source import GridSource
 from eexsim.simulate.placement import Columns
@@ -19,6 +20,8 @@ from eexsim.simulate.sources import Sampling, choose
 def load_custom(name: str, model: CustomModel) -> ModelGrid:
     """A user's model as a grid of one."""
     description = model.model_dump(exclude={"source", "weight"})
+    if model.source.endswith(SUFFIX):
+        return grid_from_kept(model.source, name=name, **description)
     if not model.source.startswith(SNCOSMO_PREFIX):
         return grid_from_sed_file(model.source, name=name, **description)
     source = model.source.removeprefix(SNCOSMO_PREFIX)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Self
+import os
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
@@ -107,6 +109,25 @@ class CustomModel(Settings):
     weight: float = Field(1.0, gt=0, description="Its weight among custom models with its label.")
 
 
+def _as_files(name: str, entry: Any) -> dict[str, Any]:
+    """An entry of `population.custom` as models with a file each; a set shares its weight."""
+    source = entry.get("source") if isinstance(entry, Mapping) else None
+    if source is None or isinstance(source, str):
+        return {name: entry}
+    stated = CustomModel.parse({**entry, "source": name}, f"population.custom.{name}")
+    if isinstance(source, os.PathLike):
+        return {name: {**entry, "source": os.fspath(source)}}
+    if not isinstance(source, Mapping):
+        from eexsim.models.kept_spectra import keep_spectra  # --help needs no numpy
+
+        return {name: {**entry, "source": str(keep_spectra(name, source, stated.explosion_phase))}}
+    if not source:
+        raise ValueError(f"{name} is an empty set of models")
+    shared = {**entry, "weight": stated.weight / len(source)}
+    members = (_as_files(f"{name}/{key}", shared | {"source": one}) for key, one in source.items())
+    return {key: model for member in members for key, model in member.items()}
+
+
 class PopulationSettings(Settings):
     """The injected supernovae."""
 
@@ -158,6 +179,16 @@ class PopulationSettings(Settings):
     def names_family(self, family: str) -> bool:
         """Whether `family` has a weight on either side."""
         return bool(self.smooth_weights.get(family) or self.excess_weights.get(family))
+
+    @field_validator("custom", mode="before")
+    @classmethod
+    def _models_from_python(cls, custom: Any) -> Any:
+        if not isinstance(custom, Mapping):
+            return custom
+        models = [pair for entry in custom.items() for pair in _as_files(*entry).items()]
+        if len(dict(models)) < len(models):
+            raise ValueError("a member of a set, NAME/KEY, has the name of another model")
+        return dict(models)
 
     @field_validator("smooth_weights", "excess_weights")
     @classmethod

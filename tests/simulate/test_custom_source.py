@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 import sncosmo
@@ -6,6 +8,7 @@ from injecting import at_ten_parsecs, dense_flux, simulator
 from eexsim.campaign.engine import make_simulator
 from eexsim.config import load_config
 from eexsim.core.errors import EexsimError
+from eexsim.core.toml import to_toml
 from eexsim.photometry.lightcurves import magnitude_to_flux
 
 PHASE, WAVE = np.arange(-20.0, 51), np.arange(2500.0, 10_001, 100)
@@ -76,3 +79,50 @@ def test_unusable_models_are_refused(changes, message):
         simulator(
             {"population.custom.mine": {"source": "absent.dat", "has_excess": True}} | changes
         )
+
+
+def flat_spectra(phase, wave):
+    return shape(phase).clip(0) / wave**2
+
+
+def in_python(source, **changes):
+    model = {"source": source, "has_excess": True, "explosion_phase": -20, "peak_magnitude": -19}
+    population = {"custom": {"mine": model}, "excess_weights": {"custom": 1}, "host_ebv_mean": 0}
+    return load_config("ztf-builtin", {"population": population | {"excess_fraction": 1}} | changes)
+
+
+def test_python_objects_are_models_and_a_dictionary_is_a_set(tmp_path, monkeypatch):
+    flat = flat_spectra(PHASE[:, None], WAVE)
+    source = sncosmo.TimeSeriesSource(PHASE, WAVE, flat, time_spline_degree=1)
+    models = {"arrays": (PHASE, WAVE, flat), "function": flat_spectra, "sncosmo": source}
+    with monkeypatch.context() as patch:
+        patch.setenv("EEXSIM_CACHE_DIR", str(tmp_path))
+        config = in_python(models)
+        assert in_python(models) == config
+    assert sum(model.weight for model in config.population.custom.values()) == pytest.approx(1)
+
+    (tmp_path / "c.toml").write_text(to_toml(config))  # all that a worker or a later run has
+    population = make_simulator(load_config(tmp_path / "c.toml")).population
+    truth, days = at_ten_parsecs(population, 60), np.array([5.0, 20, 50])
+    assert set(truth["model"]) == {f"mine/{name}" for name in models}
+    expected = np.tile(magnitude_to_flux(-19) * shape(days - 20), (60, 1))
+    np.testing.assert_allclose(dense_flux(population, truth, days, "ztfr"), expected, rtol=0.01)
+
+    shutil.rmtree(tmp_path / "custom-models")
+    with pytest.raises(EexsimError, match="load that configuration again"):
+        make_simulator(config)
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (3.0, "source must be a file"),
+        ((PHASE, WAVE), "source must be a file"),
+        ((PHASE, WAVE, np.ones((len(WAVE), len(PHASE)))), r"flux must be \(phases, wavelengths\)"),
+        ({"bad": lambda phase, wave: phase * np.nan}, "mine/bad.*finite"),
+        ({}, "empty set"),
+    ],
+)
+def test_objects_that_are_no_model_are_refused(source, message):
+    with pytest.raises(EexsimError, match=message):
+        in_python(source)
