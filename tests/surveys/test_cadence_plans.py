@@ -64,6 +64,7 @@ def test_longer_exposures_go_deeper_as_the_square_root():
         ("lsst-wfd", {None: 4}, 1),
         ("lsst-ddf", {"lsstg": 5, "lsstr": 5}, 20),
         ("lsst-ocean", {None: 1, "lsstg": 2, "lsstz": 2}, 2),
+        ("lsst-ocean-deep", {"lsstg": 1, "lsstz": 1}, 35),
         ("ls4", {"ls4g": 6, "ls4i": 3, "ls4z": 6}, 1),
         ("ls4-narrow", {"ls4g": 2, "ls4i": 1, "ls4z": 2}, 1),
     ],
