@@ -19,6 +19,9 @@ from eexsim.analyses.diversity.templates import job as template
 from eexsim.analyses.fit.job import fit
 from eexsim.analyses.fit.result import Fits
 from eexsim.analyses.fit.settings import FitSettings
+from eexsim.analyses.forecast.cadence.job import cadence
+from eexsim.analyses.forecast.cadence.result import Cadences
+from eexsim.analyses.forecast.cadence.settings import CadenceSettings
 from eexsim.analyses.forecast.job import forecast
 from eexsim.analyses.forecast.result import Forecast
 from eexsim.analyses.forecast.settings import ForecastSettings
@@ -51,6 +54,8 @@ from eexsim.results import Result
 
 __all__ = [
     "BaselineSettings",
+    "CadenceSettings",
+    "Cadences",
     "Campaign",
     "Census",
     "CensusSettings",
@@ -77,6 +82,7 @@ __all__ = [
     "TriggerEfficiency",
     "Triggers",
     "Twins",
+    "cadence",
     "census",
     "demo",
     "detect",

@@ -11,7 +11,7 @@ _SECTIONS = {
     "Start here": ("demo", "census", "fit", "inspect", "detect"),
     "R_x from simulated campaigns": ("run", "rate", "twins", "init", "data"),
     "Campaigns": ("simulate", "export", "reanalyse", "merge", "recovery"),
-    "Surveys": ("logs", "noise", "forecast", "trigger", "trigger-efficiency"),
+    "Surveys": ("logs", "noise", "forecast", "cadence", "trigger", "trigger-efficiency"),
     "Populations": ("magee", "subtypes", "template"),
 }
 

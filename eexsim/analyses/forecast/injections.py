@@ -12,23 +12,24 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.census.hierarchy import State
+from eexsim.analyses.forecast.engine import ForecastEngine
+from eexsim.analyses.forecast.fits import UNTAUGHT
 from eexsim.analyses.forecast.redshift import explosions_per_year
+from eexsim.analyses.forecast.secure import Searched
 from eexsim.analyses.forecast.settings import ForecastSettings
+from eexsim.analyses.forecast.spectroscopy import apply_typing
 from eexsim.campaign.columns import concatenate
-from eexsim.campaign.engine import Engine
-from eexsim.campaign.runner import campaign_table
+from eexsim.campaign.engine import Task
+from eexsim.campaign.plan import plan_tasks
 from eexsim.config import Config
 from eexsim.core.errors import EexsimError
-from eexsim.simulate.simulator import COVERAGE_COLUMNS
 from eexsim.surveys.load import load_survey
-from eexsim.workers import count_workers
+from eexsim.workers import count_workers, stream_from_workers
 
 FEWEST_PER_SHELL = 20
 _BLOCK = 500  # a deep field's light curves are long, and each shell should fill every worker
-_KEPT = [
-    *("z", "true_z", "status", "family", "model", "has_excess", "excess_removed", "weight"),
-    *("t_exp", "t_first_5sigma", "n_5sigma", "n_points", "search_band", *COVERAGE_COLUMNS),
-]
+_TOP_UPS, _TOP_UP_SHARE = 6, 0.25  # rounds of further injections, and the most of n in each
 
 
 def shell_edges(config: Config, settings: ForecastSettings) -> np.ndarray:
@@ -41,25 +42,67 @@ def inject_shells(
     settings: ForecastSettings,
     jobs: int | None = None,
     advance: Callable[[float], None] = lambda amount: None,
+    to_target: bool = False,
+    rises: State = UNTAUGHT,
 ) -> pd.DataFrame:
     """The campaigns' rows with `shell`, and `per_year`: the real supernovae that each stands for.
 
-    `weight` is the same without the assumed R_x, as the inference wants it.
+    `weight` is the same without the assumed R_x, as the inference wants it. With `to_target`, more
+    are injected until `secure_excesses` has `settings.target_error`.
     """
     if jobs is None:  # the shells share their workers, so it is their sum that must repay them
-        jobs = count_workers(None, config.n if config.n >= Engine.in_process_below else 1)
-    area, tables = load_survey(config.survey).area, []
-    seeds = np.random.SeedSequence(config.seed).generate_state(settings.shells)
-    for shell, (low, high) in enumerate(itertools.pairwise(shell_edges(config, settings))):
-        n = (config.n + shell) // settings.shells
-        changes = {"population.z_min": low, "population.z_max": high, "seed": int(seeds[shell])}
-        changes |= {"n": n, "block_size": min(config.block_size, _BLOCK, n)}
-        table = campaign_table(Engine(config.replace(changes)), jobs, progress=False)
-        table = table[[*_KEPT, f"flag_{settings.method}"]].assign(shell=shell)
-        total = explosions_per_year(low, high, area, settings, config.cosmology)
-        tables.append(_weighted(table, total, settings))
-        advance(n)
-    return concatenate(tables)
+        jobs = count_workers(None, config.n if config.n >= ForecastEngine.in_process_below else 1)
+    area, shells = load_survey(config.survey).area, settings.shells
+    edges = list(itertools.pairwise(shell_edges(config, settings)))
+    totals = [explosions_per_year(*edge, area, settings, config.cosmology) for edge in edges]
+    seeds = np.random.SeedSequence(config.seed).generate_state(shells * (1 + _TOP_UPS))
+    parts: list[list[pd.DataFrame]] = [[] for _ in edges]
+    sizes = (config.n + np.arange(shells)) // shells
+    for turn, own_seeds in enumerate(seeds.reshape(-1, shells)):
+        engines = {
+            shell: _engine(config, settings, rises, shell, int(sizes[shell]), int(own_seeds[shell]))
+            for shell in map(int, np.flatnonzero(sizes))
+        }
+        work = [(k, each, task) for k, each in engines.items() for task in plan_tasks(each.config)]
+        for shell, rows in stream_from_workers(_run, work, count_workers(jobs, len(work))):
+            parts[shell].append(rows.assign(shell=shell))
+            advance(0 if turn else len(rows))
+        pairs = zip(parts, totals, strict=True)
+        table = concatenate(
+            [_weighted(concatenate(rows), total, settings) for rows, total in pairs]
+        )
+        table = apply_typing(table, settings)
+        if not to_target or not (sizes := _top_up(table, config, settings)).any():
+            break
+    return table
+
+
+def _engine(
+    config: Config, settings: ForecastSettings, rises: State, shell: int, n: int, seed: int
+) -> ForecastEngine:
+    low, high = shell_edges(config, settings)[shell : shell + 2]
+    changes = {"population.z_min": low, "population.z_max": high, "n": n, "seed": seed}
+    changes |= {"block_size": min(config.block_size, _BLOCK, n)}
+    # Far shells hold most supernovae, and so most of the error.
+    share = min(settings.fitted_share * 2 * (shell + 1) / (settings.shells + 1), 1.0)
+    return ForecastEngine(config.replace(changes), settings.replace({"fitted_share": share}), rises)
+
+
+def _run(work: tuple[int, ForecastEngine, Task]) -> tuple[int, pd.DataFrame]:
+    shell, engine, task = work
+    return shell, engine.run(task).table
+
+
+def _top_up(table: pd.DataFrame, config: Config, settings: ForecastSettings) -> np.ndarray:
+    """Further injections by shell, each block where it lowers the variance most."""
+    searched, sizes = Searched.of(table, config.seed), np.bincount(table["shell"])
+    shells = [searched.yields(searched.table["shell"] == k) for k in range(len(sizes))]
+    spread = sizes * np.array([shell["secure_excesses_err"] for shell in shells]) ** 2
+    allowed = (settings.target_error * searched.yields()["secure_excesses"]) ** 2
+    more = np.zeros_like(sizes)
+    while (spread / (sizes + more)).sum() > allowed and more.sum() < config.n * _TOP_UP_SHARE:
+        more[np.argmax(spread / (sizes + more) ** 2)] += 2 * _BLOCK
+    return more
 
 
 def _weighted(table: pd.DataFrame, total: float, settings: ForecastSettings) -> pd.DataFrame:

@@ -29,8 +29,8 @@ from eexsim.surveys.load import plans_of, uses_files
 from eexsim.surveys.settings import FILE_KEYS, SurveySettings
 
 _OWN = "forecast."
-_Z_MAX = "population.z_max"
-_FARTHEST = 2.0  # lets any z_min pass until the survey's own reach is known
+Z_MAX = "population.z_max"
+FARTHEST = 2.0  # lets any z_min pass until the survey's own reach is known
 
 Run = tuple[Point, Config]
 
@@ -65,18 +65,18 @@ def forecast(
     Example:
         api.forecast(["ztf", "ls4"], config="ztf-builtin", settings={"r_x": 0.1}).table
     """
-    changes, sweep = dict(changes or {}), Sweep.parse(sweep) if isinstance(sweep, str) else sweep
-    own = {k.removeprefix(_OWN): changes.pop(k) for k in list(changes) if k.startswith(_OWN)}
+    changes, own = split_changes(changes)
+    sweep = Sweep.parse(sweep) if isinstance(sweep, str) else sweep
     settings = ForecastSettings.resolve(settings).replace(own, "forecast")
     if "survey.log" in {*changes, sweep and sweep.path}:
         raise EexsimError("a forecast takes its surveys as arguments, not from survey.log")
     check_workers(jobs)
     job = Job("forecast", out, overwrite, settings=settings)
-    if _left_open("n", config, changes):
+    if to_target := left_open("n", config, changes):
         changes["n"] = INJECTIONS
-    find_reach = _left_open(_Z_MAX, config, changes) and not (sweep and sweep.path == _Z_MAX)
-    base = load_config(config, {_Z_MAX: _FARTHEST} | changes if find_reach else changes)
-    _require_grids(base)
+    find_reach = left_open(Z_MAX, config, changes) and not (sweep and sweep.path == Z_MAX)
+    base = load_config(config, {Z_MAX: FARTHEST} | changes if find_reach else changes)
+    require_grids(base)
     runs, notes = [], []
     for each in _per_survey([surveys] if isinstance(surveys, str | Path) else surveys, base):
         points = sweep_points(each, sweep) if sweep else [Point(None, "none", each)]
@@ -90,12 +90,21 @@ def forecast(
 
     distinct = {run.model_dump_json(): run for _, run in runs}
     with progress_bar("Supernovae", sum(run.n for run in distinct.values()), progress) as advance:
-        done = {key: forecast_survey(run, settings, jobs, advance) for key, run in distinct.items()}
+        done = {
+            key: forecast_survey(run, settings, jobs, advance, to_target)
+            for key, run in distinct.items()
+        }
     found = [done[run.model_dump_json()] for _, run in runs]
     return job.finish(_collect(runs, found, settings, sweep, notes))
 
 
-def _left_open(key: str, config: ConfigLike, changes: Mapping[str, Any]) -> bool:
+def split_changes(changes: Mapping[str, Any] | None) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those of the configuration, and those of the forecast's own settings."""
+    rest = dict(changes or {})
+    return rest, {k.removeprefix(_OWN): rest.pop(k) for k in list(rest) if k.startswith(_OWN)}
+
+
+def left_open(key: str, config: ConfigLike, changes: Mapping[str, Any]) -> bool:
     """Whether the user has not chosen `key`, for which a forecast has a default of its own."""
     if key in changes:
         return False
@@ -111,15 +120,16 @@ def _within_reach(runs: list[Run], settings: ForecastSettings) -> list[Run]:
     """One redshift range for all the points of a survey, so that they can be compared."""
     reach = max(redshift_reach(config, settings) for _, config in runs)
     source = f"{runs[0][1].survey.log} reaches z = {reach:g} (--z-max overrides that)"
-    return [(point, config.replace({_Z_MAX: reach}, source)) for point, config in runs]
+    return [(point, config.replace({Z_MAX: reach}, source)) for point, config in runs]
 
 
-def _require_grids(config: Config) -> None:
+def require_grids(config: Config, offline: str = "--grid builtin") -> None:
+    """Refuse a grid that has not been fetched, and name the way round that."""
     if "turtls" in (config.population.grid, config.detector.grid):
         try:
             require("turtls")
         except EexsimError as error:
-            raise EexsimError(f"{error} Or forecast offline with --grid builtin.") from None
+            raise EexsimError(f"{error} Or forecast offline with {offline}.") from None
 
 
 def _per_survey(surveys: Sequence[str | Path], base: Config) -> list[Config]:
@@ -153,17 +163,22 @@ def _collect(
     pairs = list(zip(found, labels, strict=True))
     warnings = dict.fromkeys([*notes, *(text for each in found for text in each.warnings)])
     grids = [text for text in warnings if text.startswith(GRIDS_NOTE)]
+
+    def stacked(name: str) -> pd.DataFrame:
+        tables = [getattr(each, name).assign(**label) for each, label in pairs]
+        return pd.concat(tables, ignore_index=True)
+
     return Forecast(
         table=pd.DataFrame([each.totals | label for each, label in pairs]),
-        by_redshift=pd.concat(
-            [each.by_redshift.assign(**label) for each, label in pairs], ignore_index=True
-        ),
+        by_redshift=stacked("by_redshift"),
+        by_height=stacked("by_height"),
+        by_family=stacked("by_family"),
         model_coverage=pd.concat([each.coverage for each in found]).drop_duplicates(
             ["survey", "band"], ignore_index=True
         ),
         settings=settings,
         sweep=sweep,
-        assumptions=(*_assumptions(settings, runs[0][1]), *grids),
+        assumptions=(*assumptions(settings, runs[0][1]), *grids),
         records=tuple(each.record for each in found),
         warnings=tuple(text for text in warnings if text not in grids),
     )
@@ -179,7 +194,8 @@ def _label(point: Point, config: Config) -> dict[str, Any]:
     }
 
 
-def _assumptions(settings: ForecastSettings, config: Config) -> list[str]:
+def assumptions(settings: ForecastSettings, config: Config, published: bool = True) -> list[str]:
+    """What the figures rest on, in sentences."""
     shares = pd.Series(Engine(config).simulator.population.shares)
 
     def mix(has_excess: bool) -> str:
@@ -189,9 +205,22 @@ def _assumptions(settings: ForecastSettings, config: Config) -> list[str]:
     rate = f"{settings.rate:.3g} (1 + z)^{settings.rate_evolution:g}"
     return [
         f"Assumed: R_x = {settings.r_x:.0%}, and {rate} supernovae per Mpc3 and year.",
-        f"Candidates have flag_{settings.method}. Errors are Monte Carlo.",
+        _limits(settings),
+        "Secure excesses are found by the census's fit, at 1% false positives at each redshift.",
+        "The census width is for R_x above 5%, if the excesses are pulses on SALT supernovae.",
+        f"The published method's candidates have flag_{settings.method}. " * published
+        + "Errors are Monte Carlo.",
         *model_flags_note([settings.method]),
         f"Widths are of the 68% interval from {settings.years:g} yr of data; the prior's is 68%.",
         f"Excess: {config.excess.describe()}.",
         f"Families with an excess: {mix(True)}. Smooth: {mix(False)}.",
     ]
+
+
+def _limits(settings: ForecastSettings) -> str:
+    bright, most = settings.typing_magnitude, settings.typed_per_year
+    typed = [f"at most {most:,g} a year"] if most else []
+    typed += [f"those brighter than {bright:g} mag"] if bright else []
+    host = f"{settings.host_noise:g} of the sky's variance" if settings.host_noise else "none"
+    saturation = "none" if settings.saturation is None else f"at {settings.saturation:g} mag"
+    return f"Typed: {' of '.join(typed) or 'all'}. Host noise: {host}. Saturation: {saturation}."

@@ -13,6 +13,7 @@ from eexsim.surveys.load import load_survey
 from eexsim.surveys.summary import sample_survey
 
 _REDSHIFTS = np.geomspace(0.005, 1.0, 400)
+_BRIGHTEST = -20.3  # the absolute magnitude that hardly a supernova exceeds
 
 
 def redshift_reach(config: Config, settings: ForecastSettings) -> float:
@@ -20,6 +21,7 @@ def redshift_reach(config: Config, settings: ForecastSettings) -> float:
 
     That is depth >= M + mu(z) - 2.5 log10(1 + z). The default M, two magnitudes below the peak, is
     passed some five days after explosion; farther out an excess is over before it can be seen.
+    A limit on the magnitude for typing may end the range sooner.
     """
     depths = sample_survey(load_survey(config.survey), 500).nightly_depths()
     z = _REDSHIFTS[:, None]
@@ -29,6 +31,9 @@ def redshift_reach(config: Config, settings: ForecastSettings) -> float:
     seen = depths.to_numpy() >= needed
     searchable = seen & (rest >= blue) & (rest <= red)
     reached = (searchable if searchable.any() else seen).any(axis=1)
+    if settings.typing_magnitude is not None:
+        brightest = needed[:, 0] - settings.reach_magnitude + _BRIGHTEST
+        reached &= brightest <= settings.typing_magnitude
     return float(f"{_REDSHIFTS[reached].max(initial=_REDSHIFTS[0]):.2g}")
 
 

@@ -14,16 +14,21 @@ from eexsim.core.outputs import to_json
 from eexsim.report.page import Page
 from eexsim.report.style import new_figure, plain_text, series_style
 
-_COUNTS = ("supernovae", "early_coverage", "true_candidates", "false_candidates")
+_COUNTS = ("supernovae", "census_supernovae", "secure_excesses", "true_candidates")
 _UNMEASURED = 0.06  # a share with a larger error would only hide the others
 _TRADE_LABELS = {"depth": "paid in depth", "area": "paid in area", "none": "time not held fixed"}
 _TERMS = (
     "Supernovae are all that explode over the footprint within the redshift range. Detected ones "
-    "have two 5-sigma nights. Those with early coverage pass every cut and are searched. Purity is "
+    "have two 5-sigma nights. The census uses those with a measured peak and any data near the "
+    "explosion, in all bands together. Its fit flags 1% of the smooth ones, the false alarms, and "
+    "so would flag 1% of the excesses by chance. The census width is that of its 68% interval for "
+    "R_x above 5% of the peak, systematic errors included.",
+    "In the published method, "
+    "those with early coverage pass every cut and are searched. Purity is "
     "the share of candidates that have an excess. Efficiency and the false-positive rate are the "
     "shares flagged among the searched supernovae with and without one. The R_x width allows for "
     "the unknown mix of families and for this campaign's size; with counting only, the "
-    "efficiencies are taken as known. Types and redshifts are assumed known for all."
+    "efficiencies are taken as known.",
 )
 
 
@@ -46,8 +51,8 @@ def counts_figure(table: pd.DataFrame) -> Figure:
     counts.set(xscale="log", xlabel="per year", ylim=(len(table) - 0.5, -0.5))
     counts.set_yticks(y, list(map(plain_text, table["survey"])))
     counts.grid(axis="x", alpha=0.3)
-    widths.barh(y, table["r_x_width"], 0.6, color="lightgrey", label=LABELS["r_x_width"])
-    name = "r_x_width_counting"
+    widths.barh(y, table["r_x_width"], 0.6, color="lightgrey", label="published method's width")
+    name = "census_width"
     widths.errorbar(table[name], y, xerr=table[f"{name}_err"], fmt="ko", label=LABELS[name])
     widths.set(xlabel="width of the 68% interval", xlim=(0, 0.75))
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
@@ -84,9 +89,9 @@ def redshift_figure(by_redshift: pd.DataFrame) -> Figure:
 
 
 def sweep_figure(table: pd.DataFrame, key: str) -> Figure:
-    """Yield, purity and precision against the swept setting."""
+    """Yields and precision against the swept setting."""
     figure, panels = new_figure(2, 2, (9, 6.5), sharex=True)
-    names = ("early_coverage", "true_candidates", "purity", "r_x_width_counting")
+    names = ("secure_excesses", "census_width", "infant_excesses", "true_candidates")
     numeric = table["value"].dtype.kind in "if"
     table = table.sort_values("value", kind="stable") if numeric else table.astype({"value": str})
     for i, ((survey, trade), rows) in enumerate(table.groupby(["survey", "trade"], sort=False)):
@@ -95,8 +100,7 @@ def sweep_figure(table: pd.DataFrame, key: str) -> Figure:
         for panel, name in zip(panels.flat, names, strict=True):
             panel.errorbar(x, rows[name], rows[f"{name}_err"], label=label, **series_style(i))
     for panel, name in zip(panels.flat, names, strict=True):
-        panel.set(ylabel=LABELS[name] + " per year" * (name in _COUNTS), ylim=(0, None))
-    panels[1, 0].set_ylim(0, 1.05)
+        panel.set(ylabel=LABELS[name] + " per year" * (name != "census_width"), ylim=(0, None))
     unit = {"revisit": " (nights)", "area": " (deg2)", "exposure_time": " (s)"}.get(key, "")
     for panel in panels[1]:
         panel.set_xlabel(plain_text(key) + unit)
@@ -104,8 +108,32 @@ def sweep_figure(table: pd.DataFrame, key: str) -> Figure:
     return figure
 
 
+def height_figure(by_height: pd.DataFrame) -> Figure:
+    """Yield, completeness and precision against the excess's height."""
+    figure, panels = new_figure(1, 3, (11, 4), sharex=True)
+    for i, (survey, rows) in enumerate(by_height.groupby("survey", sort=False)):
+        secure = rows[["secure_excesses", "secure_excesses_err"]]
+        width = rows[["census_width", "census_width_err"]]
+        style = series_style(i) | {"label": plain_text(str(survey)), "markersize": 4}
+        curves = secure, secure.div(rows["census_excesses"], axis=0), width
+        for panel, curve in zip(panels, curves, strict=True):
+            panel.errorbar(100 * rows["height_above"], *curve.to_numpy().T, **style)
+    labels = ("secure excesses per year", "share of the census's excesses", "census width")
+    for panel, label in zip(panels, labels, strict=True):
+        panel.set(xlabel="above this height (% of the peak)", ylabel=label, ylim=(0, None))
+    panels[0].set_yscale("symlog", linthresh=1)
+    panels[0].set_ylim(0, 2 * max(by_height["secure_excesses"].max(), 1))
+    _legend(figure, panels[0])
+    return figure
+
+
+def _family_table(by_family: pd.DataFrame) -> pd.DataFrame:
+    named = [name for name in ("survey", "trade", "value", "family") if name in by_family]
+    return by_family[named].join(readable(by_family))
+
+
 def _redshift_table(by_redshift: pd.DataFrame) -> pd.DataFrame:
-    shown = ("early_coverage", "true_candidates", "false_candidates", "efficiency")
+    shown = ("secure_excesses", "early_coverage", "true_candidates", "false_candidates")
     where = by_redshift[["survey", "z_min", "z_max", "search_band"]]
     beyond = by_redshift[["epochs_extrapolated", "epochs_uncovered"]].map("{:.0%}".format)
     table = pd.concat([where, readable(by_redshift)[[LABELS[k] for k in shown]], beyond], axis=1)
@@ -118,7 +146,8 @@ def forecast_page(result: Forecast) -> Page:
     """The report of `eexsim forecast`."""
     page = Page("Early-excess forecast", ", ".join(result.table["survey"].unique()))
     page.table(result.overview(), " ".join(result.assumptions))
-    page.text(_TERMS)
+    for paragraph in _TERMS:
+        page.text(paragraph)
     page.warnings(result.warnings)
     if result.sweep:
         page.section("Sweep")
@@ -127,15 +156,21 @@ def forecast_page(result: Forecast) -> Page:
     else:
         page.section("Yield and precision")
         page.figure(counts_figure(result.table), "counts", "Bars on points are Monte Carlo errors.")
+        page.section("Height")
+        caption = "Height is the extra rest-frame g flux above the smooth rise, over the g peak."
+        page.figure(height_figure(result.by_height), "height", caption)
         page.section("Redshift")
         caption = (
-            "Efficiency and false positives are among the supernovae with early coverage. "
+            "The published method, among the supernovae with early coverage. "
             "Shells with too few of those are in the table only."
         )
         page.figure(redshift_figure(result.by_redshift), "redshift", caption)
         page.table(
             _redshift_table(result.by_redshift), "Per year.", {"z_min": ".3f", "z_max": ".3f"}
         )
+    page.section("Family")
+    caption = "Per year."
+    page.table(_family_table(result.by_family), caption)
     page.section("Model coverage")
     columns = [
         "survey",

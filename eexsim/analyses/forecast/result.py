@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 
 from eexsim.analyses.forecast.settings import ForecastSettings
 from eexsim.analyses.forecast.sweep import Sweep
-from eexsim.analyses.forecast.yields import YOUNG_DAYS
+from eexsim.analyses.forecast.yields import INFANT_DAYS, YOUNG_DAYS
 from eexsim.core.notebook import bullet_list
 from eexsim.results import Outputs, Result
 
@@ -21,6 +21,15 @@ LABELS = {
     "supernovae": "supernovae",
     "detected": "detected",
     "young": f"detected within {YOUNG_DAYS:g} d",
+    "infant_excesses": f"excesses detected within {INFANT_DAYS:g} d",
+    "census_supernovae": "in the census",
+    "census_excesses": "of those, with an excess",
+    "secure_excesses": "secure excesses",
+    "secure_by_chance": "of those, by chance",
+    "beyond_chance": "secure excesses beyond chance",
+    "false_alarms": "false alarms beside them",
+    "census_r_x": "pulses above 5%, assumed",
+    "census_width": "census width",
     "early_coverage": "with early coverage",
     "true_candidates": "true candidates",
     "false_candidates": "false candidates",
@@ -30,7 +39,11 @@ LABELS = {
     "r_x_width": "R_x width",
     "r_x_width_counting": "R_x width, counting only",
 }
-_SHARES = ("purity", "efficiency", "false_positive_rate", "r_x_width", "r_x_width_counting")
+_SHARES = (
+    *("census_r_x", "census_width", "purity", "efficiency", "false_positive_rate"),
+    *("r_x_width", "r_x_width_counting"),
+)
+_HEADINGS = {"census_supernovae": "AT BEST", "early_coverage": "PUBLISHED METHOD"}
 
 
 def _with_error(value: float, error: float, percent: bool) -> str:
@@ -66,6 +79,8 @@ class Forecast(Result):
 
     table: pd.DataFrame
     by_redshift: pd.DataFrame
+    by_height: pd.DataFrame = field(default_factory=pd.DataFrame)
+    by_family: pd.DataFrame = field(default_factory=pd.DataFrame)
     model_coverage: pd.DataFrame
     settings: ForecastSettings
     sweep: Sweep | None
@@ -81,6 +96,8 @@ class Forecast(Result):
         }
         figures = readable(table)
         if self.sweep is None:
+            for first, heading in _HEADINGS.items():
+                figures.insert(list(figures).index(LABELS[first]), heading, "")
             rows = pd.concat([table[["kind"]].assign(**about), figures], axis=1).T
             return (
                 rows.set_axis(table["survey"], axis=1)
@@ -90,7 +107,7 @@ class Forecast(Result):
         point = table[["survey", "trade"]].assign(**{self.sweep.key: table["value"].astype(str)})
         about["exposure (s)"] = table["exposure_time"].map("{:.3g}".format).replace("nan", "-")
         about["hours a year"] = table["hours_per_year"].map("{:,.0f}".format).replace("nan", "-")
-        shown = ("early_coverage", "true_candidates", "purity", "r_x_width_counting")
+        shown = ("secure_excesses", "census_width", "infant_excesses", "true_candidates")
         return pd.concat([point.assign(**about), figures[[LABELS[k] for k in shown]]], axis=1)
 
     def findings(self) -> dict[str, Any]:
@@ -100,6 +117,8 @@ class Forecast(Result):
             "assumptions": self.assumptions,
             "surveys": self.table.to_dict("records"),
             "by_redshift": self.by_redshift.to_dict("records"),
+            "by_height": self.by_height.to_dict("records"),
+            "by_family": self.by_family.to_dict("records"),
             "model_coverage": self.model_coverage.to_dict("records"),
             "runs": self.records,
         }
@@ -108,6 +127,8 @@ class Forecast(Result):
         return {
             "forecast.csv": self.table,
             "by_redshift.csv": self.by_redshift,
+            "by_height.csv": self.by_height,
+            "by_family.csv": self.by_family,
             "model_coverage.csv": self.model_coverage,
         }
 

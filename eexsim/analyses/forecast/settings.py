@@ -33,3 +33,24 @@ class ForecastSettings(Settings):
     shells: int = Field(
         6, ge=1, le=50, description="Equal steps in redshift, which share the injections equally."
     )
+    fitted_share: float = Field(
+        0.1, ge=0, le=1, description="Share of the injections that get the census's fit."
+    )
+    target_error: float = Field(
+        0.095,
+        gt=0,
+        le=1,
+        description="Without n, inject until secure_excesses has this relative error.",
+    )
+    typing_magnitude: float | None = Field(
+        None, ge=10, le=30, description="Only supernovae seen brighter than this get a type."
+    )
+    typed_per_year: float | None = Field(
+        None, ge=1, description="Only this many a year get a type, the brightest first."
+    )
+    host_noise: float = Field(
+        0.0, ge=0, le=1000, description="Mean variance of the host's light, over the sky's."
+    )
+    saturation: float | None = Field(
+        None, ge=0, le=25, description="Exposures of a source brighter than this AB mag are lost."
+    )

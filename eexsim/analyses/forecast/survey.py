@@ -9,8 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.forecast import best
 from eexsim.analyses.forecast.injections import FEWEST_PER_SHELL, inject_shells, shell_edges
 from eexsim.analyses.forecast.precision import posterior_widths
+from eexsim.analyses.forecast.reference import learn_rises, reference_widths
+from eexsim.analyses.forecast.secure import Searched
 from eexsim.analyses.forecast.settings import ForecastSettings
 from eexsim.analyses.forecast.yields import yields
 from eexsim.campaign.engine import Engine
@@ -27,6 +30,7 @@ from eexsim.surveys.survey import Survey
 
 YEAR = 365.25
 _FEW_FLAGGED = 30
+_ROUGH = 0.2  # a relative Monte Carlo error
 _MOSTLY_CUT = 4  # supernovae that fail the cut on early nights, for each that passes
 _ULTRAVIOLET = 4500  # angstroms: some TURTLS models have nothing bluer than g
 _SHORT_SPAN = 300  # days
@@ -34,10 +38,12 @@ _SHORT_SPAN = 300  # days
 
 @dataclass(frozen=True, eq=False)
 class SurveyForecast:
-    """`totals` and `by_redshift` are per year; `coverage` has a row per band."""
+    """Counts are per year; `coverage` has a row per band."""
 
     totals: dict[str, Any]
     by_redshift: pd.DataFrame
+    by_height: pd.DataFrame
+    by_family: pd.DataFrame
     coverage: pd.DataFrame
     record: dict[str, Any]
     warnings: tuple[str, ...]
@@ -72,12 +78,14 @@ def forecast_survey(
     settings: ForecastSettings,
     jobs: int | None = None,
     advance: Callable[[float], None] = lambda amount: None,
+    to_target: bool = False,
 ) -> SurveyForecast:
     """Inject into `config.survey`, detect, and scale to a year over the population's redshifts."""
     engine = Engine(config)
     record, survey = campaign_record(engine, Shard.parse(None)), engine.simulator.survey
-    table = inject_shells(config, settings, jobs, advance)
-    found = yields(table, settings.method)
+    table = inject_shells(config, settings, jobs, advance, to_target)
+    found, searched = yields(table, settings.method), Searched.of(table, config.seed)
+    widths = reference_widths(config, settings, learn_rises(config, settings), jobs)
     totals = {
         "survey": survey.name,
         "kind": "+".join(dict.fromkeys("plan" if log.plan else "log" for log in survey.logs)),
@@ -86,17 +94,24 @@ def forecast_survey(
         "z_max": config.population.z_max,
         **found,
         **posterior_widths(table, found["early_coverage"], settings, config.seed),
+        **best.totals(searched, widths),
     }
     edges = shell_edges(config, settings)
     shells = [
         {"survey": survey.name, "z_min": edges[i], "z_max": edges[i + 1]}
         | yields(rows, settings.method)
         | _sampling(rows)
+        | searched.yields(searched.table["shell"] == i)
         for i, (_, rows) in enumerate(table.groupby("shell"))
     ]
     coverage = _model_coverage(table, engine.simulator)
     warnings = (*record["warnings"], *_warnings(table, survey, coverage, totals, config))
-    return SurveyForecast(totals, pd.DataFrame(shells), coverage, record, warnings)
+    families = [family for family, excess in engine.simulator.population.shares if excess]
+    heights = best.by_height(searched, widths)
+    kinds = best.by_family(searched, families)
+    for part in (heights, kinds):
+        part.insert(0, "survey", survey.name)
+    return SurveyForecast(totals, pd.DataFrame(shells), heights, kinds, coverage, record, warnings)
 
 
 def hours_per_year(survey: Survey) -> float:
@@ -154,8 +169,10 @@ def _warnings(
             f"it spans only {span:.0f} days, so many light curves are cut short, and a year is "
             "taken to go on without seasons."
         )
+    if totals["secure_excesses_err"] > _ROUGH * totals["secure_excesses"]:
+        warnings.append("its secure excesses are rough; raise --n to measure them.")
     if not totals["early_coverage"]:
-        warnings.append("no injection has early coverage, so it would leave R_x at its prior.")
+        warnings.append("no injection has early coverage, so `rate` would leave R_x at its prior.")
     elif totals["n_flagged"] < _FEW_FLAGGED:
         warnings.append(
             f"its candidates rest on {totals['n_flagged']} flagged injections; raise --n to "
@@ -166,8 +183,9 @@ def _warnings(
         blue, red = config.detector.search_wavelengths
         warnings.append(
             f"{sparse / (sparse + analysed):.0%} of its well-covered injections lack early nights "
-            f"in any one band at {blue:.0f}-{red:.0f} A in the rest frame. To search redder bands "
-            "too, try --set 'detector.search_wavelengths=[3700,7600]'."
+            f"in any one band at {blue:.0f}-{red:.0f} A in the rest frame, which the published "
+            "method needs. To let it search redder bands, try "
+            "--set 'detector.search_wavelengths=[3700,7600]'."
         )
     extended = coverage[coverage["extrapolated_share"] > 0.01]
     if beyond := ", ".join(extended["band"]):

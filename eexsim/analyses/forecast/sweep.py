@@ -75,7 +75,8 @@ class Point:
     note: str = ""
 
 
-def _hours(plan: Plan) -> float:
+def hours_a_day(plan: Plan) -> float:
+    """The plan's telescope time."""
     return telescope_hours(plan, len(schedule(plan))) / plan.days
 
 
@@ -90,9 +91,9 @@ def sweep_points(config: Config, sweep: Sweep) -> list[Point]:
             f"{config.survey.log}: holding the telescope time fixed needs a survey with exactly "
             "one cadence plan. Sweep a plan, or add --trade none."
         )
-    budget = _hours(_plan(config))
+    budget = hours_a_day(_plan(config))
     if not trades:
-        costs = [_hours(_plan(changed)) / budget for _, changed in varied]
+        costs = [hours_a_day(_plan(changed)) / budget for _, changed in varied]
         paying = [t for t in ("depth", "area") if sweep.path != f"{_PLAN}{TRADES[t]}"]
         trades = paying if max(abs(cost - 1) for cost in costs) > TIME_TOLERANCE else ["none"]
     return [_pay(value, trade, changed, budget) for trade in trades for value, changed in varied]
@@ -105,7 +106,7 @@ def _plan(config: Config) -> Plan:
 def _pay(value: Any, trade: str, config: Config, budget: float) -> Point:
     """Change the exposure time or the area until the plan costs `budget` hours a day."""
     plan = _plan(config)
-    cost = _hours(plan) / budget
+    cost = hours_a_day(plan) / budget
     if trade == "none" or abs(cost - 1) < 1e-3:
         return Point(value, trade, config)
     if trade == "depth":
@@ -114,8 +115,8 @@ def _pay(value: Any, trade: str, config: Config, budget: float) -> Point:
             return Point(value, trade, None, f"{value} is left out: overheads use up all the time.")
         key, amount = "exposure_time", round(seconds, 2)
     else:
-        key, amount = "area", _affordable_area(plan, budget)
-    cost = _hours(plan.replace({key: amount})) / budget
+        key, amount = "area", affordable_area(plan, budget)
+    cost = hours_a_day(plan.replace({key: amount})) / budget
     missed = abs(cost - 1) > TIME_TOLERANCE
     cause = ": the plan has no more sky" * (trade == "area" and cost < 1 and amount >= _sky(plan))
     note = f"at {value}, the point paid in {trade} uses {cost:.0%} of the time{cause}." * missed
@@ -127,9 +128,10 @@ def _sky(plan: Plan) -> float:
     return min(float(fields["area"].sum()), 41_253.0)
 
 
-def _affordable_area(plan: Plan, budget: float) -> float:
+def affordable_area(plan: Plan, budget: float) -> float:
+    """The deg2 that `budget` hours a day buy, or all the plan's sky."""
     sky = _sky(plan)
     area = min(plan.area or sky, sky)
     for _ in range(4):  # time is nearly proportional to area
-        area = min(area * budget / _hours(plan.replace({"area": area})), sky)
+        area = min(area * budget / hours_a_day(plan.replace({"area": area})), sky)
     return area

@@ -7,7 +7,7 @@ import pandas as pd
 
 from eexsim.detect.table import is_analysed, is_flagged
 
-YOUNG_DAYS = 3.0
+YOUNG_DAYS, INFANT_DAYS = 3.0, 2.0
 FEWEST_FOR_PURITY = 10  # flagged injections; fewer would often say 100%
 
 
@@ -51,6 +51,7 @@ def yields(table: pd.DataFrame, method: str) -> dict[str, float]:
     figures = {
         "detected": _count(table, detected, everything),
         "young": _count(table, detected & (age <= YOUNG_DAYS), everything),
+        "infant_excesses": _count(table, detected & (age <= INFANT_DAYS), excess),
         "early_coverage": _count(table, analysed, everything),
         "true_candidates": _count(table, candidate, excess),
         "false_candidates": _count(table, candidate, ~excess),

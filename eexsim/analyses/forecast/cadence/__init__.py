@@ -1,0 +1,1 @@
+"""The search for the best use of so many hours on one telescope."""

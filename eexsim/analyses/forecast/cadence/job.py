@@ -1,0 +1,140 @@
+"""A rough forecast for every candidate plan, then a better one for those that lead."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from eexsim.analyses.census.hierarchy import State
+from eexsim.analyses.forecast import best
+from eexsim.analyses.forecast.cadence.candidates import candidates, only_plan, within_hours
+from eexsim.analyses.forecast.cadence.result import GOALS, Cadences, ranked
+from eexsim.analyses.forecast.cadence.settings import INJECTIONS, CadenceSettings
+from eexsim.analyses.forecast.injections import FEWEST_PER_SHELL, inject_shells
+from eexsim.analyses.forecast.job import (
+    FARTHEST,
+    Z_MAX,
+    assumptions,
+    left_open,
+    require_grids,
+    split_changes,
+)
+from eexsim.analyses.forecast.redshift import redshift_reach
+from eexsim.analyses.forecast.reference import learn_rises, reference_widths
+from eexsim.analyses.forecast.secure import Searched
+from eexsim.analyses.forecast.survey import YEAR, check_forecast, hours_per_year
+from eexsim.analyses.forecast.sweep import hours_a_day
+from eexsim.analyses.forecast.yields import yields
+from eexsim.campaign.runner import check_workers
+from eexsim.config import Config, ConfigLike, load_config
+from eexsim.core.errors import EexsimError
+from eexsim.core.settings import SettingsLike
+from eexsim.results import Job, Out
+from eexsim.surveys.load import load_survey
+from eexsim.workers import map_in_workers
+
+_ROUGH = 8  # the first round gets this many times fewer injections
+
+
+def cadence(
+    survey: str | Path,
+    out: Out = None,
+    config: ConfigLike = "ztf",
+    changes: Mapping[str, Any] | None = None,
+    *,
+    hours: float | None = None,
+    jobs: int | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
+    settings: SettingsLike = None,
+) -> Cadences:
+    """Search revisit, area, depth and bands together, at a fixed telescope time.
+
+    Args:
+        survey: A plan's name or file, which gives the telescope, site and sky.
+        out, config, changes, jobs, overwrite, progress: As for `forecast`.
+        hours: Hours a year, overheads included; by default the plan's own.
+        settings: A `CadenceSettings`, or its keys as a dictionary or a TOML file.
+
+    Returns:
+        `Cadences`, whose `table` holds the finalists and `tried` every plan.
+
+    Example:
+        api.cadence("ztf-ii-public", hours=500, settings={"revisits": [1, 2]}).table
+    """
+    changes, own = split_changes(changes)
+    chosen = CadenceSettings.resolve(settings, hours=hours).replace(own, "forecast")
+    check_workers(jobs)
+    find_reach = left_open(Z_MAX, config, changes)
+    fixed: dict[str, Any] = {"survey.log": str(survey), "detector.methods": []}
+    fixed |= {"n": INJECTIONS} if left_open("n", config, changes) else {}
+    base = load_config(config, changes | fixed | ({Z_MAX: FARTHEST} if find_reach else {}))
+    job = Job("cadence", out, overwrite, config=base, settings=chosen)
+    plan = only_plan(base)
+    require_grids(base, "--config ztf-builtin")
+    check_forecast(base, chosen)
+    budget = chosen.hours or YEAR * hours_a_day(plan)
+    tried = candidates(plan, chosen)
+    rises = learn_rises(_within_reach(base, chosen) if find_reach else base, chosen)
+
+    def measure(plans: list[dict[str, Any]], run: Config, label: str) -> pd.DataFrame:
+        one = functools.partial(_measure, run, chosen, rises, budget / YEAR, find_reach)
+        rows = map_in_workers(one, plans, jobs, label, progress)
+        return pd.DataFrame.from_dict({i: row for i, row in enumerate(rows) if row}, orient="index")
+
+    few = max(base.n // _ROUGH, FEWEST_PER_SHELL * chosen.shells)
+    # Another seed, or a plan would keep the luck that made it a finalist.
+    rough = measure(tried, base.replace({"n": few, "seed": base.seed ^ 1}), "Plans")
+    if rough.empty:
+        raise EexsimError(f"{budget:,g} hours a year do not cover one field: raise --hours")
+    if lost := len(tried) - len(rough):
+        job.warn(f"{lost} of {len(tried)} plans are left out: the hours do not cover one field.")
+    leaders = sorted({i for goal in GOALS for i in ranked(rough, goal).index[: chosen.finalists]})
+    final = measure([tried[i] for i in leaders], base, "Finalists")
+    result = Cadences(
+        table=ranked(final, "census_width").reset_index(drop=True),
+        tried=rough.reset_index(drop=True),
+        survey=Path(survey).name,
+        hours=budget,
+        assumptions=tuple(assumptions(chosen, base, published=False)),
+        warnings=load_survey(base.survey).warnings,
+    )
+    return job.finish(result)
+
+
+def _within_reach(config: Config, settings: CadenceSettings) -> Config:
+    return config.replace({Z_MAX: redshift_reach(config, settings)})
+
+
+def _measure(
+    base: Config,
+    settings: CadenceSettings,
+    rises: State,
+    hours: float,
+    find_reach: bool,
+    changes: dict[str, Any],
+) -> dict[str, Any] | None:
+    base.register_bands()
+    if (config := within_hours(base, changes, hours)) is None:
+        return None
+    config = _within_reach(config, settings) if find_reach else config
+    table, survey = inject_shells(config, settings, jobs=1), load_survey(config.survey)
+    searched, counts = Searched.of(table, config.seed), yields(table, settings.method)
+    found = best.totals(searched, reference_widths(config, settings, rises, jobs=1))
+    bright = ", ".join(changes["bright_sequence"])
+    return {
+        "revisit": changes["revisit"],
+        "exposure_time": changes["exposure_time"],
+        "bands": (", ".join(changes["sequence"]) or "fixed") + f"; bright: {bright}" * bool(bright),
+        "area_deg2": config.survey.plan["area"],
+        "hours_per_year": hours_per_year(survey),
+        "z_max": config.population.z_max,
+        **found,
+        "beyond_chance": found["secure_excesses"] - found["secure_by_chance"],
+        "beyond_chance_err": found["secure_excesses_err"],
+        **{key: counts[key] for key in ("infant_excesses", "infant_excesses_err")},
+    }

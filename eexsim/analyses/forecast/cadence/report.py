@@ -1,0 +1,36 @@
+"""The finalists of a cadence search, and what each goal costs the others."""
+
+from __future__ import annotations
+
+from matplotlib.figure import Figure
+
+from eexsim.analyses.forecast.cadence.result import Cadences
+from eexsim.analyses.forecast.result import LABELS
+from eexsim.report.page import Page
+from eexsim.report.style import new_figure, series_style
+
+
+def trade_off_figure(result: Cadences) -> Figure:
+    """The two other goals against the excesses caught young."""
+    figure, panels = new_figure(1, 2, (10, 4.2), sharex=True)
+    table, x = result.table, "infant_excesses"
+    for panel, y in zip(panels, ("census_width", "beyond_chance"), strict=True):
+        panel.plot(result.tried[x], result.tried[y], ".", color="darkgrey")
+        style = series_style(0) | {"linestyle": ""}
+        panel.errorbar(table[x], table[y], table[f"{y}_err"], table[f"{x}_err"], **style)
+        for number, place in enumerate(zip(table[x], table[y], strict=True), start=1):
+            panel.annotate(str(number), place, (5, 5), textcoords="offset points")
+        panel.set(xlabel=f"{LABELS[x]}, per year", ylabel=LABELS[y], ylim=(0, None))
+    return figure
+
+
+def cadence_page(result: Cadences) -> Page:
+    """The report of `eexsim cadence`."""
+    page = Page("Cadence search", result.survey)
+    page.text(result.headline)
+    page.table(result.overview(), " ".join(result.assumptions))
+    page.warnings(result.warnings)
+    page.section("Trade-off")
+    caption = "Numbered points are the finalists. Grey ones are all plans, roughly measured."
+    page.figure(trade_off_figure(result), "trade-off", caption)
+    return page

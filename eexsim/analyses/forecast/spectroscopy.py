@@ -1,0 +1,26 @@
+"""Limits on which supernovae get a type and a redshift."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from eexsim.analyses.forecast.settings import ForecastSettings
+from eexsim.photometry.lightcurves import magnitude_to_flux
+
+
+def apply_typing(table: pd.DataFrame, settings: ForecastSettings) -> pd.DataFrame:
+    """Supernovae without a type are still detected, but neither searched nor in the census."""
+    if settings.typing_magnitude is None and settings.typed_per_year is None:
+        return table
+    peak = table["peak_flux"].to_numpy()
+    typed = peak >= magnitude_to_flux(settings.typing_magnitude or 40.0)
+    if settings.typed_per_year is not None:
+        order = np.argsort(-peak, kind="stable")
+        typed[order[table["per_year"].to_numpy()[order].cumsum() > settings.typed_per_year]] = False
+    flag = f"flag_{settings.method}"
+    return table.assign(
+        status=table["status"].astype(object).where(typed, "untyped"),
+        stands_for=table["stands_for"] * typed,
+        **{flag: table[flag] & typed},
+    )
