@@ -136,7 +136,7 @@ def coverage_table(rows: list[dict]) -> pd.DataFrame:
 def real_table(jobs: int, out: Path) -> pd.DataFrame:
     """Each real sample, and all together. The reports are left in `out`."""
     rows = []
-    for name, folders in {**{name: [name] for name in REAL}, "together": REAL}.items():
+    for name, folders in {**{name: [name] for name in REAL}, "all but tess": REAL[:-1], "all": REAL}.items():
         paths = [data_dir() / folder for folder in folders]
         result = api.census(paths, out / name, jobs=jobs, overwrite=True)
         rows.append({"sample": name, "used": f"{result.n_used} of {len(result.supernovae)}"})
