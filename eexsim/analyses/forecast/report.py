@@ -122,7 +122,7 @@ def height_figure(by_height: pd.DataFrame) -> Figure:
     for panel, label in zip(panels, labels, strict=True):
         panel.set(xlabel="above this height (% of the peak)", ylabel=label, ylim=(0, None))
     panels[0].set_yscale("symlog", linthresh=1)
-    panels[0].set_ylim(0, 2 * max(by_height["secure_excesses"].max(), 1))
+    panels[0].set_ylim(0, 2 * max(by_height["secure_excesses"].fillna(0).max(), 1))
     _legend(figure, panels[0])
     return figure
 

@@ -74,11 +74,11 @@ class Searched:
         return cls(table, found)
 
     def yields(self, among: pd.Series | bool = True) -> dict[str, float]:
-        """Counts a year among some rows of `table`."""
+        """Counts a year among some rows of `table`; NaN if that is empty."""
         rows = np.broadcast_to(among, len(self.table))
         per_year, found = self.table["per_year"].to_numpy() * rows, self.found @ rows
         excesses = float(per_year @ self.table["has_excess"].to_numpy(bool))
-        return {
+        counts = {
             "secure_excesses": float(found[0]),
             "secure_excesses_err": float(found[1:].std(ddof=1)),
             "secure_by_chance": FALSE_POSITIVES * excesses,
@@ -86,3 +86,4 @@ class Searched:
             "census_supernovae": float(per_year.sum()),
             "census_excesses": excesses,
         }
+        return counts if len(self.table) else dict.fromkeys(counts, np.nan)

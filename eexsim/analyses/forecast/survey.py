@@ -169,8 +169,8 @@ def _warnings(
             f"it spans only {span:.0f} days, so many light curves are cut short, and a year is "
             "taken to go on without seasons."
         )
-    if totals["secure_excesses_err"] > _ROUGH * totals["secure_excesses"]:
-        warnings.append("its secure excesses are rough; raise --n to measure them.")
+    if not totals["secure_excesses_err"] < _ROUGH * totals["secure_excesses"]:
+        warnings.append("its secure excesses rest on few fits; raise --n or forecast.fitted_share.")
     if not totals["early_coverage"]:
         warnings.append("no injection has early coverage, so `rate` would leave R_x at its prior.")
     elif totals["n_flagged"] < _FEW_FLAGGED:

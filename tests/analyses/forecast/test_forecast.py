@@ -74,11 +74,12 @@ def test_the_counting_width_is_the_binomial_one():
     assert widths["r_x_width"] == pytest.approx(expected, rel=0.12)
 
 
-def test_shells_agree_with_one_plain_campaign():
+def test_shells_agree_with_one_plain_campaign(tmp_path):
     changes = {"n": 1200, "population.z_max": 0.15, "detector.methods": []}
     own = {"forecast.r_x": 0.5, "forecast.rate_evolution": 0, "forecast.shells": 3}
     own |= {"forecast.fitted_share": 0}
-    row = forecast("ztf-ii-public", None, "ztf-builtin", changes | own, jobs=1).table.iloc[0]
+    row = forecast("ztf-ii-public", tmp_path, "ztf-builtin", changes | own, jobs=1).table.iloc[0]
+    assert row[["secure_excesses", "census_width"]].isna().all()  # not measured, which is not 0
     config = load_config("ztf-builtin", changes | {"survey.log": "ztf-ii-public"})
     share = (inject_and_detect(config, 1)["status"] == "analysed").mean()
     assert 0.05 < share < 0.5
