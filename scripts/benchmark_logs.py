@@ -80,6 +80,7 @@ def main() -> None:
                 measure(f"{write_mock_dr2(mock):,} rows", scratch, "logs", "inspect", str(mock))
             else:
                 out = ["--out", str(scratch / "forecast"), "--overwrite", "--jobs", "1"]
+                out += ["--set", "forecast.fitted_share=0"]
                 measure(Path(name).name, scratch, "forecast", name, *out)
 
 
