@@ -134,9 +134,9 @@ def coverage_table(rows: list[dict]) -> pd.DataFrame:
 
 
 def real_table(jobs: int, out: Path) -> pd.DataFrame:
-    """Each real sample, and all together. The reports are left in `out`."""
+    """Each real sample, and those from the ground together. The reports are left in `out`."""
     rows = []
-    for name, folders in {**{name: [name] for name in REAL}, "all but tess": REAL[:-1], "all": REAL}.items():
+    for name, folders in {**{name: [name] for name in REAL}, "together": REAL[:-1]}.items():
         paths = [data_dir() / folder for folder in folders]
         result = api.census(paths, out / name, jobs=jobs, overwrite=True)
         rows.append({"sample": name, "used": f"{result.n_used} of {len(result.supernovae)}"})

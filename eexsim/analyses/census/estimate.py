@@ -23,6 +23,7 @@ HEIGHTS = np.unique([*THRESHOLDS, *np.round(np.geomspace(0.015, 0.4, 22), 4)])
 _HEIGHT_BLUR, _HEIGHT_FLOOR = 0.2, 0.005
 _DRAWS = 8000
 _WIDEST = 0.35  # the 95% interval of a constrained R_x; the prior's is 0.85 or more
+_MOST_BLURRED = 0.15  # of the sample, within that floor of a constrained height
 _MOST_SWAY = 0.04  # by which the prior or the smooth family may always move one
 
 
@@ -74,16 +75,19 @@ def estimate_curve(
         np.median(above_thresholds(draw_shares(likelihood, rng, 400, prior=prior)), axis=0)
         for prior in (PRIOR, np.append(PRIOR[0], 2 * PRIOR[1:]))
     )
-    error = above_thresholds(families[0].shares).std(axis=0)
+    sway = np.maximum(_MOST_SWAY, 1.5 * above_thresholds(families[0].shares).std(axis=0))
+
+    def between(low: float, high: float) -> float:
+        return float(np.diff(share_above(shares.mean(axis=0), np.array([high, low])))[0])
+
     undecided = {}
     for k, row in enumerate(curve[curve["height"].isin(THRESHOLDS)].itertuples()):
-        sway = max(_MOST_SWAY, 1.5 * error[k])
-        blurred = np.diff(
-            share_above(shares.mean(axis=0), row.height + np.array([1, -1]) * _HEIGHT_FLOOR)
-        )
-        if abs(first[k] - second[k]) > sway or blurred[0] > 0.15:
+        blurred = between(row.height - _HEIGHT_FLOOR, row.height + _HEIGHT_FLOOR) > _MOST_BLURRED
+        # A low pulse that most supernovae have may as well be part of their smooth rise.
+        shared = between(row.height, 2.5 * row.height) > 0.5
+        if (np.abs(first - second) > sway)[k:].any() or blurred or shared:
             undecided[row.height] = "the choice of smooth rise decides"
-        elif row.hi95 - row.lo95 > _WIDEST or abs(usual[k] - flatter[k]) > sway:
+        elif row.hi95 - row.lo95 > _WIDEST or abs(usual[k] - flatter[k]) > sway[k]:
             undecided[row.height] = "the data say too little, and the prior decides"
     return curve, undecided
 

@@ -78,12 +78,13 @@ def describe_supernovae(
             "index": marks.alpha,
             "peak_abs_g": magnitude,
             "peak_colour": peaks[:, 1],
-            "odd_peak": (oddness > 0.5) | _is_far(magnitude, z),
+            "odd_peak": (oddness > 0.5) | is_far(magnitude, z),
         }
     )
 
 
-def _is_far(magnitude: np.ndarray, z: np.ndarray) -> np.ndarray:
+def is_far(magnitude: np.ndarray, z: np.ndarray) -> np.ndarray:
+    """Which absolute magnitudes lie far from the sample's median."""
     if np.isnan(magnitude).all():
         return np.zeros(len(magnitude), bool)
     distance = np.abs(magnitude - np.nanmedian(magnitude))

@@ -16,7 +16,7 @@ from eexsim.analyses.census.estimate import Systematics, summarise
 from eexsim.analyses.census.injection import Calibration
 from eexsim.analyses.census.sample import FEWEST
 from eexsim.analyses.census.shares import draw_shares
-from eexsim.analyses.census.supernovae import _is_far
+from eexsim.analyses.census.supernovae import is_far
 from eexsim.analyses.forecast.fits import LIKELIHOOD
 
 HEIGHTS = (0.02, 0.05, 0.1, 0.2)
@@ -41,7 +41,7 @@ def census_widths(table: pd.DataFrame, numbers: np.ndarray, seed: int) -> pd.Dat
         chance = numbers * rng.exponential(size=len(table))  # so the error holds the injections'
         sample = rng.choice(len(table), size, p=chance / chance.sum())
         shares = draw_shares(likelihood[sample], rng, _DRAWS)
-        odd = _is_far(*table[["peak_abs_g", "z"]].to_numpy()[sample].T)
+        odd = is_far(*table[["peak_abs_g", "z"]].to_numpy()[sample].T)
         usual = draw_shares(likelihood[sample[~odd]], rng, _DRAWS) if odd.any() else shares
         shift = np.median(above_thresholds(usual), 0) - np.median(above_thresholds(shares), 0)
         shift *= np.sqrt(size / n)
