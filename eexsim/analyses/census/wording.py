@@ -33,7 +33,7 @@ def family_title(family: str) -> str:
 
 def percent(share: float) -> str:
     """With a decimal only where it matters."""
-    return f"{share:.1%}" if 0 < share < 0.095 else f"{share:.0%}"
+    return f"{share:.1%}" if 0 < share < 0.195 else f"{share:.0%}"
 
 
 def span(row: Mapping[str, float], level: int) -> str:
