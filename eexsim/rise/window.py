@@ -44,7 +44,6 @@ _SCATTER_AFTER_PEAK = 0.006  # more for each day
 
 _ULTRAVIOLET_SCATTER = (0.05, 0.2)  # more at 2200 A, of the peak and of the flux
 
-_JUMP = 5.0  # times the usual wander: across a gap, a staring telescope's baseline often jumps
 _KNOT_STEPS = (1.25, 5.0)  # days: three visits, within these limits
 # Of log amplitudes: between two telescopes in one band, and around the usual colour of two bands.
 _SCALE_SCATTER, _COLOUR_SCATTER = 0.05, 0.35
@@ -154,10 +153,8 @@ def cut_window(
             noise.level_scatter[channel] * unit if len(measured) else 1e-4,
         )
         ties.append((first, NO_PARAMETER, level, width))
-        step = np.full(len(knots) - 1, np.sqrt(walk * spacing))
-        if group.stares and len(knots) > 1:
-            step[np.histogram(visits.day[fitted], knots)[0] < 2] *= _JUMP
-        ties += [(first + k + 1, first + k, 0.0, width) for k, width in enumerate(step)]
+        step = np.sqrt(walk * spacing)
+        ties += [(first + k, first + k - 1, 0.0, step) for k in range(1, len(knots))]
         start += [level] * len(knots)
     return Window(
         visits=visits,
