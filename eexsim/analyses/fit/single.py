@@ -23,7 +23,7 @@ from eexsim.analyses.fit.settings import FitSettings
 from eexsim.core.cosmology import Cosmology
 from eexsim.rise.locate import locate
 from eexsim.rise.prepare import Prepared, prepare
-from eexsim.rise.shapes import POWER_LAW, ROUNDED
+from eexsim.rise.shapes import LAG, POWER_LAW, ROUNDED, time_at_tenth
 from eexsim.rise.visits import Visits
 
 FITTED = "fitted"
@@ -31,6 +31,8 @@ EXCESS, SMOOTH, UNDECIDED = "excess", "smooth", "undecided"
 MOST_FALSE_ALARM, LEAST_LOG_BAYES_FACTOR = 0.005, np.log(10)
 SMOOTH_BELOW = 0.1  # a supernova is smooth only if its data exclude this height
 _HINT = 0.05  # a false-alarm probability below which it is not, either
+# Days. The Earth and Moon brighten TESS's background around the breaks between its orbits.
+_GAP, _SCATTERED_LIGHT = 1.0, 2.0
 
 
 class Task(NamedTuple):
@@ -48,6 +50,7 @@ class Supernova:
     Attributes:
         draws: Of the measurements, from their posterior.
         height_limit: Above this height an excess is excluded; NaN if none is.
+        beside_a_gap: Whether it would be an excess, but may be scattered light.
         limits: For a smooth one, a companion's likelihood against separation.
         causes: For an excess, the physical models, if they were fitted.
     """
@@ -58,6 +61,7 @@ class Supernova:
     best: BestFit
     draws: pd.DataFrame
     height_limit: float
+    beside_a_gap: bool = False
     limits: pd.DataFrame | None = None
     causes: list[Cause] = field(default_factory=list)
 
@@ -101,6 +105,20 @@ def _weigh_families(prepared: Prepared, limit_sigma: float) -> list[Weighed]:
     return [weigh([window], family, FINE, limit_sigma) for family in (POWER_LAW, ROUNDED)]
 
 
+def _beside_a_gap(best: BestFit) -> bool:
+    """Whether only staring telescopes see the pulse, each near an end of a stretch of its data."""
+    visits, window = best.window.visits, best.window
+    lit = window.rows[best.model.pulse > window.noise]
+    top = time_at_tenth(best.parameters) + best.parameters[LAG]
+    for group in visits.groups:
+        gaps = np.diff(visits.day[group.rows], prepend=-np.inf, append=np.inf) > _GAP
+        ends = visits.day[group.rows][gaps[1:] | gaps[:-1]]
+        suspect = group.stares and np.abs(ends - top).min() < _SCATTERED_LIGHT
+        if np.isin(group.rows, lit).any() and not suspect:
+            return False
+    return any(group.stares for group in visits.groups)
+
+
 def fit_one(
     task: Task, settings: FitSettings, limit_sigma: float, cosmology: Cosmology, threads: int = 1
 ) -> Supernova | None:
@@ -120,6 +138,8 @@ def fit_one(
     elif limit <= SMOOTH_BELOW and (found.false_alarm > _HINT or found.log_bayes_factor < 0):
         verdict = SMOOTH
     best = best_fit(families[0], prepared.core, verdict == EXCESS, task.mwebv, cosmology)
+    suspect = verdict == EXCESS and _beside_a_gap(best)
+    verdict = UNDECIDED if suspect else verdict
     return Supernova(
         name=task.name,
         verdict=verdict,
@@ -127,6 +147,7 @@ def fit_one(
         best=best,
         draws=draw_measurements(families, best, verdict == EXCESS, rng),
         height_limit=limit,
+        beside_a_gap=suspect,
         limits=separation_limits(best, limit_sigma, rng) if verdict == SMOOTH else None,
         causes=fit_causes(best, settings.grid, limit_sigma, rng)
         if verdict == EXCESS and settings.models

@@ -84,6 +84,11 @@ def answer(own: Supernova) -> str:
     if own.verdict == SMOOTH:
         limit = f"{own.height_limit:.1%} of its peak"
         return f"{own.name} rises smoothly: an excess above {limit} would have shown."
+    if own.beside_a_gap:
+        return (
+            f"{own.name} is undecided: it has a bump, but beside a gap in data from space, where "
+            "scattered light makes such bumps. Data from another telescope would settle it."
+        )
     if own.calibration.false_alarm <= 0.05 and own.calibration.log_bayes_factor > 0:
         return (
             f"{own.name} is undecided: it hints at an excess, but too weakly to count. The "

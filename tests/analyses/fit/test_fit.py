@@ -85,6 +85,13 @@ def test_a_second_telescope_has_its_own_offset_and_scale():
     assert row["peak_abs_g"] == pytest.approx(alone["peak_abs_g"], abs=0.05)
 
 
+def test_a_bump_beside_a_gap_in_data_from_space_decides_nothing():
+    space = pulsed(0.15, days=np.arange(-40, 5, 0.125), bands=("kepler",))
+    broken = fit(space.keep_rows(np.abs(space.mjd - ONSET - 4.5) > 1.2))
+    assert fit(space).table["verdict"][0] == "excess"
+    assert broken.table["verdict"][0] == "undecided" and "scattered light" in str(broken)
+
+
 def test_an_upper_limit_bounds_first_light():
     curves = pulsed(0.0)
     seen = curves.flux > 20 * curves.fluxerr
