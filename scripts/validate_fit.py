@@ -96,7 +96,7 @@ def intervals(n: int, jobs: int) -> None:
     grid, smooth = api.load_grid("turtls"), load_counterparts("turtls")
     for make in (_companion, _shell):
         done = 0
-        while done < n:
+        while done < n // 2:
             (spectra, truth, row), z = make(rng), rng.uniform(0.015, 0.04)
             table = observe(spectra, z, recipe, rng)
             photometry = table.drop(columns=["day", "explosion"])
@@ -161,7 +161,7 @@ def against_emcee(n: int, jobs: int) -> None:
         32,
         model.size,
         lambda x: model.log_likelihood(x) - 0.5 * (x**2).sum(axis=1),
-        moves,
+        moves=moves,
         vectorize=True,
     )
     sampler.random_state = np.random.RandomState(0).get_state()
@@ -209,7 +209,7 @@ def main() -> None:
     parts["emcee"] = against_emcee
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
-    parser.add_argument("--n", type=int, default=50, help="Mocks of each kind.")
+    parser.add_argument("--n", type=int, default=50, help="Mocks of each kind; intervals uses half.")
     parser.add_argument("--jobs", type=int, default=2)
     options = parser.parse_args()
     warnings.simplefilter("ignore", api.EexsimWarning)
