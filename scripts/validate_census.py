@@ -1,4 +1,4 @@
-"""The census on mocks with real baselines, and on the real samples: the tables of docs/census.md.
+"""The census on mocks and real samples: the tables of docs/validation/census.md.
 
     python scripts/validate_census.py families | broken | coverage | real | speed [--jobs J]
 

@@ -2,7 +2,7 @@
 
     python scripts/validate_fit.py verdicts | intervals | emulator | emcee | famous | tess
 
-These make the tables of docs/fit.md.
+These make the tables of docs/validation/fit.md.
 """
 
 from __future__ import annotations
