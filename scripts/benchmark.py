@@ -5,7 +5,8 @@ Usage: python scripts/benchmark.py [SECTION ...] [--skysurvey PYTHON] [--simsurv
 Sections: simulate (three minutes, mostly the peers'), detect, campaign, startup, dr2 and studies
 run by default, and million (15 minutes) if named. Rates on one core are in CPU time after a
 warm-up; commands are in wall time, so use a quiet machine. Only `--scale 1` gives fair ratios, as
-peers have fixed costs. Needs the `test` extra and TURTLS. docs/ecosystem.md has the peers' set-up.
+peers have fixed costs. Needs the `test` extra and TURTLS.
+docs/validation/simulators.md has the peers' set-up.
 """
 
 from __future__ import annotations

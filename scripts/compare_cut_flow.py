@@ -2,7 +2,8 @@
 
 Usage: python scripts/compare_cut_flow.py
 
-Injects the SALT2 population at z <= 0.06 into the ZTF log. The figures stand in docs/validation.md.
+Injects the SALT2 population at z <= 0.06 into the ZTF log.
+The figures stand in docs/validation/detectors.md.
 """
 
 from __future__ import annotations

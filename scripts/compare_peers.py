@@ -2,7 +2,7 @@
 
 Usage: python scripts/compare_peers.py --skysurvey PYTHON --simsurvey PYTHON
 
-docs/ecosystem.md says how to make the two environments, and holds the figures.
+docs/validation/simulators.md says how to make the two environments, and holds the figures.
 """
 
 from __future__ import annotations

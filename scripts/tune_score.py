@@ -2,7 +2,8 @@
 
 Usage: python scripts/tune_score.py [--n N]
 
-Uses the SALT template, the built-in grids and the parametric excess only. See docs/score.md.
+Uses the SALT template, the built-in grids and the parametric excess only.
+See docs/validation/score.md.
 """
 
 from __future__ import annotations

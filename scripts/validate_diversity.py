@@ -1,4 +1,4 @@
-"""The measurements in docs/subtypes.md and docs/templates.md.
+"""The measurements in docs/validation/subtypes.md and docs/validation/templates.md.
 
     python scripts/validate_diversity.py OUT [STEP...]
 

@@ -3,7 +3,7 @@
 Usage: python scripts/validate_fits.py [salt] [grid] [power-law]
 
 Needs TURTLS, ztf-dr1 and yao2019 in the data folder, and emcee and iminuit. The figures stand in
-docs/validation.md.
+docs/validation/detectors.md.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""The figures of docs/magee.md: validate_magee.py [recovery] [rates] [parts] [mocks].
+"""The figures of docs/validation/magee.md: validate_magee.py [recovery] [rates] [parts] [mocks].
 
 Needs turtls, yao2019 and logs/survey_180501.json in the data folder.
 """

@@ -3,7 +3,8 @@
     python scripts/validate_posterior.py WORK_DIR [--reuse] [--figure docs/figures/ranks.png]
 
 Injects four campaigns with different seeds into WORK_DIR, replacing any there unless --reuse is
-given. No mock is judged by the campaign that it was drawn from. Prints the tables of docs/rates.md.
+given. No mock is judged by the campaign that it was drawn from.
+Prints the tables of docs/validation/rates.md.
 """
 
 from __future__ import annotations

@@ -2,7 +2,7 @@
 
 Usage: python scripts/validate_real_data.py
 
-Needs TURTLS, yao2019, ztf-dr1 and kepler-tess in the data folder. See docs/validation.md.
+Needs TURTLS, yao2019, ztf-dr1 and kepler-tess in the data folder. See docs/validation/detectors.md.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""The mock samples of docs/twins.md: python scripts/validate_twins.py [CONFIG].
+"""The mock samples of docs/validation/rates.md: python scripts/validate_twins.py [CONFIG].
 
 Simulated supernovae play the real ones. Only their light curves reach the twins.
 """

@@ -1,4 +1,4 @@
-"""Write docs/configuration.md from the settings' own descriptions.
+"""Write docs/reference/configuration.md from the settings' own descriptions.
 
 Run `python scripts/write_configuration_page.py` after changing a setting; a test checks it.
 """
@@ -10,7 +10,7 @@ from pathlib import Path
 from eexsim.config import Config
 from eexsim.core.toml import Table, tables
 
-PAGE = Path(__file__).parents[1] / "docs" / "configuration.md"
+PAGE = Path(__file__).parents[1] / "docs" / "reference" / "configuration.md"
 
 INTRODUCTION = """\
 # Configuration

@@ -103,7 +103,7 @@ def test_commands_keep_their_arguments_and_options(app, name, pinned):
 
 
 def test_the_manual_lists_every_public_name():
-    page = (HERE.parent / "docs" / "python-api.md").read_text()
+    page = (HERE.parent / "docs" / "reference" / "python-api.md").read_text()
     assert [name for name in api.__all__ if f"`{name}" not in page] == []
 
 

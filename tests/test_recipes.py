@@ -1,4 +1,4 @@
-"""The recipes of docs/architecture.md, followed in a copy of the package."""
+"""The recipes of docs/reference/architecture.md, followed in a copy of the package."""
 
 import json
 import os
@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGE = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs" / "reference" / "architecture.md").read_text(encoding="utf-8")
 
 # What the recipes say in words: a file, the text to add to it, and the text that it follows.
 EDITS = [

@@ -14,11 +14,11 @@ from eexsim import api
 
 pytestmark = pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
 
-DOCS = Path(__file__).parents[1] / "docs"
+DOCS = Path(__file__).parents[1] / "docs" / "tutorials"
 
 
 def blocks(page, language, n):
-    text = re.sub(r'(--n |"n": )\d+', rf"\g<1>{n}", (DOCS / f"tutorial-{page}.md").read_text())
+    text = re.sub(r'(--n |"n": )\d+', rf"\g<1>{n}", (DOCS / f"{page}.md").read_text())
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
 
 
