@@ -189,20 +189,18 @@ def _add_candidates(page: Page, analysis: Analysis, detections: pd.DataFrame, li
     sizes = ["excess_peak_share", "excess_abs_mag", "excess_duration", "flag_other_chip"]
     caption = "Click a heading to sort. A pull is the second highest in the method's window."
     caption = " ".join([caption, *model_flags_note(analysis.verdicts)])
-    if len(order) > limit:
-        caption += f" The first {limit} of {len(order)} are drawn; --max-figures raises that."
+    drawn = [row for row in order[:limit] if small or is_flagged(detections, "best")[row]]
     page.table(
         table.filter(items=columns + sizes),
         caption,
         formats=dict.fromkeys([*pulls.columns, "score", "excess_abs_mag", "excess_duration"], ".1f")
         | {"excess_peak_share": ".1%"},
-        anchors=[f"supernova-{row}" if rank < limit else "" for rank, row in enumerate(order)],
+        anchors=[f"supernova-{row}" if row in drawn else "" for row in order],
     )
-    drawn = [row for row in order[:limit] if detections["n_points"].iloc[row]]
-    for_paper = is_flagged(detections, "best")[drawn] | small
-    curves = (lightcurve_figure(Explanation(analysis, row)) for row in drawn)
-    pictures = dict(zip(drawn, render_many(curves, for_paper.tolist()), strict=True))
-    for row in order[:limit]:
+    read = [row for row in drawn if detections["n_points"].iloc[row]]
+    curves = (lightcurve_figure(Explanation(analysis, row)) for row in read)
+    pictures = dict(zip(read, render_many(curves, [True] * len(read)), strict=True))
+    for row in drawn:
         _add_supernova(page, analysis, detections.iloc[row], row, pictures.get(row), small)
 
 
