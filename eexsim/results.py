@@ -10,6 +10,8 @@ Example:
 from __future__ import annotations
 
 import abc
+import html
+import textwrap
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
@@ -20,6 +22,7 @@ import pandas as pd
 
 from eexsim.campaign.provenance import without_grids_note
 from eexsim.config import Config, ConfigLike, load_config
+from eexsim.core.cautions import Cautions
 from eexsim.core.errors import issue_warnings
 from eexsim.core.folders import REPORT, SUMMARY, check_folder, replacing_results
 from eexsim.core.notebook import as_printed, bullet_list
@@ -49,7 +52,7 @@ _RECORD_TITLES = {
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result(abc.ABC):
-    """What a job returns. Each kind supplies `findings`, `outputs`, `page` and `__str__`.
+    """What a job returns. Each kind supplies `answer`, `findings`, `outputs` and `page`.
 
     Attributes:
         warnings: What a user should know before trusting the result.
@@ -62,6 +65,10 @@ class Result(abc.ABC):
     record: dict[str, Any] = field(default_factory=dict)
 
     @abc.abstractmethod
+    def answer(self) -> str:
+        """The result in a plain sentence or two."""
+
+    @abc.abstractmethod
     def findings(self) -> dict[str, Any]:
         """The keys of summary.json that are this result's own."""
 
@@ -71,22 +78,34 @@ class Result(abc.ABC):
 
     @abc.abstractmethod
     def page(self) -> Page:
-        """The report, without the record at its end."""
+        """The report, without the answer and the warnings at its top or the record at its end."""
 
-    @abc.abstractmethod
+    def details(self) -> str:
+        """What the command prints after the answer."""
+        return ""
+
+    def cautions(self) -> Cautions:
+        """The warnings by gravity: `invalidating`, `to_check` and `routine`."""
+        return Cautions.of(without_grids_note(self.warnings))
+
     def __str__(self) -> str:
-        """What the command prints."""
+        return f"{printed_opening(self.answer(), self.cautions())}\n\n{self.details()}".rstrip()
 
     def __repr__(self) -> str:
         return str(self)
 
     def _repr_html_(self) -> str:
-        return as_printed(self) + bullet_list(self.warnings)
+        cautions = self.cautions()
+        opening = f"<p><b>{html.escape(self.answer())}</b> {cautions.trust()}</p>"
+        return opening + bullet_list(cautions.lines()) + self._details_html()
+
+    def _details_html(self) -> str:
+        return as_printed(self.details())
 
     def summary(self) -> dict[str, Any]:
         """What summary.json holds."""
-        head = {"command": self.command, **self.findings(), "warnings": list(self.warnings)}
-        return head | self.record
+        head = {"command": self.command, **opening_keys(self.answer(), self.cautions())}
+        return head | self.findings() | {"warnings": list(self.warnings)} | self.record
 
     def figure(self, name: str | None = None) -> Figure:
         """The report's first figure, or the one that it saves as figures/NAME.png."""
@@ -100,8 +119,21 @@ class Result(abc.ABC):
         """
         with replacing_results(folder, self.command, overwrite) as staged:
             write_outputs(staged, self.outputs())
-            write_report(staged, self.summary(), self.page())
+            page = self.page()
+            page.open_with(self.answer(), self.cautions())
+            write_report(staged, self.summary(), page)
         return Path(folder)
+
+
+def printed_opening(answer: str, cautions: Cautions) -> str:
+    """The first lines of what a command prints. Paths and names are never broken."""
+    wrapper = textwrap.TextWrapper(100, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(map(wrapper.fill, cautions.opening(answer)))
+
+
+def opening_keys(answer: str, cautions: Cautions) -> dict[str, Any]:
+    """The first keys of summary.json."""
+    return {"answer": " ".join(cautions.opening(answer)), "quotable": not cautions.invalidating}
 
 
 def write_outputs(folder: Path, outputs: Outputs) -> None:
@@ -193,7 +225,7 @@ class Job:
         warnings = tuple(dict.fromkeys([*self._warnings, *result.warnings]))
         record = self.record() | result.record
         result = replace(result, command=self.command, warnings=warnings, record=record)
-        issue_warnings(without_grids_note(warnings), depth=2)
+        issue_warnings(Cautions.of(without_grids_note(warnings)).lines(), depth=2)
         if self.out is not None:
             result.write(self.out, overwrite=self._overwrite)
         return result

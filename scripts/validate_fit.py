@@ -209,7 +209,9 @@ def main() -> None:
     parts["emcee"] = against_emcee
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
-    parser.add_argument("--n", type=int, default=50, help="Mocks of each kind; intervals uses half.")
+    parser.add_argument(
+        "--n", type=int, default=50, help="Mocks of each kind; intervals uses half."
+    )
     parser.add_argument("--jobs", type=int, default=2)
     options = parser.parse_args()
     warnings.simplefilter("ignore", api.EexsimWarning)

@@ -12,6 +12,19 @@ class EexsimWarning(UserWarning):
     """A result holds, but the user should know this before trusting it."""
 
 
+class Invalidating(str):
+    """The text of a warning that forbids quoting the result. A plain one asks for a check."""
+
+
+class Routine(str):
+    """The text of a warning that only says what was done, and that reports fold away."""
+
+
+def reworded(warning: str, text: str) -> str:
+    """`text`, as grave as `warning`."""
+    return type(warning)(text)
+
+
 def issue_warnings(texts: Iterable[str], depth: int = 1) -> None:
     """Pass a job's warnings on to its caller, who is `depth` calls above this function's."""
     for text in texts:

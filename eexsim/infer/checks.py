@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr, betaincinv, kolmogorov, xlogy
 
+from eexsim.core.errors import Invalidating
 from eexsim.infer.posterior import Evidence, Posterior
 from eexsim.infer.settings import RateSettings
 from eexsim.infer.trials import Trials, group_labels, numbers, ratio
@@ -57,16 +58,21 @@ def warnings_about_posterior(
     evidence: Evidence, posterior: Posterior, fit_p_value: float, settings: RateSettings
 ) -> list[str]:
     """Warnings on the fit, the prior and the sampler."""
-    warnings = []
+    warnings: list[str] = []
     if fit_p_value < SIGNIFICANT:
         warnings.append(
-            f"no R_x fits the data (posterior-predictive p < {SIGNIFICANT}): {_misfit(evidence)}. "
-            "The models or the noise differ from the real ones, so do not quote this interval."
+            Invalidating(
+                f"no R_x fits the data (posterior-predictive p < {SIGNIFICANT}): "
+                f"{_misfit(evidence)}. The models or the noise differ from the real ones, so do "
+                "not quote this interval."
+            )
         )
     if prior_dominates(posterior, settings):
         warnings.append(
-            f"the prior dominates: the data hardly constrain R_x, whose 68% interval is "
-            f"{posterior.width68:.2f} wide. The median depends on the {settings.prior} prior."
+            Invalidating(
+                f"the prior dominates: the data hardly constrain R_x, whose 68% interval is "
+                f"{posterior.width68:.2f} wide. The median depends on the {settings.prior} prior."
+            )
         )
     if posterior.sampling_error > 0.05 * posterior.width68:
         warnings.append(

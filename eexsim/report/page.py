@@ -13,8 +13,10 @@ import numpy as np
 import pandas as pd
 
 from eexsim._version import __version__
+from eexsim.core.cautions import Cautions
 from eexsim.core.errors import EexsimError
 from eexsim.core.outputs import safe_file_stem
+from eexsim.report.labels import column_label
 from eexsim.report.pictures import Picture, render
 
 if TYPE_CHECKING:
@@ -43,9 +45,13 @@ def _cell(value: Any, spec: str | None) -> dict[str, Any]:
 class Page:
     """Collects blocks in order. All text is escaped, so users' names are safe anywhere."""
 
-    def __init__(self, title: str, subtitle: str = "") -> None:
+    def __init__(
+        self, title: str, subtitle: str = "", labels: Mapping[str, str] | None = None
+    ) -> None:
         self.title = title
         self.subtitle = subtitle
+        self._labels = dict(labels or {})
+        self.opening: tuple[str, Cautions] | None = None
         self._blocks: list[dict[str, Any]] = []
         self._files: dict[str, bytes] = {}
         self._figures: dict[str, Figure] = {}
@@ -65,12 +71,18 @@ class Page:
         """A paragraph."""
         self._add("text", text=text)
 
-    def answer(self, text: str, trusted: bool = True) -> None:
-        """The result in a sentence or two, in a box that shows whether it can be trusted."""
-        self._add("answer", text=text, trusted=trusted)
+    def open_with(self, answer: str, cautions: Cautions) -> None:
+        """Put the answer and its warnings before all else. An invalid one gets no `headline`."""
+        self.opening = answer, cautions
+        if cautions.invalidating:
+            self._blocks = [block for block in self._blocks if block["kind"] != "headline"]
+
+    def answer(self, text: str) -> None:
+        """One section's result in a sentence or two, in a box."""
+        self._add("answer", text=text)
 
     def warnings(self, messages: Iterable[str]) -> None:
-        """A box of warnings; nothing if there are none."""
+        """A box of one section's warnings; nothing if there are none."""
         if messages := list(messages):
             self._add("warnings", messages=messages)
 
@@ -88,8 +100,12 @@ class Page:
         caption: str = "",
         formats: Mapping[str, str] | None = None,
         anchors: Iterable[str] | None = None,
+        labels: Mapping[str, str] | None = None,
     ) -> None:
-        """A sortable table, without its index. `anchors` link the first cell of each row."""
+        """A sortable table, without its index. `anchors` link the first cell of each row.
+
+        `labels` are headings by column, beside the page's own and those of `report/labels.py`.
+        """
         specs = [(formats or {}).get(column) for column in table.columns]
         rows = [
             [_cell(value, spec) for value, spec in zip(row, specs, strict=True)]
@@ -97,7 +113,9 @@ class Page:
         ]
         links = [""] * len(rows) if anchors is None else list(anchors)
         linked = list(zip(links, rows, strict=True))
-        self._add("table", caption=caption, columns=list(table.columns), rows=linked)
+        known = self._labels | dict(labels or {})
+        columns = [(column, column_label(column, known)) for column in table.columns]
+        self._add("table", caption=caption, columns=columns, rows=linked)
 
     def figure(self, figure: Figure, name: str, caption: str, for_paper: bool = True) -> None:
         """Embed `figure`. With `for_paper`, `write` also saves figures/NAME.png and .pdf."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import shlex
 import sys
 from collections.abc import Iterator
@@ -151,10 +152,16 @@ def _resumable() -> Iterator[None]:
 
 def _print_campaign(campaign: Campaign, out: Path) -> None:
     """A campaign's counts by group, and what to do next."""
+    from eexsim.core.folders import SUMMARY
+    from eexsim.report.labels import in_words
+
     survey = campaign.provenance["simulation"]["survey"]
-    print(f"Injected {len(campaign):,} supernovae into {survey}. {campaign.warnings[0]}")
+    # A shard has no answer, and neither has a campaign that an earlier version finished.
+    answer = json.loads((out / SUMMARY).read_text(encoding="utf-8")).get("answer")
+    print(answer or f"Injected {len(campaign):,} supernovae into {survey}.", campaign.warnings[0])
     if len(campaign):
-        print(f"\n{campaign.counts().to_string(index=False)}\n")
+        counts = in_words(campaign.counts(), {"flag_best": "Best candidates"})
+        print(f"\n{counts.to_string(index=False)}\n")
     if campaign.shard.total > 1:
         print(f"Wrote shard {campaign.shard} to {out}. Join all shards with: eexsim merge")
     else:

@@ -14,12 +14,14 @@ from eexsim.analyses.rate.inputs import describe_campaign, is_rate_column
 from eexsim.campaign.journal import COMMAND
 from eexsim.campaign.provenance import without_grids_note
 from eexsim.campaign.store import Campaign
+from eexsim.core.cautions import Cautions
 from eexsim.core.errors import EexsimError
 from eexsim.core.folders import REPORT, SUMMARY
 from eexsim.core.outputs import to_json, write_json
 from eexsim.detect.pipeline import Explanation, Pipeline
 from eexsim.detect.table import is_analysed, is_flagged
 from eexsim.report.page import Page
+from eexsim.results import opening_keys
 
 # By has_excess and flag_best.
 _EXAMPLES = {
@@ -50,9 +52,23 @@ def write_campaign_report(
     campaign_page(campaign, summary, lead).write(Path(folder) / REPORT)
 
 
+def campaign_opening(campaign: Campaign, summary: CampaignSummary) -> tuple[str, Cautions]:
+    """What the campaign shows, in a sentence, and its warnings."""
+    survey = campaign.provenance["simulation"]["survey"]
+    answer = (
+        f"Injected {summary.n_injected:,} supernovae into {survey}, of which "
+        f"{summary.n_analysed:,} pass the cuts."
+    )
+    kinds = {"with an excess": summary.efficiency, "without one": summary.false_positive_rate}
+    if shares := [f"{share:.1%} of those {kind}" for kind, share in kinds.items() if share >= 0]:
+        answer += f" The best candidates (flag_best) are {' and '.join(shares)}."
+    return answer, Cautions.of(without_grids_note(campaign.warnings))
+
+
 def campaign_findings(campaign: Campaign, summary: CampaignSummary) -> dict[str, Any]:
     """What summary.json holds."""
-    findings = {"command": COMMAND, **describe_campaign(campaign.provenance), **summary.to_dict()}
+    findings = {"command": COMMAND, **opening_keys(*campaign_opening(campaign, summary))}
+    findings |= describe_campaign(campaign.provenance) | summary.to_dict()
     return findings | campaign.provenance | {"warnings": campaign.warnings}
 
 
@@ -63,7 +79,7 @@ def campaign_page(
     survey = campaign.provenance["simulation"]["survey"]
     page = Page("Injection campaign", f"Survey {survey}, seed {campaign.config.seed}")
     add_headline(page, summary)
-    page.warnings(without_grids_note(campaign.warnings))
+    page.open_with(*campaign_opening(campaign, summary))
     if lead:
         lead(page)
     add_campaign(page, summary, describe_campaign(campaign.provenance))

@@ -29,7 +29,7 @@ def add_campaign(page: Page, summary: CampaignSummary, context: Mapping[str, str
     efficiency.add_groups(page, summary.groups)
     if len(summary.uncovered):
         caption = "Epochs left out because the model does not span the band at that redshift."
-        page.table(summary.uncovered, caption)
+        page.table(summary.uncovered, caption, labels={"lowest_z": "Lowest redshift"})
     else:
         page.text("The models span every observed band: no epoch was left out.")
 

@@ -30,7 +30,6 @@ _FORMATS = {"P(height > 2%)": ".2f", "P(height > 5%)": ".2f", "Height": ".1%", "
 def census_page(census: Census) -> Page:
     """The whole report."""
     page = Page("Census of early excesses")
-    page.answer(wording.verdict(census), census.quotable)
     page.figure(
         figures.curve_figure(census), "r_x", f"{DEFINITION} Systematic errors are included."
     )
@@ -53,9 +52,6 @@ def census_page(census: Census) -> Page:
     page.text(wording.selection(census))
     table = census.supernovae.sort_values("p_excess", ascending=False, kind="stable")
     page.table(table[list(_SUPERNOVA_COLUMNS)].rename(columns=_SUPERNOVA_COLUMNS), formats=_FORMATS)
-    if census.warnings:
-        page.section("Notes on the input")
-        page.warnings(census.warnings)
     return page
 
 

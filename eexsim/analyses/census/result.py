@@ -13,6 +13,7 @@ from eexsim.analyses.census.hierarchy import Learned
 from eexsim.analyses.census.injection import Calibration
 from eexsim.analyses.census.sample import USED
 from eexsim.analyses.census.settings import THRESHOLDS
+from eexsim.core.cautions import Cautions
 from eexsim.results import Outputs, Result
 
 if TYPE_CHECKING:
@@ -74,13 +75,9 @@ class Census(Result):
         }
 
     def findings(self) -> dict[str, Any]:
-        """The answer, the checks, and the smaller tables."""
-        from eexsim.analyses.census.wording import verdict
-
+        """The checks, R_x and the smaller tables."""
         kept, bias = self.calibration.kept, self.calibration.log_bias
         return {
-            "answer": verdict(self),
-            "quotable": self.quotable,
             "checks": {c.name: {"passed": c.passed, "detail": c.detail} for c in self.checks},
             "n_supernovae": len(self.supernovae),
             "n_used": self.n_used,
@@ -117,7 +114,20 @@ class Census(Result):
 
         return census_page(self)
 
-    def __str__(self) -> str:
+    def answer(self) -> str:
+        """The share above 5% of the peak; no number if a check failed."""
+        from eexsim.analyses.census.wording import verdict
+
+        return verdict(self)
+
+    def cautions(self) -> Cautions:
+        """The warnings, and each failed check as one that invalidates the census."""
+        from eexsim.analyses.census.wording import failures
+
+        return Cautions.of([*failures(self), *self.warnings])
+
+    def details(self) -> str:
+        """R_x above each height, and how many supernovae count."""
         from eexsim.analyses.census.wording import printed
 
         return printed(self)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from eexsim.analyses.census.sample import count_reasons
 from eexsim.analyses.census.settings import HEADLINE, THRESHOLDS
+from eexsim.core.errors import Invalidating
 
 if TYPE_CHECKING:
     from eexsim.analyses.census.result import Census
@@ -41,12 +42,19 @@ def span(row: Mapping[str, float], level: int) -> str:
     return f"{percent(row[f'lo{level}'])} to {percent(row[f'hi{level}'])}"
 
 
+def failures(census: Census) -> list[str]:
+    """The checks that failed, and what they found."""
+    return [
+        Invalidating(f"A check failed. {CHECK_TITLES[check.name]}: {check.detail}")
+        for check in census.checks
+        if not check.passed
+    ]
+
+
 def verdict(census: Census) -> str:
-    """The answer; or, if a check failed, that and no number."""
-    if failed := [check for check in census.checks if not check.passed]:
-        reasons = " ".join(f"{CHECK_TITLES[check.name]}: {check.detail}" for check in failed)
-        count = "a check" if len(failed) == 1 else f"{len(failed)} checks"
-        return f"Do not quote this census, because {count} failed. {reasons}"
+    """The answer, which holds no number if a check failed."""
+    if not census.quotable:
+        return "The figures that follow are for diagnosis only."
     row, what = census.r_x_above[f"{HEADLINE:g}"], "an early excess above 5% of their peak"
     if HEADLINE in census.undecided:
         return (
@@ -87,13 +95,6 @@ def selection(census: Census) -> str:
 
 
 def printed(census: Census) -> str:
-    """What the command prints."""
+    """What the command prints after the answer."""
     table = threshold_table(census).to_string(index=False)
-    caution = "" if census.quotable else "For diagnosis only:\n"
-    return "\n\n".join(
-        [
-            textwrap.fill(verdict(census), 100),
-            caution + table,
-            textwrap.fill(selection(census), 100),
-        ]
-    )
+    return f"{table}\n\n{textwrap.fill(selection(census), 100)}"

@@ -13,6 +13,7 @@ from eexsim.analyses.rate.report import add_facts, add_variants, posterior_figur
 from eexsim.detect.registry import MODEL_FLAGS_NOTE
 from eexsim.infer import published
 from eexsim.infer.result import RateResult, describe_weights, records
+from eexsim.report.labels import in_words
 from eexsim.report.page import Page
 from eexsim.results import Outputs, Result
 
@@ -55,7 +56,14 @@ class Demo(Result):
         shares = [(_CUTS, self.cut_flow), (_RATES, self.rates)]
         return [(c, t, dict.fromkeys(t.select_dtypes("float"), ".1%")) for c, t in shares]
 
-    def __str__(self) -> str:
+    def answer(self) -> str:
+        low, high = (self.recovered["best"].posterior.summary[key] for key in ("lo68", "hi68"))
+        return (
+            f"A mock sample was given an excess fraction of {self.true_r_x:.0%}. Its best "
+            f"candidates, corrected by a campaign, give {low:.0%} to {high:.0%} (68%)."
+        )
+
+    def details(self) -> str:
         facts = self.illustration.context | describe_weights(self.illustration.groups)
         lines = [f"Injected {self.n_injected:,} supernovae into the real ZTF log."]
         lines += [f"  {label:<17}{text}" for label, text in facts.items()]
@@ -65,7 +73,7 @@ class Demo(Result):
         lines += ["", "2. An illustration only", _indent(_ONLY_AN_ILLUSTRATION)]
         lines += [f"    {_COUNT:<8} R_x = {_with_verdict(self.illustration)}"]
         for caption, table, _ in self._tables():
-            text = table.to_string(index=False, float_format="{:.1%}".format, na_rep="")
+            text = in_words(table).to_string(index=False, float_format="{:.1%}".format, na_rep="")
             lines += ["", _indent(caption), textwrap.indent(text, "    ")]
         return "\n".join(lines)
 
@@ -91,7 +99,8 @@ class Demo(Result):
         }
 
     def add_to(self, page: Page) -> None:
-        """The demo's sections."""
+        """The demo's answer and sections."""
+        page.open_with(self.answer(), self.cautions())
         page.section("A known fraction")
         page.text(self._mock())
         posteriors = {name: result.posterior for name, result in self.recovered.items()}

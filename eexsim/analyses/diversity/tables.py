@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from eexsim.analyses.diversity.labels import LABELS
 from eexsim.config import Config
 from eexsim.core.errors import EexsimError, first_few
-from eexsim.core.notebook import bullet_list
 from eexsim.core.settings import Increasing
 from eexsim.core.toml import to_toml
 from eexsim.models.salt import load_salt
+from eexsim.report.labels import in_words
 from eexsim.results import Result
 
 _FAILED_COVERAGE = ("unreadable", "no_redshift", "no_fit", "no_coverage")
@@ -31,8 +32,8 @@ class TableResult(Result):
 
     table: pd.DataFrame
 
-    def _repr_html_(self) -> str:
-        return self.table.to_html(index=False, max_rows=20) + bullet_list(self.warnings)
+    def _details_html(self) -> str:
+        return self.table.to_html(index=False, max_rows=20)
 
     def _config_with(self, changes: Mapping[str, Any]) -> str:
         """The job's configuration with what it measured, as TOML."""
@@ -41,7 +42,9 @@ class TableResult(Result):
 
 def plain_table(table: pd.DataFrame, digits: int = 4) -> str:
     """A table for a terminal."""
-    return table.to_string(index=False, na_rep="", float_format=f"{{:.{digits}g}}".format)
+    return in_words(table, LABELS).to_string(
+        index=False, na_rep="", float_format=f"{{:.{digits}g}}".format
+    )
 
 
 def require_columns(table: pd.DataFrame, columns: Iterable[str], source: str) -> None:

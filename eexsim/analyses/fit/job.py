@@ -13,7 +13,7 @@ from eexsim.analyses.fit.result import COLUMNS, REASONS, Fits
 from eexsim.analyses.fit.settings import FitSettings
 from eexsim.analyses.fit.single import UNDECIDED, Task, fit_one
 from eexsim.config import ConfigLike, load_config
-from eexsim.core.errors import EexsimError, first_few
+from eexsim.core.errors import EexsimError, Routine, first_few
 from eexsim.core.settings import SettingsLike
 from eexsim.detect.prepare import reddening
 from eexsim.models.load import best_grid, load_grid
@@ -119,7 +119,8 @@ def fit(
 def _apply_mask(curves: LightCurves, settings: FitSettings, job: Job) -> LightCurves:
     for start, stop in settings.mask:
         masked = (start <= curves.mjd) & (curves.mjd <= stop)
-        job.warn(f"The mask from MJD {start:.10g} to {stop:.10g} leaves out {masked.sum()} rows.")
+        text = f"The mask from MJD {start:.10g} to {stop:.10g} leaves out {masked.sum()} rows."
+        job.warn(Routine(text) if masked.any() else text)
         curves = curves.keep_rows(~masked)
     return curves
 

@@ -33,7 +33,6 @@ def fits_page(fits: Fits) -> Page:
         _add_supernova(page, fits.supernovae[0], fits.grid, detailed=True)
     else:
         page = Page("The first days of each supernova")
-        page.answer(wording.tally(fits.table))
         page.table(fits.table[list(_COLUMNS)].rename(columns=_COLUMNS), formats=_FORMATS)
         ranked = sorted(
             fits.supernovae, key=lambda own: (own.verdict != EXCESS, own.calibration.false_alarm)
@@ -42,15 +41,12 @@ def fits_page(fits: Fits) -> Page:
             page.text(f"The {_MOST_DRAWN} likeliest excesses follow. To see another, fit it alone.")
         for own in ranked[:_MOST_DRAWN]:
             page.section(own.name)
+            page.answer(wording.account(own))
             _add_supernova(page, own, fits.grid, detailed=len(ranked) <= 3 or bool(own.causes))
-    if fits.warnings:
-        page.section("Notes on the input")
-        page.warnings(fits.warnings)
     return page
 
 
 def _add_supernova(page: Page, own: Supernova, grid: str, detailed: bool) -> None:
-    page.answer(f"{wording.answer(own)} {wording.explanation(own)}")
     page.figure(
         figures.lightcurve_figure(own),
         own.name,

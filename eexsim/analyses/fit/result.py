@@ -98,5 +98,12 @@ class Fits(Result):
 
         return fits_page(self)
 
-    def __str__(self) -> str:
+    def answer(self) -> str:
+        """One supernova's verdict and its cause, or the tally of several."""
+        if len(self.table) > 1:
+            return wording.tally(self.table)
+        return wording.account(self.supernovae[0])
+
+    def details(self) -> str:
+        """The measurements."""
         return wording.printed(self.table, self.supernovae)

@@ -170,16 +170,19 @@ def tally(table: pd.DataFrame) -> str:
     )
 
 
+def account(own: Supernova) -> str:
+    """The verdict, and then its `explanation`."""
+    return f"{answer(own)} {explanation(own)}".rstrip()
+
+
 def printed(table: pd.DataFrame, supernovae: Sequence[Supernova]) -> str:
-    """What the command prints."""
-    parts = [textwrap.fill(tally(table), 100)] * (len(table) > 1)
+    """What the command prints after the answer."""
     if len(table) > _LISTED_IN_FULL:
         excesses = [own for own in supernovae if own.verdict == EXCESS]
-        return "\n\n".join(
-            parts + [textwrap.fill(f"{answer(x)} {explanation(x)}", 100) for x in excesses]
-        )
+        return "\n\n".join(textwrap.fill(account(own), 100) for own in excesses)
+    parts = []
     for own in supernovae:
-        parts.append(textwrap.fill(f"{answer(own)} {explanation(own)}", 100))
+        parts += [textwrap.fill(account(own), 100)] * (len(table) > 1)
         tables = [measurement_table(own)] + [model_table(own.causes)] * bool(own.causes)
         parts += [each.to_string(index=False) for each in tables]
     return "\n\n".join(parts)

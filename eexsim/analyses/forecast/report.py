@@ -148,7 +148,6 @@ def forecast_page(result: Forecast) -> Page:
     page.table(result.overview(), " ".join(result.assumptions))
     for paragraph in _TERMS:
         page.text(paragraph)
-    page.warnings(result.warnings)
     if result.sweep:
         page.section("Sweep")
         caption = "A survey's points share one redshift range. Bars are Monte Carlo errors."

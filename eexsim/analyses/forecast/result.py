@@ -137,7 +137,10 @@ class Forecast(Result):
 
         return forecast_page(self)
 
-    def __str__(self) -> str:
+    def answer(self) -> str:
+        return "These are the yields in a year."
+
+    def details(self) -> str:
         return "\n".join([self.overview().to_string(index=False), "", *self.assumptions])
 
     def _repr_html_(self) -> str:

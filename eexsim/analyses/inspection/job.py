@@ -9,13 +9,21 @@ import numpy as np
 import pandas as pd
 
 from eexsim.config import ConfigLike
+from eexsim.core.errors import first_few
 from eexsim.photometry.lightcurves import LightCurves, flux_to_magnitude
+from eexsim.report.labels import in_words
 from eexsim.results import Job, Out, Outputs, Result
 
 if TYPE_CHECKING:
     from eexsim.report.page import Page
 
 _MOST_PRINTED = 40  # rows of a table
+LABELS = {
+    "n_limits": "Upper limits",
+    "first_mjd": "First MJD",
+    "last_mjd": "Last MJD",
+    "brightest_ab": "Brightest (AB mag)",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -62,9 +70,17 @@ class Inspection(Result):
     def page(self) -> Page:
         from eexsim.analyses.inspection.report import inspection_page
 
-        return inspection_page(self.lightcurves, self.supernovae, self.bands, self.warnings)
+        return inspection_page(self.lightcurves, self.supernovae, self.bands)
 
-    def __str__(self) -> str:
+    def answer(self) -> str:
+        curves = self.lightcurves
+        read, dropped = int((curves.n_points > 0).sum()), int(curves.meta["n_dropped"].sum())
+        return (
+            f"Read {len(curves.mjd):,} points of {read:,} supernova{'e' * (read != 1)}, in "
+            f"{first_few(curves.bands, 8)}. Rows dropped: {dropped:,}."
+        )
+
+    def details(self) -> str:
         parts = [reading.describe() for reading in self.lightcurves.readings]
         parts += [_as_text(self.supernovae, "{:.5f}"), _as_text(self.bands, "{:.2f}")]
         return "\n\n".join(parts)
@@ -72,7 +88,7 @@ class Inspection(Result):
 
 def _as_text(table: pd.DataFrame, spec: str) -> str:
     shown = table.loc[:, (table != "").any()].head(_MOST_PRINTED)
-    text = shown.to_string(index=False, na_rep="-", float_format=spec.format)
+    text = in_words(shown, LABELS).to_string(index=False, na_rep="-", float_format=spec.format)
     rest = len(table) - len(shown)
     return text + f"\nand {rest:,} more rows, which --json lists" * (rest > 0)
 

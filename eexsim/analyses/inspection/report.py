@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.inspection.job import LABELS
 from eexsim.photometry.bands import get_band
 from eexsim.photometry.lightcurves import LightCurves, flux_to_magnitude
 from eexsim.report.page import Page
@@ -19,15 +19,14 @@ _AROUND_PEAK = (-40.0, 60.0)  # days
 
 
 def inspection_page(
-    lightcurves: LightCurves, supernovae: pd.DataFrame, bands: pd.DataFrame, warnings: Iterable[str]
+    lightcurves: LightCurves, supernovae: pd.DataFrame, bands: pd.DataFrame
 ) -> Page:
     """The figure and the tables."""
     page = Page("The input, as it was read")
-    page.warnings(warnings)
     caption = "Every flux, and the magnitudes near the brightest. Triangles are 3-sigma limits."
     page.figure(lightcurves_figure(lightcurves), "lightcurves", caption)
     page.table(supernovae, "Supernovae")
-    page.table(bands, "Bands")
+    page.table(bands, "Bands", labels=LABELS)
     return page
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -43,7 +44,8 @@ def inspect(
 
 
 def _describe(summary: dict[str, Any], out: Path | None) -> str:
-    lines, area = [], f"{summary['area_deg2']:,.0f} deg2".replace("nan deg2", "area unknown")
+    lines = [textwrap.fill(summary["answer"], 100, break_on_hyphens=False), ""]
+    area = f"{summary['area_deg2']:,.0f} deg2".replace("nan deg2", "area unknown")
     for log in summary["logs"]:
         lines.append(
             f"{log['name']}: {log['format']}; camera {log['camera']}; "

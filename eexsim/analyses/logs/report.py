@@ -100,7 +100,6 @@ def survey_page(survey: Survey, sample: SurveySample, summary: dict[str, Any]) -
             "median gap, days": f"{summary['median_gap_days']:.0f}",
         }
     )
-    page.warnings(survey.warnings)
     for plan in filter(None, (log.plan for log in survey.logs)):
         page.text(". ".join(filter(None, [plan.description, *plan.sources])))
     table = pd.DataFrame(summary["by_band"].values(), index=pd.Index(summary["bands"], name="band"))

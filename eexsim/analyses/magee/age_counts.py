@@ -20,8 +20,17 @@ from eexsim.infer import checks
 from eexsim.infer.posterior import Posterior
 from eexsim.infer.settings import RateSettings
 
+COUNT_LABELS = {
+    "age": "Age (d)",
+    "observed": "Seen",
+    "by_median": "Seen, by median age",
+    "smooth_true": "R_x 0, true ages",
+    "excess_true": "R_x 1, true ages",
+    "smooth_fitted": "R_x 0, fitted",
+    "excess_fitted": "R_x 1, fitted",
+}
 PAPER_WARNING = (
-    "the paper's way sets fitted ages against true ones, so any error of the fit biases it "
+    "The paper's way sets fitted ages against true ones, so any error of the fit biases it "
     "(see age_errors.csv). The consistent way fits the injections too."
 )
 

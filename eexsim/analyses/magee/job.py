@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from eexsim.analyses.magee import injections as young
-from eexsim.analyses.magee.age_counts import AgeCounts, analyse_ages
+from eexsim.analyses.magee.age_counts import COUNT_LABELS, AgeCounts, analyse_ages
 from eexsim.analyses.magee.settings import MageeSettings
 from eexsim.analyses.magee.volumetric import Exposure, VolumetricRate, volumetric_rate
 from eexsim.analyses.magee.young_sample import fit_ages, select_young
@@ -24,6 +24,7 @@ from eexsim.infer.efficiency import describe_groups
 from eexsim.infer.result import describe_weights
 from eexsim.infer.trials import Trials
 from eexsim.photometry.lightcurves import LightCurves
+from eexsim.report.labels import in_words
 from eexsim.results import Job, Out, Outputs, Result
 from eexsim.simulate.simulator import coverage_warnings
 from eexsim.surveys.footprint import Footprint
@@ -52,13 +53,22 @@ class MageeRates(Result):
     exposure: Exposure
     facts: dict[str, str]
 
-    def __str__(self) -> str:
-        lines = [f"Volumetric rate = {self.volumetric}", "", "R_x from ages at first detection:"]
+    def answer(self) -> str:
+        r_x = self.ages.posteriors["consistent"].summary
+        return (
+            f"The volumetric rate is {self.volumetric}, from {len(self.volumetric.weights)} "
+            f"supernovae. Their ages at first detection give an excess fraction of "
+            f"{r_x['median']:.0%} (68%: {r_x['lo68']:.0%} to {r_x['hi68']:.0%}), counting every "
+            "excess of the injected models."
+        )
+
+    def details(self) -> str:
+        lines = ["R_x from ages at first detection:"]
         for way, posterior in self.ages.posteriors.items():
             lines.append(f"  {way:<19}{posterior}  {self.ages.caveat(way)}".rstrip())
         lines += ["", *(f"  {label:<17}{text}" for label, text in self.facts.items())]
-        counts = self.ages.counts.to_string(index=False, float_format="{:.1f}".format)
-        return "\n".join([*lines, "", counts])
+        counts = in_words(self.ages.counts, COUNT_LABELS)
+        return "\n".join([*lines, "", counts.to_string(index=False, float_format="{:.1f}".format)])
 
     def findings(self) -> dict[str, Any]:
         return {
@@ -80,7 +90,7 @@ class MageeRates(Result):
     def page(self) -> Page:
         from eexsim.analyses.magee.report import magee_page
 
-        return magee_page(self.volumetric, self.ages, self.injections, self.facts, self.warnings)
+        return magee_page(self.volumetric, self.ages, self.injections, self.facts)
 
 
 def magee(
@@ -243,9 +253,9 @@ def _warnings(
     warnings = [f"{rows.sum()} supernovae {what}." for what, rows in troubles.items() if rows.any()]
     if campaign.style.reporting.detections_only.any():
         warnings.append(
-            "the sample lists detections only, so nothing bounds its explosion times from before. "
+            "The sample lists detections only, so nothing bounds its explosion times from before. "
             "The injections lose their non-detections too."
         )
     if rate.injection_error > 0.5 * rate.error:
-        warnings.append(f"the injections add an error of {rate.injection_error:.1e}: raise --n.")
+        warnings.append(f"The injections add an error of {rate.injection_error:.1e}: raise --n.")
     return warnings

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from eexsim.analyses.magee.age_counts import AgeCounts
+from eexsim.analyses.magee.age_counts import COUNT_LABELS, AgeCounts
 from eexsim.analyses.magee.volumetric import VolumetricRate
 from eexsim.analyses.rate.report import add_facts, posterior_figure
 from eexsim.report.page import Page
@@ -74,7 +74,6 @@ def magee_page(
     ages: AgeCounts,
     injections: pd.DataFrame,
     facts: Mapping[str, str],
-    warnings: Sequence[str],
 ) -> Page:
     """The report of `eexsim magee`."""
     page = Page("Rates from first detections", "After Magee et al. (2022)")
@@ -85,7 +84,6 @@ def magee_page(
             f"{r_x['median']:.0%} ({r_x['lo68']:.0%} to {r_x['hi68']:.0%})"
         )
     page.headline(headline)
-    page.warnings(warnings)
     add_facts(page, facts)
     page.section("Volumetric rate")
     caption = "Each supernova stands for (1 + z) over the lower curve."
@@ -96,7 +94,8 @@ def magee_page(
     page.figure(posteriors, "posterior", "68% intervals are shaded.")
     caption = "Expected counts are at the volumetric rate above and the configured family weights."
     page.figure(counts_figure(ages.counts), "counts", caption)
-    page.table(ages.counts, formats=dict.fromkeys(ages.counts.select_dtypes(float), ".1f"))
+    formats = dict.fromkeys(ages.counts.select_dtypes(float), ".1f")
+    page.table(ages.counts, "Supernovae by age at first detection.", formats, labels=COUNT_LABELS)
     page.section("How good the fitted ages are")
     page.figure(ages_figure(injections), "ages", "Injections that pass the cuts.")
     formats = dict.fromkeys(["median", "lo68", "hi68"], "+.2f")

@@ -19,6 +19,7 @@ SAME_EXPOSURE = 0.003  # days: the ZTF log's times are rounded to 1/256 d
 FEWEST_EPOCHS = 30
 
 _RESAMPLINGS = 200
+LABELS = {"offset": "Offset (mag)", "scatter": "Scatter (mag)", "n_clipped": "Clipped"}
 _CLIP = 4.0  # robust sigmas
 _PULL_EDGES = np.array([0, 1, 2, 3, 4, 5, 7, 10, np.inf])
 _FRACTIONS = np.append(0, np.geomspace(1e-4, 1, 186))

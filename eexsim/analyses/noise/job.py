@@ -16,6 +16,7 @@ from eexsim.core.errors import EexsimError
 from eexsim.core.settings import SettingsLike
 from eexsim.core.toml import dotted_toml
 from eexsim.photometry.lightcurves import LightCurves
+from eexsim.report.labels import in_words
 from eexsim.results import Job, Out, Outputs, Result
 from eexsim.simulate.sky_term import SourceTerm, measure_source_term
 from eexsim.surveys.load import load_survey
@@ -75,13 +76,28 @@ class MeasuredNoise(Result):
         heading = "Measured by `eexsim noise`. Keys not listed keep their defaults."
         return dotted_toml(values | self.changes, heading)
 
-    def __str__(self) -> str:
-        parts = [f"{len(self.epochs):,} pre-explosion epochs of {_count(self.epochs)} supernovae"]
+    def answer(self) -> str:
+        n = _count(self.epochs)
+        parts = [f"Measured on {len(self.epochs):,} pre-explosion epochs of {n} supernovae."]
         if len(self.depths):
-            table = self.depths.to_string(index=False, float_format="{:.3f}".format)
+            offsets = ", ".join(f"{r.offset:+.2f} in {r.band}" for r in self.depths.itertuples())
+            parts.insert(0, f"The real depth differs from the log's by {offsets} (mag).")
+        if tails := self.tails:
+            parts.insert(
+                -1,
+                f"{tails.fraction:.1%} of exposures scatter {tails.scale:.1f} times their errors.",
+            )
+        return " ".join(parts)
+
+    def details(self) -> str:
+        parts = []
+        if len(self.depths):
+            table = in_words(self.depths, estimators.LABELS).to_string(
+                index=False, float_format="{:.3f}".format
+            )
             parts.append(f"Real depth minus the log's, mag:\n{table}")
         if self.tails is not None:
-            table = estimators.tail_table(self.pulls, self.tails).to_string(
+            table = in_words(estimators.tail_table(self.pulls, self.tails)).to_string(
                 index=False, float_format="{:.3%}".format
             )
             parts.append(f"Pulls on each side beyond:\n{table}")
@@ -111,7 +127,7 @@ class MeasuredNoise(Result):
     def page(self) -> Page:
         from eexsim.analyses.noise.report import noise_page
 
-        return noise_page(self.epochs, self.depths, self.tails, self.toml, self.warnings)
+        return noise_page(self.epochs, self.depths, self.tails, self.toml)
 
 
 def noise(
@@ -201,7 +217,7 @@ def _warnings_about_epochs(
         )
     if missing := sorted(set(epochs["band"]) - set(depths["band"])):
         warnings.append(
-            f"fewer than {FEWEST_EPOCHS} epochs match the log in {', '.join(missing)}, so no depth "
+            f"Fewer than {FEWEST_EPOCHS} epochs match the log in {', '.join(missing)}, so no depth "
             "offset is measured there."
         )
     return warnings
@@ -209,19 +225,19 @@ def _warnings_about_epochs(
 
 def _warnings_about_pulls(epochs: pd.DataFrame, tails: Tails | None) -> list[str]:
     if tails is None:
-        return ["upper limits have no pulls, so the tails are not measured: use forced photometry."]
+        return ["Upper limits have no pulls, so the tails are not measured: use forced photometry."]
     warnings, pulls = [], epochs["pull"].dropna()
     noise = 4 / np.sqrt(len(pulls))
     if abs(median := pulls.median()) > 0.1 + noise:
-        warnings.append(f"the median pull is {median:+.2f}: see input.baseline for removing it.")
+        warnings.append(f"The median pull is {median:+.2f}: see input.baseline for removing it.")
     if (width := estimators.robust_width(pulls)) < 0.9 - noise:
         warnings.append(
-            f"the pulls are only {width:.2f} wide. The errors are too large, which the simulator "
+            f"The pulls are only {width:.2f} wide. The errors are too large, which the simulator "
             "cannot copy."
         )
     if (correlation := estimators.night_to_night_correlation(epochs)) > 0.1 + noise:
         warnings.append(
-            f"pulls on successive nights have a correlation of {correlation:.2f}. The simulator's "
+            f"Pulls on successive nights have a correlation of {correlation:.2f}. The simulator's "
             "are independent, so it will give fewer false excesses than these data."
         )
     return warnings

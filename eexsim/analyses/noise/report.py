@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from eexsim.analyses.noise.estimators import Tails, share_beyond, tail_table
+from eexsim.analyses.noise.estimators import LABELS, Tails, share_beyond, tail_table
 from eexsim.report.page import Page
 from eexsim.report.style import COLOURS, DASHES, band_style, new_figure, plain_text
 
@@ -55,21 +53,19 @@ def noise_page(
     depths: pd.DataFrame,
     tails: Tails | None,
     toml: str,
-    warnings: Sequence[str],
 ) -> Page:
     """The report of `eexsim noise`."""
     page = Page("Noise before the explosions", f"{len(epochs):,} epochs")
     offsets = {f"{row.band} depth": f"{row.offset:+.2f} mag" for row in depths.itertuples()}
     outliers = {"outliers": f"{tails.fraction:.1%} at {tails.scale:.1f} times"} if tails else {}
     page.headline(offsets | outliers)
-    page.warnings(warnings)
     page.details("noise.toml", toml)
     if len(depths):
         page.section("Depths")
         caption = "Negative values are shallower than the log says."
         page.figure(depth_figure(epochs, depths), "depths", caption)
         formats = dict.fromkeys(["offset", "offset_err", "scatter"], ".3f")
-        page.table(depths, "Magnitudes; errors are from resampling the supernovae.", formats)
+        page.table(depths, "Errors are from resampling the supernovae.", formats, labels=LABELS)
     if tails is not None:
         page.section("Pulls")
         pulls = epochs["pull"].dropna()

@@ -29,6 +29,14 @@ class Rate(RateResult, Result):
 
     source: str  # the campaign, in words
 
+    __str__ = __repr__ = Result.__str__
+
+    def answer(self) -> str:
+        return f"R_x is {self.posterior}."
+
+    def details(self) -> str:
+        return RateResult.__str__(self)
+
     def findings(self) -> dict[str, Any]:
         return self.to_dict()
 

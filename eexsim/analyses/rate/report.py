@@ -106,7 +106,6 @@ def rate_page(result: RateResult, subtitle: str = "") -> Page:
             "95% upper limit": f"{r_x['upper95']:.1%}",
         }
     )
-    page.warnings(result.warnings)
     page.section("Posterior")
     add_facts(page, result.facts())
     figure = posterior_figure({result.settings.statistic: result.posterior})

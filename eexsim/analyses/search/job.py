@@ -50,10 +50,13 @@ class Detections(Result):
         best = is_flagged(self.table, "best").sum()
         return f"{len(self)} read, {len(self.analysis.analysed)} analysed, {best} with flag_best"
 
-    def __str__(self) -> str:
+    def answer(self) -> str:
+        return f"{self!r}."
+
+    def details(self) -> str:
         from eexsim.analyses.search.report import plain_summary
 
-        return f"{self!r}\n\n{plain_summary(self.table, self.tables)}"
+        return plain_summary(self.table, self.tables)
 
     def _repr_html_(self) -> str:
         from eexsim.analyses.search.report import html_summary

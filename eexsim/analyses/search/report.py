@@ -135,7 +135,6 @@ def detections_page(
             "flag_best": f"{is_flagged(detections, 'best').sum():,}",
         }
     )
-    page.warnings(warnings)
     page.section("Selection")
     page.table(tables["selection"], "Supernovae removed by each cut.")
     notes = model_flags_note(settings.methods)

@@ -21,9 +21,7 @@ from eexsim.cli.options import (
     Seed,
     configure,
 )
-from eexsim.cli.printing import print_report_path, print_result
-
-_ROWS_SHOWN = 20
+from eexsim.cli.printing import print_result
 
 
 def trigger(
@@ -53,11 +51,7 @@ def trigger(
         overwrite=overwrite,
         max_figures=max_figures,
     )
-    one = len(result.latest) == 1 and len(result.nights)
-    table = result.nights if one else result.latest.drop(columns="problem").head(_ROWS_SHOWN)
-    shown = table.drop(columns=["t_first", "score_peak_share"]).round(3).to_string(index=False)
-    print(f"{result}\n\n{shown}")
-    print_report_path(out)
+    print_result(result, out)
 
 
 def trigger_efficiency(

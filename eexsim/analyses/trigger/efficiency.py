@@ -10,10 +10,12 @@ import pandas as pd
 from eexsim.analyses.trigger import report
 from eexsim.analyses.trigger.alerts import alert_rates, thresholds
 from eexsim.campaign.engine import Injector, Task
-from eexsim.campaign.provenance import describe_grids, simulation_record, without_grids_note
+from eexsim.campaign.provenance import describe_grids, simulation_record
 from eexsim.campaign.runner import compute_blocks
 from eexsim.config import Config, ConfigLike, load_config
+from eexsim.core.errors import Invalidating
 from eexsim.detect.score.by_night import score_by_night
+from eexsim.models.excess import EARLY_DAYS
 from eexsim.report.page import Page
 from eexsim.results import Job, Out, Outputs, Result
 from eexsim.simulate.simulator import COVERAGE_COLUMNS, Injections, coverage_warnings
@@ -27,10 +29,20 @@ class TriggerEfficiency(Result):
     thresholds: pd.DataFrame
     config: Config
 
-    def __str__(self) -> str:
+    def answer(self) -> str:
+        row = self.thresholds.iloc[0]
+        if row[["efficiency", "false_alarms"]].isna().any():
+            return "Too few supernovae of each kind were detected to measure the trigger."
+        return (
+            f"With the trigger at {row['threshold']:g}, it alerts on {row['efficiency']:.1%} "
+            f"of the detected supernovae with an excess, and on {row['false_alarms']:.1%} of those "
+            f"without. It catches {row['in_time']:.1%} of the excesses within {EARLY_DAYS:g} d."
+        )
+
+    def details(self) -> str:
         return f"{report.plain_shares(self.rates)}\n\n{report.plain_shares(self.thresholds)}"
 
-    def _repr_html_(self) -> str:
+    def _details_html(self) -> str:
         return "".join(table.to_html(index=False) for table in (self.rates, self.thresholds))
 
     def findings(self) -> dict[str, Any]:
@@ -42,8 +54,7 @@ class TriggerEfficiency(Result):
     def page(self) -> Page:
         grids = describe_grids(self.record["grids"])
         meaning = f"Excess: {self.config.excess.describe()}. Grids: {grids}."
-        warnings = without_grids_note(self.warnings)
-        return report.efficiency_page(self.rates, self.thresholds, meaning, warnings)
+        return report.efficiency_page(self.rates, self.thresholds, meaning)
 
 
 class _NightlyInjector(Injector[tuple[pd.DataFrame, pd.DataFrame]]):
@@ -84,7 +95,7 @@ def trigger_efficiency(
     record = simulation_record(config, injector.simulator)
     job.warn(*record.pop("warnings"), *coverage_warnings(truth))
     if nights.empty:
-        job.warn("No injected supernova was detected; raise --n, or lower z_max.")
+        job.warn(Invalidating("No injected supernova was detected; raise --n, or lower z_max."))
     result = TriggerEfficiency(
         rates=alert_rates(nights, truth, score.trigger_threshold, score.trigger_days),
         thresholds=thresholds(nights, truth, score.trigger_threshold),

@@ -12,7 +12,7 @@ from eexsim.analyses.trigger import MAX_FIGURES, report
 from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError, first_few
 from eexsim.detect.cuts.selection import MAX_REDSHIFT
-from eexsim.detect.prepare import prepare
+from eexsim.detect.prepare import prepare, reddening
 from eexsim.detect.score.by_night import score_by_night
 from eexsim.detect.score.drift import DRIFTING_BANDS, LEAST_NIGHTS
 from eexsim.photometry.lightcurves import LightCurves
@@ -47,12 +47,18 @@ class Triggers(Result):
     config: Config
     max_figures: int
 
-    def __str__(self) -> str:
+    def answer(self) -> str:
+        return report.alerts_in_words(self.latest, self.config.detector.score.trigger_threshold)
+
+    def details(self) -> str:
+        return report.plain_scores(self.nights, self.latest)
+
+    def __repr__(self) -> str:
         scored, alerts = self.latest[["highest_score", "t_alert"]].count()
         return f"{len(self.latest)} read, {scored} scored, {alerts} with an alert"
 
-    def _repr_html_(self) -> str:
-        return f"<p>{self!r}</p>{self.latest.to_html(index=False, max_rows=20)}"
+    def _details_html(self) -> str:
+        return self.latest.to_html(index=False, max_rows=20)
 
     def findings(self) -> dict[str, Any]:
         status = self.latest["status"].value_counts().to_dict()
@@ -64,7 +70,9 @@ class Triggers(Result):
     def page(self) -> Page:
         drawn = self.latest["name"][self.latest["status"] == "scored"].head(self.max_figures)
         figures = ((name, self.figure(name)) for name in drawn)
-        return report.history_page(self.latest, figures, self.warnings)
+        known = pd.Series(np.isfinite(reddening(self.lightcurves)), self.lightcurves.meta["name"])
+        corrected = known.index[known & self.config.detector.correct_milky_way]
+        return report.history_page(self.latest, figures, set(corrected))
 
     def figure(self, name: str | None = None) -> Figure:
         """A supernova's early light curve over its nightly scores; by default the highest's."""

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from eexsim.core.errors import first_few
 from eexsim.detect.nightly import Nightly
 from eexsim.models.excess import EARLY_DAYS
+from eexsim.report.labels import in_words
 from eexsim.report.page import Page
 from eexsim.report.pictures import render
 from eexsim.report.style import band_style, new_figure, plain_text, series_style
@@ -19,6 +21,43 @@ _AGE_LABEL = "Rest-frame days since first detection"
 _BEFORE = 6.0  # days drawn before the first detection
 _SAMPLES = {"all": "all detected", "young": f"detected within {EARLY_DAYS:g} d of explosion"}
 _SHARES = ("efficiency", "efficiency_err", "false_alarms", "false_alarms_err", "in_time")
+_ROWS_SHOWN = 20
+_LABELS = {
+    "t_alert": "First alert (MJD)",
+    "t_first": "First detection (MJD)",
+    "age": "Days since detection",
+    "score_peak_share": "Height",
+    "days": "Days since detection",
+    "n_excess": "With an excess",
+    "n_smooth": "Without",
+    "in_time": f"Within {EARLY_DAYS:g} d",
+}
+
+
+def alerts_in_words(latest: pd.DataFrame, threshold: float) -> str:
+    """Which supernovae raise an alert."""
+    scored, alerted = latest["highest_score"].count(), latest["name"][latest["t_alert"].notna()]
+    if not scored:
+        return "No supernova could be scored."
+    if len(latest) > 1:
+        names = f" ({first_few(alerted, 5)})" * bool(len(alerted))
+        return (
+            f"{scored} of {len(latest)} supernovae are scored, {len(alerted)} with an alert{names}."
+        )
+    own = latest.iloc[0]
+    alert = f"an alert on MJD {own['t_alert']:.2f}" if len(alerted) else "no alert"
+    return (
+        f"{own['name']} raises {alert}. Its highest score is {own['highest_score']:.1f}, against a "
+        f"threshold of {threshold:g}."
+    )
+
+
+def plain_scores(nights: pd.DataFrame, latest: pd.DataFrame) -> str:
+    """For a terminal: one supernova's nights, or the last night of the highest scores."""
+    one = len(latest) == 1 and len(nights)
+    table = nights if one else latest.drop(columns="problem").head(_ROWS_SHOWN)
+    table = table.drop(columns=["t_first", "score_peak_share"]).round(3)
+    return in_words(table, _LABELS).to_string(index=False)
 
 
 def history_figure(nightly: Nightly, nights: pd.DataFrame, threshold: float, unit: str) -> Figure:
@@ -63,46 +102,45 @@ def efficiency_figure(rates: pd.DataFrame) -> Figure:
 
 
 def history_page(
-    latest: pd.DataFrame, figures: Iterable[tuple[str, Figure]], warnings: Iterable[str]
+    latest: pd.DataFrame, figures: Iterable[tuple[str, Figure]], dust_corrected: Container[str]
 ) -> Page:
     """The table of supernovae, then each of the named `figures`."""
     page = Page("Night-by-night scores", "Each score uses only the exposures taken by that night")
-    page.warnings(warnings)
     page.section("Supernovae")
     page.table(
         latest,
         "Each supernova's last scored night, its highest score and the MJD of its first alert.",
         formats=dict.fromkeys(["age", "score", "highest_score"], ".1f")
         | {"score_peak_share": ".1%"},
+        labels=_LABELS,
     )
     page.section("Histories")
     for name, figure in figures:
-        caption = f"{name}: nightly means, corrected for Milky Way dust, and the score."
+        dust = "corrected" if name in dust_corrected else "not corrected"
+        caption = f"{name}: nightly means, {dust} for Milky Way dust, and the score."
         page.picture(render(figure, for_paper=len(latest) == 1), f"trigger_{name}", caption)
     return page
 
 
-def efficiency_page(
-    rates: pd.DataFrame, thresholds: pd.DataFrame, subtitle: str, warnings: Iterable[str]
-) -> Page:
+def efficiency_page(rates: pd.DataFrame, thresholds: pd.DataFrame, subtitle: str) -> Page:
     """The figure and tables of `trigger_efficiency`."""
     page = Page("Trigger efficiency", subtitle)
-    page.warnings(warnings)
     formats = dict.fromkeys(_SHARES, ".1%") | {"threshold": ".2f"}
     page.section("Against time")
     caption = f"Injections whose score has reached {thresholds['threshold'].iloc[0]:g} by each day."
     page.figure(efficiency_figure(rates), "trigger_efficiency", caption)
-    page.table(rates, formats=formats)
+    page.table(rates, formats=formats, labels=_LABELS)
     page.section("Against the threshold")
     caption = (
-        "Shares of all detected supernovae that ever alert; in_time counts the excesses that do so "
+        "Shares of all detected supernovae that ever alert, and of the excesses that do so "
         f"within {EARLY_DAYS:g} d of explosion. The first row has the configured threshold."
     )
-    page.table(thresholds, caption, formats)
+    page.table(thresholds, caption, formats, labels=_LABELS)
     return page
 
 
 def plain_shares(table: pd.DataFrame) -> str:
     """A table of shares for a terminal."""
     formats = dict.fromkeys(_SHARES, "{:.1%}".format) | {"threshold": "{:.2f}".format}
-    return table.filter(regex="^(?!.*_err$)").to_string(index=False, formatters=formats)
+    shown = table.filter(regex="^(?!.*_err$)")
+    return shown.to_string(index=False, formatters=formats, header=list(in_words(shown, _LABELS)))

@@ -58,7 +58,10 @@ class Twins(Result):
     source_term: SourceTerm
     early_cuts: CutCheck
 
-    def __str__(self) -> str:
+    def answer(self) -> str:
+        return f"R_x is {self.rate.posterior}."
+
+    def details(self) -> str:
         return str(self.rate)
 
     def _repr_html_(self) -> str:

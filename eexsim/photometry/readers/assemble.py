@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eexsim.core.errors import first_few
+from eexsim.core.errors import Routine, first_few, reworded
 from eexsim.photometry.bands import band_names, get_band
 from eexsim.photometry.lightcurves import LightCurves, Source, complete_meta
 from eexsim.photometry.readers.aliases import FACTS
@@ -21,6 +21,7 @@ from eexsim.photometry.readers.options import ReadOptions
 from eexsim.photometry.readers.split import SAME_REDSHIFT
 
 NO_PHOTOMETRY = "in the catalogue, but without photometry"
+_USUALLY_DROPPED = 0.1  # of the rows, by a survey's own quality flags
 _SAME_PLACE = 1 / 60  # degrees
 
 
@@ -160,7 +161,7 @@ def _batch(curves: list[Curve], meta: pd.DataFrame, notes: list[str]) -> LightCu
         bands=bands,
         offsets=np.cumsum([0, *(len(curve.points) for curve in curves)], dtype=np.int64),
         band=np.searchsorted(used, band).astype(np.int16),
-        warnings=tuple(dict.fromkeys(note.rstrip(".") + "." for note in notes)),
+        warnings=tuple(dict.fromkeys(reworded(note, note.rstrip(".") + ".") for note in notes)),
         mjd=column("mjd"),
         flux=column("flux"),
         fluxerr=column("fluxerr"),
@@ -179,10 +180,11 @@ def _summaries(curves: list[Curve]) -> list[str]:
         dropped.update(curve.dropped)
         for note in dict.fromkeys(curve.notes):
             concerned[note].append(curve.name)
-    lines = [f"{note} ({first_few(names)})" for note, names in concerned.items()]
+    lines = [reworded(note, f"{note} ({first_few(names)})") for note, names in concerned.items()]
     if dropped:
         total = dropped.total() + sum(len(curve.points) for curve in curves)
-        lines.append(f"Dropped {dropped.total()} of {total} rows ({count_reasons(dropped)})")
+        text = f"Dropped {dropped.total()} of {total} rows ({count_reasons(dropped)})"
+        lines.append(Routine(text) if dropped.total() < _USUALLY_DROPPED * total else text)
     if problems := [c.problem for c in curves if c.problem not in ("", NO_PHOTOMETRY)]:
         lines.append(f"{len(problems)} of {len(curves)} could not be read. First: {problems[0]}")
     return lines

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eexsim.core.errors import Routine
 from eexsim.photometry.bands import band_names
 from eexsim.photometry.readers.curve import Curve
 from eexsim.photometry.readers.options import ReadOptions
@@ -135,7 +136,7 @@ def _subtract(curve: Curve, groups: list[np.ndarray], levels: list[Level | None]
             corrected[group] = True
             points["flux"][group[~points["is_limit"][group]]] -= level.flux
     if corrected.any():
-        curve.notes.append("A baseline was subtracted, per band and field")
+        curve.notes.append(Routine("A baseline was subtracted, per band and field"))
     # An unknown offset between two fields of one band would pass for structure in the light curve.
     comparable = np.isin(points["band"], points["band"][corrected])
     if left := [band_names()[code] for code in np.unique(points["band"][~comparable])]:

@@ -6,6 +6,7 @@ from collections import Counter
 
 import numpy as np
 
+from eexsim.core.errors import Routine
 from eexsim.photometry.readers.curve import SAME_EXPOSURE, Curve
 
 _SAME_TIME = 1e-3  # days, to which tables round their times
@@ -31,7 +32,7 @@ def join(parts: list[Curve]) -> Curve:
     joined.points = joined.points[np.lexsort((joined.points["band"], joined.points["mjd"]))]
     bands = [band for part in parts for band in np.unique(part.points["band"]).tolist()]
     if len({part.name for part in parts}) > 1 or len(set(bands)) < len(bands):  # not one per band
-        joined.notes.append("Several sources for one supernova were joined")
+        joined.notes.append(Routine("Several sources for one supernova were joined"))
     joined.notes += [f"Left out {part.problem}" for part in parts if part.problem and readable]
     return joined
 

@@ -7,6 +7,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from eexsim.core.errors import Routine
 from eexsim.core.tabular import key_of
 from eexsim.photometry.readers import aliases
 from eexsim.photometry.readers.curve import Curve, Rows
@@ -71,4 +72,4 @@ def check_owners(sheet: Sheet, rows: Rows, curves: list[Curve]) -> None:
             f"column {column!r} may name {len(curves)} supernovae, but their rows look like one "
             "light curve. Call it 'name' if they are several, else 'telescope', 'snr' or the like."
         )
-    sheet.notes.append(f"Column {column!r} was taken to name the supernovae")
+    sheet.notes.append(Routine(f"Column {column!r} was taken to name the supernovae"))

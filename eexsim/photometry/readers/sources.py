@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eexsim.core.errors import EexsimError, first_few
+from eexsim.core.errors import EexsimError, Routine, first_few
 from eexsim.core.tabular import from_astropy
 from eexsim.core.tabular.files import index_to_columns
 from eexsim.data.sets import require
@@ -135,7 +135,7 @@ def _add_path(inputs: Inputs, path: Path) -> None:
     inputs.photometry += [p for p in entries if p not in skipped]
     if skipped:
         names = first_few(sorted(p.name for p in skipped))
-        inputs.notes.append(f"Skipped in {folder}, as not photometry files: {names}")
+        inputs.notes.append(Routine(f"Skipped in {folder}, as not photometry files: {names}"))
 
 
 def _may_be_photometry(path: Path) -> bool:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from eexsim.core.errors import EexsimError
+from eexsim.core.errors import EexsimError, Routine
 from eexsim.data.cache import fingerprint
 from eexsim.photometry.bands import get_band
 from eexsim.surveys.camera import Camera, get_camera
@@ -203,7 +203,8 @@ def telescope_hours(plan: Plan, n_exposures: int) -> float:
 
 
 def _warnings(plan: Plan, name: str, n_exposures: int, nights: Nights) -> tuple[str, ...]:
-    warnings = [" ".join([f"{name} is a plan, not a log of observations.", *plan.stand_ins])]
+    note = f"{name} is a plan, not a log of observations."
+    warnings = [" ".join([note, *plan.stand_ins]) if plan.stand_ins else Routine(note)]
     if (load := telescope_hours(plan, n_exposures) / (48 * nights.half_length.sum())) > 1:
         warnings.append(f"{name} needs {load:.1f} times the open night hours of one telescope.")
     return tuple(warnings)

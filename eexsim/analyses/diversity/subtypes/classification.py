@@ -28,7 +28,11 @@ _SUBTYPES = {name: standard_subtype(name) for name in CLASSES}
 class Classifications(TableResult):
     """`table` has each supernova's class, and the `source` that decided it."""
 
-    def __str__(self) -> str:
+    def answer(self) -> str:
+        decided = self.table["classification"].count()
+        return f"The votes give a class to {decided:,} of {len(self.table):,} supernovae."
+
+    def details(self) -> str:
         return plain_table(self.table.value_counts(["subtype", "source"]).reset_index())
 
     def findings(self) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from eexsim.campaign.engine import Injector, Task, make_simulator
 from eexsim.campaign.plan import split_into_tasks
 from eexsim.campaign.runner import compute_blocks
 from eexsim.config import Config, ConfigLike, load_config
-from eexsim.core.errors import EexsimError
+from eexsim.core.errors import EexsimError, Routine
 from eexsim.core.settings import Range, Settings
 from eexsim.detect.cuts.coverage import passes_coverage
 from eexsim.detect.prepare import prepare
@@ -92,11 +92,11 @@ class Efficiency(TableResult):
     cpu_seconds: float
     checksums: dict[str, str]
 
-    def __str__(self) -> str:
+    def answer(self) -> str:
         return (
-            f"{self.grid.simulated.sum():,} transients. Plateau of the efficiency: "
-            f"{self.plateau:.3f}, or {self.plateau_within_log:.3f} for those that peak "
-            "within the log."
+            f"The coverage cut keeps {self.plateau:.1%} of bright transients, or "
+            f"{self.plateau_within_log:.1%} of those that peak within the log. That plateau is "
+            f"from {self.grid.simulated.sum():,} transients."
         )
 
     def findings(self) -> dict[str, Any]:
@@ -216,8 +216,10 @@ def _warnings(simulator: Simulator, settings: EfficiencySettings) -> list[str]:
     warnings = list(survey.warnings)
     if inside < 0.99:
         warnings.append(
-            f"{span}, so {1 - inside:.0%} of the transients peak outside it. That lowers every "
-            "efficiency alike and leaves subtype fractions as they are."
+            Routine(
+                f"{span}, so {1 - inside:.0%} of the transients peak outside it. That lowers every "
+                "efficiency alike and leaves subtype fractions as they are."
+            )
         )
     if (per_cell := settings.n / np.prod(settings.shape)) < 5:
         warnings.append(f"With {per_cell:.2g} transients a cell the grid is noisy. Raise --n.")

@@ -11,7 +11,7 @@ import pandas as pd
 
 from eexsim.analyses.diversity.subtypes.names import NORMAL, UNTYPED, subtypes_of
 from eexsim.analyses.diversity.tables import TableResult, plain_table, records, require_columns
-from eexsim.core.errors import first_few
+from eexsim.core.errors import first_few, reworded
 from eexsim.infer.comparison import TooLittleData
 from eexsim.infer.excess_fraction import infer_rate
 from eexsim.infer.result import describe_weights
@@ -44,12 +44,16 @@ class OverallRate(TableResult):
         """`median, lo68, hi68, lo95, hi95`, as fractions."""
         return _quantiles(self.samples)
 
-    def __str__(self) -> str:
+    def answer(self) -> str:
         overall = "{median:.1%} (68%: {lo68:.1%} to {hi68:.1%}; 95%: {lo95:.1%} to {hi95:.1%})"
+        return (
+            f"R_x of all subtypes, each weighted by its fraction, is {overall.format(**self.r_x)}."
+        )
+
+    def details(self) -> str:
         lines = [
             plain_table(self.table.drop(columns=["lo95", "hi95"]), digits=3),
             "",
-            f"R_x of all subtypes: {overall.format(**self.r_x)}",
             "  68% if the subtypes err together: {lo68:.1%} to {hi68:.1%}".format(
                 **self.correlated
             ),
@@ -129,7 +133,9 @@ def overall_excess_rate(
     shares = fractions.set_index("subtype")["fraction"]
     samples, together = combine_rates(shares, covariance, draws, settings.seed)
     table["contribution"] = table["fraction"] * [draws[name].mean() for name in shares.index]
-    warnings = [f"{', '.join(names)}: {text}" for text, names in subtypes_by_warning.items()]
+    warnings = [
+        reworded(text, f"{', '.join(names)}: {text}") for text, names in subtypes_by_warning.items()
+    ]
     vague = np.array([draws[name].std() > _UNINFORMED * prior.std() for name in shares.index])
     if vague.any():
         warnings.insert(

@@ -60,7 +60,13 @@ class Fractions(TableResult):
     supernovae: pd.DataFrame
     cut_flow: pd.DataFrame
 
-    def __str__(self) -> str:
+    def answer(self) -> str:
+        commonest = self.table.nlargest(3, "fraction").itertuples()
+        shares = ", ".join(f"{r.fraction:.1%} +- {r.error:.1%} are {r.subtype}" for r in commonest)
+        n = self.table["n"].sum()
+        return f"Corrected for selection, {shares}. That rests on {n:,} supernovae."
+
+    def details(self) -> str:
         return plain_table(self.table[["subtype", "n", "fraction", "error", "uncorrected"]], 3)
 
     def findings(self) -> dict[str, Any]:

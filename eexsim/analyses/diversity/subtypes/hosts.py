@@ -46,7 +46,18 @@ class HostComparison(TableResult):
     medians: pd.DataFrame
     hosts: pd.DataFrame
 
-    def __str__(self) -> str:
+    def answer(self) -> str:
+        tests = self.table.dropna(subset="p_value")
+        if tests.empty:
+            return "No subtype has enough hosts for a test."
+        best = tests.loc[tests["p_value"].idxmin()]
+        return (
+            f"The hosts of {best['subtype']} supernovae differ most from those of "
+            f"{best['reference']} ones, in {best['property']} (p = {best['p_value']:.2g}). "
+            f"{(tests['p_value'] < 0.05).sum()} of {len(tests)} tests have p below 0.05."
+        )
+
+    def details(self) -> str:
         return plain_table(self.table, digits=3)
 
     def findings(self) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from eexsim.analyses.diversity import labels
 from eexsim.analyses.diversity.subtypes.efficiency import PLATEAU_BRIGHTER_THAN
 from eexsim.analyses.diversity.subtypes.hosts import PLANES, PROPERTIES
 from eexsim.analyses.diversity.subtypes.names import NORMAL, SUBTYPES, UNTYPED, in_order
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from eexsim.analyses.diversity.subtypes.excess_rate import OverallRate
     from eexsim.analyses.diversity.subtypes.fractions import Fractions
     from eexsim.analyses.diversity.subtypes.hosts import HostComparison
-    from eexsim.results import Result
 
 LABELS = {
     "x1": "$x_1$",
@@ -48,11 +48,9 @@ _PAPER_FRACTIONS = {
 }
 
 
-def new_page(title: str, subtitle: str, result: Result) -> Page:
-    """A page that opens with the result's warnings."""
-    page = Page(title, subtitle)
-    page.warnings(result.warnings)
-    return page
+def new_page(title: str, subtitle: str) -> Page:
+    """A page whose tables have this package's headings."""
+    return Page(title, subtitle, labels.LABELS)
 
 
 def by_subtype(table: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
@@ -78,7 +76,7 @@ def shared_legend(figure: Figure) -> None:
 
 def classification_page(result: Classifications) -> Page:
     """How many supernovae got each class, and from whom."""
-    page = new_page("Classifications", "Several votes made into one", result)
+    page = new_page("Classifications", "Several votes made into one")
     table = result.table.fillna({"classification": "undecided"})
     counts = pd.crosstab(table["classification"], table["source"])
     figure, axes = new_figure()
@@ -94,8 +92,8 @@ def classification_page(result: Classifications) -> Page:
 
 def hosts_page(result: HostComparison) -> Page:
     """Distributions of host properties by subtype, with the tests."""
-    page, hosts = new_page("Hosts by subtype", "Kolmogorov-Smirnov tests", result), result.hosts
-    page.table(result.table, "p_value is from permutations in two dimensions.")
+    page, hosts = new_page("Hosts by subtype", "Kolmogorov-Smirnov tests"), result.hosts
+    page.table(result.table, "In two dimensions, the p-value is from permutations.")
     for x, y in (plane for plane in PLANES if set(plane) <= set(hosts)):
         figure, axes = new_figure(size=(7, 4.2))
         for rows, style in by_subtype(hosts):
@@ -117,7 +115,7 @@ def hosts_page(result: HostComparison) -> Page:
 
 def efficiency_page(result: Efficiency) -> Page:
     """The efficiency along each axis of the grid, and in the plane of M_B and x1."""
-    page = new_page("Efficiency of the coverage cut", "In x1, c and peak magnitude", result)
+    page = new_page("Efficiency of the coverage cut", "In x1, c and peak magnitude")
     grid = result.grid
     page.headline(
         {
@@ -149,7 +147,7 @@ def efficiency_page(result: Efficiency) -> Page:
 
 def fractions_page(result: Fractions) -> Page:
     """The fractions beside the paper's, and each supernova's efficiency."""
-    page, table = new_page("Subtype fractions", "Corrected by 1 / efficiency", result), result.table
+    page, table = new_page("Subtype fractions", "Corrected by 1 / efficiency"), result.table
     page.table(table, formats=dict.fromkeys(table.columns[2:], ".2%"))
     figure, axes = new_figure(size=(7.5, 1.8 + 0.4 * len(table)))
     place = np.arange(len(table))
@@ -179,7 +177,7 @@ def fractions_page(result: Fractions) -> Page:
 
 def excess_rate_page(result: OverallRate) -> Page:
     """R_x of each subtype and of all together."""
-    page, r_x = new_page("Overall excess rate", "R_x by subtype, weighted", result), result.r_x
+    page, r_x = new_page("Overall excess rate", "R_x by subtype, weighted"), result.r_x
     interval = f"{r_x['lo68']:.1%} to {r_x['hi68']:.1%}"
     page.headline({"R_x of all subtypes": f"{r_x['median']:.1%}", "68% interval": interval})
     page.text(

@@ -95,9 +95,15 @@ class Shapes(TableResult):
         """dm15_g as a parabola in x1, for the gr sample's normal (or else untyped) supernovae."""
         return decline_relation(self.table)
 
-    def __str__(self) -> str:
-        peculiar = self.table["flag_peculiar"].sum()
-        return f"{plain_table(self.cut_flow)}\n\n{peculiar} photometrically peculiar."
+    def answer(self) -> str:
+        return (
+            f"{self.table['in_gr'].sum():,} of {len(self.table):,} supernovae have their shapes "
+            f"measured in g and r, and {self.table['flag_peculiar'].sum()} are photometrically "
+            "peculiar."
+        )
+
+    def details(self) -> str:
+        return plain_table(self.cut_flow)
 
     def findings(self) -> dict[str, Any]:
         table = self.table

@@ -96,7 +96,7 @@ def curves_figure(result: Shapes, rows: list[int], bands: tuple[str, ...]) -> Fi
 def shapes_page(result: Shapes) -> Page:
     """Samples, the width-luminosity plane, the peculiarity diagram and some fits."""
     settings = result.settings
-    page, table = new_page("Light-curve shapes", "Gaussian-process fits", result), result.table
+    page, table = new_page("Light-curve shapes", "Gaussian-process fits"), result.table
     peculiar = table["flag_peculiar"].fillna(False)
     counts = {"supernovae": len(table), "fitted": len(result.curves)}
     counts |= {f"{name} sample": table[f"in_{name}"].sum() for name in PLANES}

@@ -43,7 +43,14 @@ class TemplateComparison(TableResult):
         wide = smooth.pivot_table("flagged", "template", "method", sort=False)
         return wide.rename_axis(columns=None).reset_index()
 
-    def __str__(self) -> str:
+    def answer(self) -> str:
+        rates = self.false_positives
+        if "best" not in rates:
+            return "No smooth injection was analysed, so there are no false-positive rates."
+        each = ", ".join(f"{row.best:.2%} with {row.template}" for row in rates.itertuples())
+        return f"Of the analysed smooth supernovae, the share of best candidates is {each}."
+
+    def details(self) -> str:
         return f"False-positive rates, by method:\n\n{plain_table(self.false_positives, digits=3)}"
 
     def findings(self) -> dict[str, Any]:

@@ -32,7 +32,7 @@ class Fits(TableResult):
         warnings = tuple(unfitted_warnings(failed["name"], failed["status"]))
         return cls(table=table, model=sample.model, warnings=warnings)
 
-    def __str__(self) -> str:
+    def answer(self) -> str:
         fitted = self.table["t0"].count()
         return f"Fitted {self.model.name} to {fitted:,} of {len(self.table):,} supernovae."
 

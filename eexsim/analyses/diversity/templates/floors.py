@@ -57,7 +57,11 @@ class Floors(TableResult):
         measured = self.table.dropna(subset="white")
         return dict(zip(measured["band"], measured["white"].round(4).tolist(), strict=True))
 
-    def __str__(self) -> str:
+    def answer(self) -> str:
+        floors = ", ".join(f"{floor:.1%} in {band}" for band, floor in self.error_floors.items())
+        return f"About their SALT fits, the fluxes scatter beyond their errors by {floors}."
+
+    def details(self) -> str:
         return plain_table(self.table.drop(columns=["white_unclipped", "beyond_3_sigma"]), digits=3)
 
     def findings(self) -> dict[str, Any]:

@@ -42,7 +42,7 @@ def _parameter_figure(table: pd.DataFrame, with_x2: bool) -> Figure:
 
 def fit_page(result: Fits) -> Page:
     """The fitted parameters."""
-    page, table = new_page("SALT fits", result.model.name, result), result.table
+    page, table = new_page("SALT fits", result.model.name), result.table
     covered, with_x2 = table[passed_coverage(table)], result.model.n_components > 2
     counts = {"supernovae": len(table), "fitted": table["t0"].count(), "well covered": len(covered)}
     page.headline({label: f"{n:,}" for label, n in counts.items()})
@@ -56,7 +56,7 @@ def fit_page(result: Fits) -> Page:
 
 def floors_page(result: Floors) -> Page:
     """The two amplitudes in each band, and how well they describe the residuals."""
-    page = new_page("Error floors", "White and correlated residuals about SALT", result)
+    page = new_page("Error floors", "White and correlated residuals about SALT")
     page.headline({band: f"{floor:.1%}" for band, floor in result.error_floors.items()})
     page.text(f"Under [detector]: error_floors = {toml_value(result.error_floors)}")
     page.table(result.table, formats=dict.fromkeys(result.table.select_dtypes(float), ".2%"))
@@ -105,7 +105,7 @@ def component_figure(files: SaltFiles) -> Figure:
 
 def learn_page(result: SecondComponent) -> Page:
     """The new component beside the first, and the training sample's coordinates."""
-    page = new_page("A second SALT component", "Learnt with M0 and M1 fixed", result)
+    page = new_page("A second SALT component", "Learnt with M0 and M1 fixed")
     page.headline(
         {
             "supernovae": f"{len(result.table):,}",
@@ -123,7 +123,7 @@ def learn_page(result: SecondComponent) -> Page:
 
 def comparison_page(result: TemplateComparison) -> Page:
     """Flag rates by method and template."""
-    page, table = new_page("Choice of template", "The same injections", result), result.table
+    page, table = new_page("Choice of template", "The same injections"), result.table
     wide = result.false_positives
     caption = " ".join(["False-positive rates.", *model_flags_note(wide.columns)])
     page.table(wide, caption, dict.fromkeys(wide.columns[1:], ".2%"))

@@ -26,7 +26,7 @@ from eexsim.analyses.diversity.templates.surfaces import (
     normalised,
     with_second_component,
 )
-from eexsim.core.errors import EexsimError
+from eexsim.core.errors import EexsimError, Invalidating
 from eexsim.core.settings import Settings
 from eexsim.models.salt import read_salt_files
 from eexsim.models.salt_files import SaltFiles
@@ -71,7 +71,7 @@ class SecondComponent(TableResult):
     n_clipped: int
     cut_flow: pd.DataFrame
 
-    def __str__(self) -> str:
+    def answer(self) -> str:
         return (
             f"Learnt M2 from {len(self.table):,} supernovae. Held out, they gain "
             f"{self.gain:.1f} +- {self.gain_err:.1f} in log-likelihood."
@@ -187,11 +187,13 @@ def _decorrelated(
 
 
 def _warnings(sample: FittedSample, table: pd.DataFrame, gain: float, error: float) -> list[str]:
-    warnings = []
+    warnings: list[str] = []
     if gain < 3 * error or gain < 3:
         warnings.append(
-            f"Held-out supernovae gain {gain:.1f} +- {error:.1f} in log-likelihood: this sample "
-            "does not establish a second component, and M2 may be noise."
+            Invalidating(
+                f"Held-out supernovae gain {gain:.1f} +- {error:.1f} in log-likelihood: this "
+                "sample does not establish a second component, and M2 may be noise."
+            )
         )
     if (typical := table["x2_err"].median()) > 0.7:
         warnings.append(f"The median error of x2 is {typical:.2f}, so its prior dominates.")

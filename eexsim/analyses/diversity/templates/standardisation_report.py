@@ -62,7 +62,7 @@ def population_figure(population: FittedPopulation) -> Figure:
 
 def standardisation_page(result: Standardisation) -> Page:
     """Coefficients, residuals with and without an excess, and the population."""
-    page, fit = new_page("Standardisation", "The Tripp relation", result), result.fit
+    page, fit = new_page("Standardisation", "The Tripp relation"), result.fit
     page.headline({k: f"{value:.3f} ± {fit.errors[k]:.3f}" for k, value in fit.values.items()})
     page.table(result.table, "The paper's estimator, and one freed of regression dilution.")
     page.table(result.cut_flow)

@@ -26,7 +26,7 @@ from eexsim.analyses.diversity.templates.likelihood import Maximum
 from eexsim.analyses.diversity.templates.population import FittedPopulation, fit_population
 from eexsim.analyses.diversity.templates.tripp import TrippSample, fit_tripp
 from eexsim.core.cosmology import SPEED_OF_LIGHT, Cosmology
-from eexsim.core.errors import EexsimError
+from eexsim.core.errors import EexsimError, Invalidating
 from eexsim.core.settings import Range, Settings
 from eexsim.models.salt import DEFAULT_SALT
 from eexsim.results import Outputs
@@ -79,9 +79,15 @@ class Standardisation(TableResult):
     population: FittedPopulation | None
     cut_flow: pd.DataFrame
 
-    def __str__(self) -> str:
-        parts = [f"{self.supernovae['hubble_residual'].count():,} supernovae pass the cuts."]
-        parts.append(plain_table(self.table, digits=5))
+    def answer(self) -> str:
+        found = ", ".join(
+            f"{k} = {x:.3f} +- {self.fit.errors[k]:.3f}" for k, x in self.fit.values.items()
+        )
+        n = self.supernovae["hubble_residual"].count()
+        return f"{n:,} supernovae pass the cuts, and give {found}."
+
+    def details(self) -> str:
+        parts = [plain_table(self.table, digits=5)]
         if len(self.excess):
             parts.append(plain_table(self.excess.drop(columns=["mean_with", "mean_without"]), 2))
         if self.population:
@@ -196,7 +202,9 @@ def _warnings(table: pd.DataFrame, sample: TrippSample, fit: Maximum, z_complete
             "correct for their selection. Set z_max to leave them out."
         )
     if np.isnan(list(fit.errors.values())).any():
-        warnings.append("These supernovae do not bound every coefficient, so there are no errors.")
+        warnings.append(
+            Invalidating("These supernovae do not bound every coefficient, so there are no errors.")
+        )
     return warnings
 
 

@@ -29,7 +29,6 @@ def cadence_page(result: Cadences) -> Page:
     page = Page("Cadence search", result.survey)
     page.text(result.headline)
     page.table(result.overview(), " ".join(result.assumptions))
-    page.warnings(result.warnings)
     page.section("Trade-off")
     caption = "Numbered points are the finalists. Grey ones are all plans, roughly measured."
     page.figure(trade_off_figure(result), "trade-off", caption)

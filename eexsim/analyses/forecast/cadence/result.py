@@ -77,6 +77,9 @@ class Cadences(Result):
 
         return cadence_page(self)
 
-    def __str__(self) -> str:
+    def answer(self) -> str:
+        return self.headline
+
+    def details(self) -> str:
         table = self.overview().to_string(index=False)
-        return "\n".join([self.headline, "", table, "", *self.assumptions])
+        return "\n".join([table, "", *self.assumptions])

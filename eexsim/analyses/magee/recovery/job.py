@@ -19,6 +19,7 @@ from eexsim.campaign.provenance import without_grids_note
 from eexsim.campaign.store import Campaign, open_campaign
 from eexsim.core.errors import EexsimError
 from eexsim.core.settings import SettingsLike
+from eexsim.report.labels import in_words
 from eexsim.results import Job, Out, Outputs, Result
 
 if TYPE_CHECKING:
@@ -32,12 +33,21 @@ class Recovery(Result):
     tables: dict[str, pd.DataFrame]
     basis: str
 
-    def __str__(self) -> str:
+    def answer(self) -> str:
+        everything = self.tables["classes"].iloc[0]
+        return (
+            f"{everything['recovered']:.1%} of the injected supernovae are detected twice. Half of "
+            f"those are first seen within {everything['median_first_detection']:.1f} d of "
+            f"explosion, and {everything['within_3d']:.1%} within 3 d."
+        )
+
+    def details(self) -> str:
         columns = {
             name: values.map(("{:.2%}" if name in SHARE_COLUMNS else "{:,.6g}").format)
             for name, values in self.tables["classes"].set_index("excess_class").items()
         }
-        return f"{self.basis}\n\n{pd.DataFrame(columns).T.to_string()}"
+        table = in_words(pd.DataFrame(columns), statistics.LABELS).rename_axis(None)
+        return f"{self.basis}\n\n{table.T.to_string()}"
 
     def findings(self) -> dict[str, Any]:
         return {"classes": self.tables["classes"].set_index("excess_class").to_dict("index")}
@@ -48,7 +58,7 @@ class Recovery(Result):
     def page(self) -> Page:
         from eexsim.analyses.magee.recovery.report import recovery_page
 
-        return recovery_page(self.tables, self.basis, self.warnings)
+        return recovery_page(self.tables, self.basis)
 
 
 def recovery(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from eexsim.analyses.magee.recovery.statistics import CLASSES, SHARE_COLUMNS
+from eexsim.analyses.magee.recovery.statistics import CLASSES, LABELS, SHARE_COLUMNS
 from eexsim.report.page import Page
 from eexsim.report.style import new_figure, series_style
 
@@ -100,7 +100,7 @@ def early_figure(early: pd.DataFrame) -> Figure:
     return figure
 
 
-def recovery_page(tables: Mapping[str, pd.DataFrame], basis: str, warnings: Sequence[str]) -> Page:
+def recovery_page(tables: Mapping[str, pd.DataFrame], basis: str) -> Page:
     """The report of `eexsim recovery`."""
     page, everything = Page("Recovery of injected supernovae", basis), tables["classes"].iloc[0]
     page.headline(
@@ -111,10 +111,9 @@ def recovery_page(tables: Mapping[str, pd.DataFrame], basis: str, warnings: Sequ
             "within 3 d": f"{everything['within_3d']:.1%}",
         }
     )
-    page.warnings(warnings)
     page.section("Recovery")
-    caption = "Phases are rest-frame days, and shares other than `recovered` are of the recovered."
-    page.table(tables["classes"], caption, dict.fromkeys(SHARE_COLUMNS, ".2%"))
+    caption = "Phases are rest-frame days, and the later shares are of the recovered."
+    page.table(tables["classes"], caption, dict.fromkeys(SHARE_COLUMNS, ".2%"), labels=LABELS)
     page.figure(sky_figure(tables["sky"]), "sky", "All injections, the Galactic plane included.")
     page.figure(redshift_figure(tables["redshifts"]), "redshifts", "In shells of equal volume.")
     page.section("Phases")

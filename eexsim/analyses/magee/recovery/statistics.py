@@ -19,6 +19,15 @@ SHARE_COLUMNS = [
     *("recovered", "recovered_err", "within_1d", "within_3d"),
     *("non_detection_within_1d", "no_non_detection"),
 ]
+LABELS = {
+    "excess_class": "Class",
+    "median_first_detection": "Median first detection (d)",
+    "within_1d": "Detected within 1 d",
+    "within_3d": "Detected within 3 d",
+    "median_non_detection": "Median gap to the last limit (d)",
+    "non_detection_within_1d": "With a limit within 1 d",
+    "no_non_detection": "Without a limit",
+}
 CLASSES = ("no_excess", "shoulder", "bump", "parametric", "circumstellar")
 EARLY_DAYS = (1, 3)
 PHASES = np.arange(0, 30.01, 0.25)
