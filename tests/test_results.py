@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from eexsim.core.errors import EexsimError, EexsimWarning
+from eexsim.core.errors import EexsimError, EexsimWarning, Invalidating, Routine
 from eexsim.core.folders import MANIFEST, read_summary, replacing_results
 from eexsim.report.page import Page
 from eexsim.report.style import new_figure
@@ -33,9 +33,10 @@ class Counted(Result):
             figure, panel = new_figure(size=(1, 1))
             panel.set_title(name)
             page.figure(figure, name, "")
+        page.headline({"Count": f"{self.n} things"})
         return page
 
-    def __str__(self):
+    def answer(self):
         return f"<{self.n}>"
 
 
@@ -58,6 +59,26 @@ def test_a_result_is_the_same_written_by_its_job_or_later(tmp_path):
     assert manifest["command"] == result.summary()["command"] == "count"
     assert set(manifest["files"]) == set(contents(tmp_path / "job")) - {MANIFEST}
     assert "&lt;3&gt;" in result._repr_html_()
+
+
+def test_what_invalidates_a_result_comes_before_its_answer(tmp_path):
+    warnings = (Routine("a note"), "a doubt", Invalidating("a <fault>"))
+    with pytest.warns(EexsimWarning) as issued:
+        result = Job("count", tmp_path).finish(Counted(n=7, drawn=(), warnings=warnings))
+    assert [str(each.message) for each in issued] == ["a <fault>", "a doubt", "a note"]
+    assert str(result).splitlines() == ["Do not quote this result.", "- a <fault>", "<7>"]
+    assert read_summary(tmp_path)["quotable"] is False
+    page = (tmp_path / "report.html").read_text().partition("<body>")[2]
+    in_order = "Do not quote", "a &lt;fault&gt;", "&lt;7&gt;", "a doubt", "Routine notes", "a note"
+    places = [page.index(text) for text in in_order]
+    assert places == sorted(places) and "7 things" not in page
+
+
+def test_a_sound_result_opens_with_its_answer(tmp_path):
+    result = Counted(n=7, drawn=(), warnings=(Routine("a note"),))
+    assert str(result) == "<7> No warning casts doubt on this."
+    assert result.summary()["quotable"] is True
+    assert "7 things" in (result.write(tmp_path) / "report.html").read_text()
 
 
 def test_figures_come_by_name():

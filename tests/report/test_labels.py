@@ -1,0 +1,23 @@
+import pandas as pd
+import pytest
+
+from eexsim.report.labels import column_label, in_words
+from eexsim.report.page import Page
+
+
+@pytest.mark.parametrize(
+    ("column", "label"),
+    [("z", "Redshift"), ("t0_err", "Maximum (MJD), error"), ("R_x above 5%", "R_x above 5%")],
+)
+def test_a_column_gets_words(column, label):
+    assert column_label(column) == label
+
+
+def test_a_tables_own_labels_come_first(tmp_path):
+    table = pd.DataFrame({"n": [1], "z": [0.1], "gap": [2.0]})
+    assert list(in_words(table, {"n": "Nights"})) == ["Nights", "Redshift", "Gap"]
+    page = Page("Log", labels={"gap": "Gap (d)", "n": "Visits"})
+    page.table(table, labels={"n": "Nights"})
+    page.write(tmp_path / "report.html")
+    text = (tmp_path / "report.html").read_text()
+    assert all(f">{label}</button>" in text for label in ("Nights", "Redshift", "Gap (d)"))
