@@ -23,7 +23,7 @@ def list_sets() -> None:
 
 
 def fetch(
-    name: Annotated[str, typer.Argument(help="turtls, turtls-spectra, ztf-dr1 or ztf-dr2.")],
+    name: Annotated[str, typer.Argument(help="A name from `eexsim data list`.")],
 ) -> None:
     """Download a data set, or its missing and changed files."""
     from eexsim.data.fetch import fetch

@@ -58,7 +58,7 @@ Scheduler = Annotated[
 # Of the commands that start from users' light curves.
 Paths = Annotated[
     list[Path],
-    typer.Argument(metavar="PATH...", help="Photometry files or folders; ztf-dr1 or ztf-dr2."),
+    typer.Argument(metavar="PATH...", help="Photometry files or folders, or a fetched data set."),
 ]
 Catalog = Annotated[
     Path | None, option("--catalog", "FILE", "Names, redshifts, positions, subtypes.")

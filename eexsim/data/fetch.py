@@ -37,7 +37,7 @@ def fetch(name: str, progress: bool = True) -> Path:
     left. A second process waits for the first and then finds nothing to do.
 
     Args:
-        name: `turtls`, `turtls-spectra`, `ztf-dr1` or `ztf-dr2`.
+        name: One that `eexsim data list` shows, such as `turtls`, `ztf-dr1` or `famous`.
         progress: As for `run`.
 
     Returns:

@@ -6,6 +6,7 @@ import csv
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,28 @@ _GITHUB = "https://raw.githubusercontent.com"
 _TURTLS = f"{_GITHUB}/MarkMageeAstro/TURTLS-Light-curves/84d06b998c3521b88f81c189bcbe49a366c29eaf"
 _DR1 = f"{_GITHUB}/ZwickyTransientFacility/ztfcosmodr/f2412d817703b87e9503e94ce125212826305b75"
 _EARLY_SN = f"{_GITHUB}/Christine8888/earlySN/155e8727724b91d4a6a20eb9a7552bc5c959c83d"
+_PANTHEON = (
+    f"{_GITHUB}/PantheonPlusSH0ES/DataRelease/c447f0fea703fcd0fff57de5000947b5ca81286b"
+    "/Pantheon+_Data/1_DATA/photometry"
+)
+_SDSS = (
+    f"{_GITHUB}/djones1040/SALTShaker_trainings/75f5fcb6fffbbb484abe0b5a7ea76b02c9372064"
+    "/SALT3TRAIN_K21_PUBLIC/SALT3TRAIN_K21/SALT3TRAIN_K21_SDSS"
+)
+_K2 = f"{_GITHUB}/Mark-Kanex/SNe-Ia-SR/2f78c82d6325ad61676f07ec889fa08641c20eb5/TESS_Data"
+_TESS = f"{_GITHUB}/Mark-Kanex/SNe-Ia-SR/51374ff28fbbab2ad7c48e7b8def59c570f1aeb9"
+_FAMOUS = {
+    "2017cbv/*": f"{_GITHUB}/jfrostburke/lightcurve_fitting"
+    "/98d2ef88e0a66c57aa95868bb1e01e2d0092d6d4/example",
+    "2022joj/*": f"{_GITHUB}/slowdivePTG/SN2022joj"
+    "/090b3053961ef33ec068c65d5a189751e85addc3/photometry",
+    "kepler/*": f"{_GITHUB}/qnwang93/SR_SNIa_2025summer"
+    "/095488b32ccc18b3ebf7d9d773df285e6579683e/data",
+    "uvot/*": f"{_GITHUB}/pbrown801/SOUSA/b62714af4438403c7234ab95b7c82bb1e4095bf4/data",
+    "snana/ASASSN_*": f"{_PANTHEON}/ASASSN",
+    "snana/*_csp_dr3.dat": f"{_PANTHEON}/CSP_data2",
+    "snana/*": f"{_PANTHEON}/LOSS",
+}
 _DR2 = "https://ztfcosmo.in2p3.fr/download"
 
 
@@ -88,6 +111,16 @@ def _dr1_address(path: str) -> str:
     return f"{_DR1}/dr1/{path}"
 
 
+def _sample(name: str, summary: str, sources: dict[str, str]) -> DataSet:
+    """A set whose files keep their names: each is in the folder of the first pattern it fits."""
+
+    def address(path: str) -> str:
+        folder = next(url for pattern, url in sources.items() if fnmatchcase(path, pattern))
+        return f"{folder}/{path.rpartition('/')[2]}"
+
+    return DataSet(name, summary, name, address, BUNDLED / f"{name.replace('-', '_')}_files.csv")
+
+
 DATA_SETS = {
     data_set.name: data_set
     for data_set in (
@@ -120,6 +153,23 @@ DATA_SETS = {
             essential=(DR2_CATALOG, "lightcurves"),
             variable="ZTFCOSMODIR",
         ),
+        _sample("famous", "SN 2017cbv, SN 2011fe and other well-observed SNe Ia", _FAMOUS),
+        _sample("kepler-tess", "SN 2018oh and SN 2018agk from Kepler's K2 mission", {"*": _K2}),
+        _sample(
+            "tess",
+            "307 SNe Ia from TESS, without redshifts (Fausnaugh et al. 2023)",
+            {
+                "lightcurves/*": f"{_TESS}/TESS_Visualization/catalog_split",
+                "tables/sne_info.txt": f"{_TESS}/TESS_Visualization",
+                "tables/LICENSE": _TESS,
+            },
+        ),
+        _sample("sdss2", "202 SNe Ia from SDSS-II (Sako et al. 2018)", {"*": _SDSS}),
+        _sample(
+            "des3yr",
+            "251 SNe Ia from the Dark Energy Survey (Brout et al. 2019)",
+            {"*": f"{_PANTHEON}/DES3YR_DES_COMBINED_TEXT"},
+        ),
     )
 }
 
@@ -149,3 +199,14 @@ def require(name: str) -> Path:
         problem += f" and {len(missing) - 1} more" if missing[1:] else ""
     variable = data_set.variable or "EEXSIM_DATA_DIR"
     raise EexsimError(f"{problem}. Run: eexsim data fetch {name} (or point {variable} at a copy).")
+
+
+def in_data_set(path: str) -> Path | None:
+    """Where `ztf-dr1` or `famous/2017cbv` is, unless the working folder has its own such folder."""
+    name, *within = Path(path).parts or [""]
+    if name not in DATA_SETS or name.startswith("turtls") or Path(name).exists():
+        return None
+    found = DATA_SETS[name].folder.joinpath(*within)
+    if not os.path.isfile(found):  # noqa: PTH113 (Path.is_file fails on long names)
+        require(name)  # a folder of an incomplete set would pass for the whole sample
+    return found

@@ -1,18 +1,22 @@
 """The downloader against a loopback server."""
 
+import csv
 import hashlib
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
+from urllib.parse import unquote
 
 import pytest
 
 from eexsim.core.errors import EexsimError
 from eexsim.data.fetch import fetch, verify
-from eexsim.data.sets import DATA_SETS, require
+from eexsim.data.sets import DATA_SETS, in_data_set, require
 
+GITHUB = "https://raw.githubusercontent.com"
+REAL_SETS = dict(DATA_SETS)
 PINNED = {f"a/model_2.00e+12_{k}.dat": f"{k} 1 2\n".encode() * 50 for k in range(6)}
 FIRST = next(iter(PINNED))
 DR2 = {
@@ -26,7 +30,7 @@ DR2 = {
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        name = self.path[1:].replace("%2B", "+")
+        name = unquote(self.path[1:])
         self.server.requests.append(name)
         if name not in self.server.files:
             return self.send_error(404)
@@ -135,6 +139,19 @@ def test_a_failed_dr2_fetch_does_not_look_complete(server, name, body):
         require("ztf-dr2")
 
 
+def test_a_path_may_start_with_the_name_of_a_fetched_set(server, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "eexsim data fetch famous" in cli("inspect", "famous/a").err
+    folder = fetch("famous")
+    assert in_data_set("famous/a") == folder / "a"
+    assert "no such file" in cli("inspect", "famous/b").err
+    (folder / list(PINNED)[-1]).unlink()
+    assert in_data_set(f"famous/{FIRST}") == folder / FIRST
+    assert "lacks a/model" in cli("inspect", "famous/a").err
+    (tmp_path / "famous").mkdir()
+    assert in_data_set("famous/a") is None
+
+
 def test_an_own_copy_of_dr2_is_used(tmp_path, monkeypatch, cli):
     monkeypatch.setenv("ZTFCOSMODIR", str(tmp_path))
     for folder in ("tables", "lightcurves"):
@@ -144,7 +161,26 @@ def test_an_own_copy_of_dr2_is_used(tmp_path, monkeypatch, cli):
     assert "no checksums" in cli("data", "verify", "ztf-dr2").out
 
 
-@pytest.mark.parametrize("name", ["turtls", "ztf-dr1"])
+@pytest.mark.parametrize("name", ["turtls", "ztf-dr1", "kepler-tess"])
 def test_the_pinned_checksums_are_those_of_the_real_files(real_data, name):
     real_data(name)
     assert verify(name) == {}
+
+
+@pytest.mark.parametrize("name", ["famous", "tess", "sdss2", "des3yr"])
+def test_a_real_sample_arrives_from_the_addresses_of_its_sources(
+    real_data, server, monkeypatch, cli, name
+):
+    source, real = real_data(name), REAL_SETS[name]
+    rows = csv.DictReader(real_data(f"{name}/sources.csv").read_text().splitlines())
+    origins = {row["file"]: "/".join([row["repo"], row["commit"], row["path"]]) for row in rows}
+    assert all(real.address(f.path) == f"{GITHUB}/{origins[f.path]}" for f in real.files())
+
+    at_hand = [file for file in real.files() if (source / file.path).is_file()][:40]
+    server.files = {origins[file.path]: (source / file.path).read_bytes() for file in at_hand}
+    local, root = DATA_SETS[name], f"http://127.0.0.1:{server.server_port}"
+    local.pinned_list.write_text("\n".join(",".join(map(str, file)) for file in at_hand))
+    mirrored = replace(local, address=lambda path: real.address(path).replace(GITHUB, root))
+    monkeypatch.setitem(DATA_SETS, name, mirrored)
+    assert cli("data", "fetch", name).code == 0
+    assert require(name) != source and len(server.requests) == len(at_hand) > 30

@@ -14,12 +14,11 @@ import pandas as pd
 from eexsim.core.errors import EexsimError, Routine, first_few
 from eexsim.core.tabular import from_astropy
 from eexsim.core.tabular.files import index_to_columns
-from eexsim.data.sets import require
+from eexsim.data.sets import in_data_set
 from eexsim.photometry.readers.formats import snana
 
 MAX_FILES = 200_000
 
-_DATA_SETS = ("ztf-dr1", "ztf-dr2")
 _DR2_TABLE = Path("tables", "snia_data.csv")
 _CATALOG = re.compile(r"catalog(ue)?\.(csv|tsv|txt|ecsv|parquet|fits)(\.gz)?", re.IGNORECASE)
 _NOT_PHOTOMETRY = re.compile(
@@ -105,9 +104,7 @@ def _is_iterator(sources: Any) -> bool:
 
 
 def _locate(source: str | os.PathLike[str]) -> Path:
-    path = Path(source).expanduser()
-    if str(source) in _DATA_SETS and not path.exists():
-        path = require(str(source))
+    path = in_data_set(str(source)) or Path(source).expanduser()
     if not os.path.exists(path) or not str(source):  # noqa: PTH110 (Path.exists fails on long names)
         raise EexsimError(f"{path if str(source) else repr('')}: no such file or folder")
     return path
