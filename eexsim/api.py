@@ -1,6 +1,6 @@
 """The public interface: `from eexsim import api`. Jobs are named as the commands are.
 
-Whatever is not reached through `__all__` is internal, and may change in any release.
+Whatever neither `__all__` nor the manual names is internal, and may change in any release.
 """
 
 from eexsim.analyses.campaigns.export import export
