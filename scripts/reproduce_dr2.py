@@ -27,6 +27,7 @@ from eexsim.detect.table import is_flagged
 PAPER_SETTINGS = {
     "detector.salt_fit.source": "catalog",
     "detector.coverage.source": "catalog",
+    "detector.grid_fit.k_corrections": False,
     "detector.search_band": "ztfg",
     "detector.posterior.estimator": "emcee",
 }

@@ -83,6 +83,7 @@ def exhaustive_grid_fit(
     family, nightly, own = load_family(settings.grid, family_name), one.nightly, settings.grid_fit
     cube = SedCube(family.seds.phase, family.seds.flux[family.rows], family.seds.wave_range)
     z = np.expm1(REDSHIFT_STEP * np.rint(np.log1p(nightly.z[0]) / REDSHIFT_STEP))
+    z *= own.k_corrections
     times = np.arange(-own.explosion_days, step / 2, step)
     model = np.zeros((rows.sum(), len(cube), len(times)))
     for b in np.unique(nightly.band[rows]):

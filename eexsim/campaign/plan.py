@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 from eexsim.campaign.engine import Task
 from eexsim.config import Config
-from eexsim.core.errors import EexsimError
+from eexsim.core.errors import EexsimError, issue_warnings
+
+_FORMER_DEFAULTS = {"population.salt.abs_mag": -19.4}
 
 
 class Shard(NamedTuple):
@@ -42,6 +44,23 @@ def split_into_tasks(n: int, block_size: int, shard: Shard | None = None) -> lis
 def plan_tasks(config: Config, shard: Shard | None = None) -> list[Task]:
     """The blocks of `config` that belong to `shard`, in order."""
     return split_into_tasks(config.n, config.block_size, shard)
+
+
+def as_begun(config: Config, earlier: Mapping[str, Any] | None) -> Config:
+    """`config` with the former defaults of the campaign that it continues, in place of today's."""
+    stored = dict(flatten(earlier.get("config", {}))) if isinstance(earlier, Mapping) else {}
+    asked, defaults = (dict(flatten(each.model_dump())) for each in (config, Config()))
+    kept = {
+        key: former
+        for key, former in _FORMER_DEFAULTS.items()
+        if stored.get(key) == former and asked[key] == defaults[key]
+    }
+    issue_warnings(
+        f"this campaign keeps the {key} = {former} that it was begun with. A new one would have "
+        f"{defaults[key]}."
+        for key, former in kept.items()
+    )
+    return config.replace(kept) if kept else config
 
 
 def differences(old: Mapping[str, Any], new: Mapping[str, Any], ignore: tuple[str, ...]) -> str:

@@ -122,6 +122,9 @@ class NickelSettings(Settings):
 class GridFitSettings(Settings):
     """Fits of explosion models, and the double-detonation and companion methods."""
 
+    k_corrections: bool = Field(
+        True, description="Redshift the models' spectra; the paper fits their rest-frame bands."
+    )
     distance_tolerance: float = Field(0.3, ge=0, le=10, description="Freedom of the distance, mag.")
     explosion_days: float = Field(
         30.0, ge=1, le=60, description="Rest-frame days before t_fd searched for the explosion."

@@ -39,8 +39,9 @@ class SaltPopulation(Settings):
     model: str = Field(
         "salt2-t23", description="Template: salt2-t23, salt3, sncosmo:NAME[:VERSION] or a folder."
     )
+    # skysurvey's -19.3 is an AB magnitude for H0 = 67.66: 0.07 mag fainter for our 70.
     abs_mag: float = Field(
-        -19.4, ge=-25, le=-10, description="Peak B magnitude at x1 = c = 0, AB (Vega minus 0.10)."
+        -19.23, ge=-25, le=-10, description="Peak B magnitude at x1 = c = 0; AB, for H0 = 70."
     )
     alpha: float = Field(0.14, ge=-1, le=1, description="Brightening per unit x1, mag.")
     alpha2: float = Field(0.0, ge=-1, le=1, description="Brightening per unit x2, mag.")

@@ -12,6 +12,7 @@ import pytest
 from injecting import config
 
 from eexsim import api
+from eexsim.core.errors import EexsimError, EexsimWarning
 
 STORED = Path(__file__).parent / "format_1_seeded.h5"
 
@@ -43,6 +44,22 @@ def test_it_is_reanalysed_to_the_same_table(tmp_path):
 
 def test_it_is_extended(tmp_path, computed):
     shutil.copy(STORED, tmp_path / "campaign.h5")
-    table = api.run(config(n=40), tmp_path).table()
+    with pytest.warns(EexsimWarning, match="keeps the population.salt.abs_mag = -19.4"):
+        table = api.run(config(n=40), tmp_path).table()
     assert len(table) == 40 and computed == [1, 2]
     assert_as_stored(table[:24])
+
+
+def test_it_is_not_extended_with_a_brightness_of_ones_own(tmp_path):
+    shutil.copy(STORED, tmp_path / "campaign.h5")
+    with pytest.raises(EexsimError, match=r"abs_mag was -19\.4, now -19\.3"):
+        api.run(config({"population.salt.abs_mag": -19.3}, n=40), tmp_path)
+
+
+def test_it_judges_a_sample_searched_with_settings_that_it_does_not_record():
+    sample = api.detect(api.open_campaign(STORED).lightcurves(range(24)), config=config())
+    assert api.rate(STORED, sample, effort=0.01).n_analysed
+    uncorrected = config({"detector.grid_fit.k_corrections": False})
+    sample = api.detect(api.open_campaign(STORED).lightcurves(range(24)), config=uncorrected)
+    with pytest.raises(EexsimError, match="k_corrections is False, not True"):
+        api.rate(STORED, sample)

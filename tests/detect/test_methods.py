@@ -18,11 +18,12 @@ SETTINGS = DetectorSettings(grid="builtin")
 RESIDUAL_FLAGS = [f"flag_{method}" for method in RESIDUAL_METHODS]
 
 
-def grid_supernova(family_name, row, rise=18.3, dimming=0.1):
+def grid_supernova(family_name, row, rise=18.3, dimming=0.1, spectra_at=Z):
     """A model of the built-in grid, nearly without noise."""
     family, days = load_family("builtin", family_name), np.arange(-30, 45)
     scale = 10 ** (-0.4 * (Cosmology().distance_modulus(Z) + dimming))
-    curves = [family.seds.band_flux(get_band(b), Z)[family.rows[row]] for b in ("ztfg", "ztfr")]
+    bands = get_band("ztfg"), get_band("ztfr")
+    curves = [family.seds.band_flux(band, spectra_at)[family.rows[row]] for band in bands]
     flux = scale * np.concatenate(
         [np.interp((days + rise) / (1 + Z), family.seds.phase, c) for c in curves]
     )
@@ -102,6 +103,17 @@ def test_a_grid_model_is_recovered_with_its_distance_and_explosion_time():
     assert result["nd_t_exp"] == pytest.approx(PEAK - 18.3, abs=0.02)
     assert result["nd_mu"] == pytest.approx(Cosmology().distance_modulus(Z) + 0.1, abs=0.005)
     assert not result["flag_nd"]
+
+
+def test_without_k_corrections_the_rest_frame_bands_are_fitted():
+    curve = grid_supernova("nickel", 7, spectra_at=0.0)
+    analysis = Pipeline(SETTINGS.replace({"grid_fit.k_corrections": False})).analyse(curve)
+    result = analysis.table.iloc[0]
+    assert result["nd_model"] == load_family("builtin", "nickel").table["model"][7]
+    assert result["nd_mu"] == pytest.approx(Cosmology().distance_modulus(Z) + 0.1, abs=0.005)
+    assert result["nd_chi2"] < 0.1 * detect(curve, SETTINGS)["nd_chi2"].iloc[0]
+    drawn = analysis.verdicts["nd"].curve(np.zeros(1, dtype=int), np.array([PEAK]))
+    assert drawn == pytest.approx(curve.flux[curve.mjd == PEAK][0], rel=0.005)
 
 
 @pytest.mark.parametrize(("method", "family"), [("dd", "double_detonation"), ("ci", "companion")])

@@ -109,7 +109,7 @@ def test_salt_parameters_follow_their_distributions():
     assert stats.kstest(x1, two_modes).pvalue > 0.01
     assert stats.kstest(c, "exponnorm", (0.14 / 0.05, -0.075, 0.05)).pvalue > 0.01
     residual = truth["true_abs_mag"] + 0.14 * x1 - 3.15 * c
-    assert stats.kstest(residual, stats.norm(-19.4, 0.1).cdf).pvalue > 0.01
+    assert stats.kstest(residual, stats.norm(-19.23, 0.1).cdf).pvalue > 0.01
 
 
 def test_salt_supernovae_have_their_absolute_magnitude_at_peak():
@@ -149,7 +149,7 @@ def test_x2_needs_and_uses_a_third_component(tmp_path):
     plain["model"] = str(tmp_path)
     drawn = population(changes | {f"population.salt.{k}": v for k, v in plain.items()})
     truth = at_ten_parsecs(drawn, 20)
-    np.testing.assert_allclose(truth["true_abs_mag"], -19.4 - 0.1 * truth["true_x2"])
+    np.testing.assert_allclose(truth["true_abs_mag"], -19.23 - 0.1 * truth["true_x2"])
     peak, later = dense_flux(drawn, truth, [20.0, 45.0]).T
     shape = later / peak / (1 + 0.1 * truth["true_x2"])
     assert truth["true_x2"].std() > 0.5 and shape.std() < 1e-4 * shape.mean()

@@ -8,7 +8,7 @@ from pathlib import Path
 from eexsim.analyses.campaigns.result import CampaignResult, conclude
 from eexsim.campaign.engine import Engine, Task
 from eexsim.campaign.journal import earlier_provenance, open_journal
-from eexsim.campaign.plan import Shard, plan_tasks
+from eexsim.campaign.plan import Shard, as_begun, plan_tasks
 from eexsim.campaign.provenance import Record, campaign_record
 from eexsim.campaign.runner import check_workers, compute_blocks
 from eexsim.config import ConfigLike, load_config
@@ -48,8 +48,9 @@ def run(
     """
     part = Shard.parse(shard)
     check_workers(jobs, scheduler)
-    engine = Engine(load_config(config))
-    with curves_of_campaign(None if overwrite else earlier_provenance(out)):
+    earlier = None if overwrite else earlier_provenance(out)
+    engine = Engine(as_begun(load_config(config), earlier))
+    with curves_of_campaign(earlier):
         record = campaign_record(engine, part)
         return fill_folder(engine, record, out, jobs, scheduler, overwrite, progress)
 

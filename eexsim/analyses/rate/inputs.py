@@ -17,6 +17,7 @@ from eexsim.campaign.store import STORE_NAME, Campaign, open_campaign
 from eexsim.core.errors import EexsimError
 from eexsim.core.folders import is_as_written, read_summary
 from eexsim.core.text_tables import read_csv
+from eexsim.detect.settings import DetectorSettings
 from eexsim.infer.brightness import SHAPE_COLUMNS
 from eexsim.infer.outcomes import is_verdict
 from eexsim.inputs import check_complete, read_result_table, read_user_table
@@ -217,9 +218,12 @@ def _with_flags(injections: Input, flags: Input) -> Input:
 
 def _detector_settings(record: Mapping[str, Any]) -> dict[str, Any]:
     tables = {table: record["config"].get(table) for table in ("detector", "cosmology")}
+    # A setting that an older record lacks had the effect of its default.
+    defaults = flatten({"detector": DetectorSettings().model_dump(mode="json")})
+    newer = {key: value for key, value in defaults if not key.startswith("detector.error_floors.")}
     return {
         key: sorted(value) if key == "detector.methods" else value
-        for key, value in flatten(tables)
+        for key, value in (newer | dict(flatten(tables))).items()
         if key not in _WITHOUT_EFFECT_ON_FLAGS
     }
 

@@ -66,6 +66,7 @@ class GridFit:
 
     sample: Sample
     family: Family
+    nodes: np.ndarray  # the redshift of the fitted table, in units of REDSHIFT_STEP
     obstacle: np.ndarray
     best: np.ndarray
     chi2: np.ndarray
@@ -85,7 +86,7 @@ class GridFit:
 
     @functools.cached_property
     def _best_curves(self) -> np.ndarray:
-        sample, nodes = self.sample, _redshift_nodes(self.sample)
+        sample, nodes = self.sample, self.nodes
         curves = np.full((len(sample), len(self.family.phase)), np.nan)
         fitted = self.best >= 0
         for band, node in set(zip(sample.search_band[fitted], nodes[fitted], strict=True)):
@@ -105,7 +106,9 @@ class GridFit:
         }
 
 
-def _redshift_nodes(sample: Sample) -> np.ndarray:
+def _redshift_nodes(sample: Sample, k_corrections: bool) -> np.ndarray:
+    if not k_corrections:
+        return np.zeros(len(sample), dtype=int)
     return np.rint(np.log1p(sample.nightly.z) / REDSHIFT_STEP).astype(int)
 
 
@@ -127,7 +130,7 @@ def fit_family(
     """Fit the rows in the mask `rows`; a model must agree with those in the mask `tested`."""
     nightly, own = sample.nightly, settings.grid_fit
     family = load_family(settings.grid, family_name)
-    nodes = _redshift_nodes(sample)
+    nodes = _redshift_nodes(sample, own.k_corrections)
     wanted = nightly.count_by_band(rows) > 0
     wanted[np.arange(len(sample)), sample.search_band] = True
     tables = {
@@ -182,6 +185,7 @@ def fit_family(
     return GridFit(
         sample=sample,
         family=family,
+        nodes=nodes,
         obstacle=obstacle,
         best=best,
         chi2=solution[:, 0],

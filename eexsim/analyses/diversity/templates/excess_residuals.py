@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from eexsim.detect.registry import MODEL_METHODS, RESIDUAL_METHODS
+from eexsim.detect.registry import MODEL_METHODS, RESIDUAL_METHODS, model_flags_note
 
 FLAGS = tuple(f"flag_{method}" for method in ("best", *RESIDUAL_METHODS, *MODEL_METHODS))
 
@@ -33,3 +33,8 @@ def compare_residuals(supernovae: pd.DataFrame) -> pd.DataFrame:
             rows.append((flag, len(with_it), len(without), mean, other, *difference, test.pvalue))
     names = "flag n_with n_without mean_with mean_without difference difference_err ks_p_value"
     return pd.DataFrame(rows, columns=names.split())
+
+
+def notes_on_flags(compared: pd.DataFrame) -> list[str]:
+    """What must be said beside a table of `compare_residuals`."""
+    return model_flags_note(flag.removeprefix("flag_") for flag in compared["flag"])

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from eexsim.analyses.diversity.subtypes.report import new_page, shared_legend
 from eexsim.analyses.diversity.templates.colours import colour_log_density
+from eexsim.analyses.diversity.templates.excess_residuals import notes_on_flags
 from eexsim.report.page import Page
 from eexsim.report.style import new_figure
 
@@ -70,6 +71,8 @@ def standardisation_page(result: Standardisation) -> Page:
     page.figure(residual_figure(result.supernovae), "residuals", "Positive is fainter.")
     if len(result.excess):
         page.table(result.excess, "With less without an excess, in magnitudes.")
+        for note in notes_on_flags(result.excess):
+            page.text(note)
     else:
         page.text("No method splits these supernovae into some with an excess and some without.")
     if population := result.population:

@@ -21,7 +21,7 @@ from eexsim.analyses.diversity.tables import (
     require_columns,
 )
 from eexsim.analyses.diversity.templates import CONFIG_NAME
-from eexsim.analyses.diversity.templates.excess_residuals import compare_residuals
+from eexsim.analyses.diversity.templates.excess_residuals import compare_residuals, notes_on_flags
 from eexsim.analyses.diversity.templates.likelihood import Maximum
 from eexsim.analyses.diversity.templates.population import FittedPopulation, fit_population
 from eexsim.analyses.diversity.templates.tripp import TrippSample, fit_tripp
@@ -90,6 +90,7 @@ class Standardisation(TableResult):
         parts = [plain_table(self.table, digits=5)]
         if len(self.excess):
             parts.append(plain_table(self.excess.drop(columns=["mean_with", "mean_without"]), 2))
+            parts += notes_on_flags(self.excess)
         if self.population:
             parts.append(plain_table(self.population.colours, digits=3))
         return "\n\n".join(parts)
