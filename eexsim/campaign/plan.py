@@ -63,6 +63,13 @@ def as_begun(config: Config, earlier: Mapping[str, Any] | None) -> Config:
     return config.replace(kept) if kept else config
 
 
+def on_any_processor(checksums: Mapping[str, Any]) -> dict[str, Any]:
+    """Flattened. The ZTF log has two, since AVX-512 rounds its camera's corners differently."""
+    with_avx512 = "8343eeeec49cc563b30d8363fadf6b8b7df952c6ed62c30d1c3c735d44bef50c"
+    without = "c52bad7c276193807b9d8845d1f2b75d42f31d818ad1b8f7c3b80d5d569802a0"
+    return {key: without if value == with_avx512 else value for key, value in flatten(checksums)}
+
+
 def differences(old: Mapping[str, Any], new: Mapping[str, Any], ignore: tuple[str, ...]) -> str:
     """How two campaigns' provenances differ in what decides their rows; empty if in nothing."""
 
@@ -73,7 +80,7 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any], ignore: tuple[st
             **config.model_dump(mode="json"),
             "shard": provenance["shard"],
             "eexsim version": provenance["versions"]["eexsim"],
-            "checksum": provenance["checksums"],
+            "checksum": on_any_processor(provenance["checksums"]),
         }
         return {key: value for key, value in flatten(values) if key not in ignore}
 

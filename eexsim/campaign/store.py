@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike
 
 from eexsim.campaign import columns as stored_columns
 from eexsim.campaign.engine import Block, Task, make_simulator
-from eexsim.campaign.plan import Shard, split_into_tasks
+from eexsim.campaign.plan import Shard, on_any_processor, split_into_tasks
 from eexsim.campaign.provenance import with_provenance
 from eexsim.config import Config
 from eexsim.core.errors import EexsimError
@@ -200,8 +200,9 @@ class Campaign:
     @functools.cached_property
     def _simulator(self) -> Simulator:
         simulator = make_simulator(self.config)
-        recorded = self.provenance["checksums"]["simulation"]
-        if changed := [key for key in recorded if simulator.checksums.get(key) != recorded[key]]:
+        recorded = on_any_processor(self.provenance["checksums"]["simulation"])
+        found = on_any_processor(simulator.checksums)
+        if changed := [key for key in recorded if found.get(key) != recorded[key]]:
             raise EexsimError(
                 f"{self.path} holds no light curves, and the data that they were made from have "
                 f"changed ({', '.join(changed)}). Restore them, or run the campaign again."
