@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import warnings
 from pathlib import Path
+
+import numpy as np
 
 from eexsim.analyses.census.job import census
 from eexsim.analyses.census.sample import USED
@@ -11,7 +12,6 @@ from eexsim.analyses.census.settings import HEADLINE
 from eexsim.analyses.demo import TRUE_FRACTION, demo_folder
 from eexsim.campaign.engine import make_simulator
 from eexsim.config import load_config
-from eexsim.core.errors import EexsimWarning
 from eexsim.simulate.simulator import Injections
 
 SUPERNOVAE = 400
@@ -39,12 +39,12 @@ def demo_census(
 ) -> str:
     """Write the census of `n` mock supernovae, and say how it compares with their truth."""
     folder, mock = demo_folder(out, overwrite), mock_sample(n or SUPERNOVAE, seed)
-    with warnings.catch_warnings(action="ignore", category=EexsimWarning):  # the report has them
-        quick = {"injections": 400, "seed": seed}
-        result = census(mock.lightcurves, folder, jobs=jobs, settings=quick, overwrite=overwrite)
+    mock = mock.take(np.flatnonzero(mock.lightcurves.n_points))  # the log missed the others
+    quick = {"injections": 400, "seed": seed}
+    result = census(mock.lightcurves, folder, jobs=jobs, settings=quick, overwrite=overwrite)
     heights = mock.truth["true_excess_amplitude"][result.supernovae["status"] == USED]
     return (
-        f"{result}\n\nThese are mock supernovae in the real ZTF log. Of those that count, "
+        f"{result}\n\nThese are mock supernovae in the real ZTF log.\nOf those that count, "
         f"{(heights > HEADLINE).mean():.0%} were given an excess, of {_HEIGHTS[0]:.0%} to "
         f"{_HEIGHTS[1]:.0%} of their peak.\n\nReport: {folder / 'report.html'}"
     )

@@ -1,6 +1,7 @@
 """The census from files to a report. scripts/validate_census.py does this on many more mocks."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -72,7 +73,7 @@ def test_higher_injections_are_found_more_often(two_samples):
     assert result.population["median"][0] == pytest.approx(18.5, abs=1.5)  # SALT2's rise time
 
 
-def test_a_failed_check_comes_first_and_takes_the_number_away(two_samples):
+def test_a_failed_check_comes_first_and_takes_the_number_away(two_samples, tmp_path):
     out, result, _ = two_samples
     assert "have an early excess above 5%" in (out / "report.html").read_text()
     broken = replace(
@@ -82,7 +83,8 @@ def test_a_failed_check_comes_first_and_takes_the_number_away(two_samples):
         not broken.summary()["quotable"] and not broken.summary()["checks"]["convergence"]["passed"]
     )
     assert str(broken).startswith("Do not quote") and "%" not in str(broken).split("\n\n")[0]
-    assert "It &lt;drifts&gt;." in broken.page().html().split("<figure")[0]
+    page = (broken.write(tmp_path) / "report.html").read_text()
+    assert "It &lt;drifts&gt;." in page.split("<figure")[0]
 
 
 def test_the_result_does_not_depend_on_jobs(cli, tmp_path):
@@ -140,3 +142,11 @@ def test_detections_alone_are_refused_and_with_their_limits_they_count():
         api.census(curves.keep_rows(seen))
     alerts = replace(curves, flux=curves.flux * seen, is_limit=~seen)
     assert len(select(alerts, name_samples(alerts, alerts), None, 5.0).prepared) >= 15
+
+
+def test_the_demo_recovers_the_fraction_that_it_says_it_gave(cli, tmp_path):
+    outcome = cli("demo", "--census", "--n", 150, "--out", tmp_path, "--jobs", 1)
+    given = int(re.search(r"(\d+)% were given an excess", outcome.out)[1]) / 100
+    above = json.loads((tmp_path / "summary.json").read_text())["r_x_above"]["0.05"]
+    assert outcome.code == 0 and 0 < above["lo95"] < given < above["hi95"]
+    assert "unreadable" not in outcome.out
