@@ -75,7 +75,7 @@ def test_one_supernova(follow, real_data):
 def test_excess_fraction(follow):
     printed, python = follow("excess-fraction", n=1200)
 
-    assert "305 read" in printed and len(python["found"]) == 305
+    assert "305 supernovae read" in printed and len(python["found"]) == 305
     for folder, result in [("result", python["result"]), ("twins", python["twins"].rate)]:
         r_x = summary(folder)["r_x"]
         assert 0 < r_x["lo68"] < r_x["median"] < r_x["hi68"] < 1

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from eexsim.analyses.search import MAX_FIGURES, statistics
+from eexsim.analyses.search import MAX_FIGURES, statistics, summary, wording
 from eexsim.analyses.search.unfitted import obstacles_to_fit
-from eexsim.analyses.search.warnings import sample_warnings
+from eexsim.analyses.search.warnings import Trouble, find_troubles, sample_warnings
 from eexsim.config import Config, ConfigLike, load_config
-from eexsim.core.errors import EexsimError, first_few
-from eexsim.core.notebook import bullet_list
+from eexsim.core.errors import EexsimError, Invalidating, first_few
 from eexsim.detect.pipeline import Analysis, Explanation, Pipeline
 from eexsim.detect.table import is_flagged
 from eexsim.photometry.bands import band_checksums
@@ -34,6 +33,7 @@ class Detections(Result):
         table: One row per input supernova: the pipeline's columns, then the catalogue's.
         tables: The sample's statistics, by the names of their files under `tables/`.
         checksums: Of the models, the bands and every input file.
+        troubles: The reasons for doubt, each with the rows that it concerns.
     """
 
     table: pd.DataFrame
@@ -41,6 +41,7 @@ class Detections(Result):
     config: Config
     checksums: dict[str, Any]
     analysis: Analysis
+    troubles: tuple[Trouble, ...] = ()
     max_figures: int = MAX_FIGURES
 
     def __len__(self) -> int:
@@ -51,18 +52,15 @@ class Detections(Result):
         return f"{len(self)} read, {len(self.analysis.analysed)} analysed, {best} with flag_best"
 
     def answer(self) -> str:
-        return f"{self!r}."
+        if len(self) == 1:
+            return wording.supernova_answer(self.table.iloc[0], self.config.detector)
+        return wording.sample_answer(self.table, self.config.detector)
 
     def details(self) -> str:
-        from eexsim.analyses.search.report import plain_summary
+        return summary.as_text(summary.overview(self.table, self.tables, self.config.detector))
 
-        return plain_summary(self.table, self.tables)
-
-    def _repr_html_(self) -> str:
-        from eexsim.analyses.search.report import html_summary
-
-        summary = html_summary(self.table, self.tables)
-        return f"<p><b>{self!r}</b></p>{summary}{bullet_list(self.warnings)}"
+    def _details_html(self) -> str:
+        return summary.as_html(summary.overview(self.table, self.tables, self.config.detector))
 
     def figure(self, name: str | None = None) -> Figure:
         """A light curve with every method's fit and pulls; with no name, the sample's overview."""
@@ -93,10 +91,7 @@ class Detections(Result):
     def page(self) -> Page:
         from eexsim.analyses.search.report import detections_page
 
-        z_max = self.config.population.z_max
-        return detections_page(
-            self.analysis, self.table, self.tables, self.warnings, z_max, self.max_figures
-        )
+        return detections_page(self)
 
     def write(
         self, folder: str | Path, max_figures: int | None = None, *, overwrite: bool = True
@@ -139,6 +134,7 @@ def detect(
     pipeline = Pipeline(config.detector, config.cosmology)
     found = search(job.read_sample(sources, catalog, z), pipeline, config)
     job.checksums |= found.checksums
+    job.warn(*map(Invalidating, config.detector.warnings))  # the count of candidates is then void
     record = {"seed": config.detector.posterior.seed}  # the only one that detection uses
     return job.finish(
         replace(found, checksums=job.checksums, max_figures=max_figures, record=record)
@@ -152,7 +148,7 @@ def search(lightcurves: LightCurves, pipeline: Pipeline, config: Config) -> Dete
     table = pd.concat([analysis.table, extra], axis=1)
     obstacles = pd.Series(obstacles_to_fit(analysis), table.index)
     table["problem"] = table["problem"].mask(obstacles != "", obstacles)
-    z_max = config.population.z_max
+    z_max, troubles = config.population.z_max, find_troubles(lightcurves, analysis)
     return Detections(
         table=table,
         tables={
@@ -169,7 +165,7 @@ def search(lightcurves: LightCurves, pipeline: Pipeline, config: Config) -> Dete
         warnings=(
             *lightcurves.warnings,
             *pipeline.warnings,
-            *sample_warnings(lightcurves, analysis),
+            *sample_warnings(table, troubles),
             *(
                 f"No SALT fit ({first_few(names)}). {text}"
                 for text, names in table["name"].groupby(obstacles)
@@ -177,4 +173,5 @@ def search(lightcurves: LightCurves, pipeline: Pipeline, config: Config) -> Dete
             ),
         ),
         analysis=analysis,
+        troubles=tuple(troubles),
     )

@@ -2,172 +2,85 @@
 
 from __future__ import annotations
 
-import html
-from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from eexsim.analyses.search import sample_figures as figures
+from eexsim.analyses.search import wording
 from eexsim.analyses.search.lightcurve import corner_figure, lightcurve_figure
-from eexsim.analyses.search.statistics import comparison_sample, flagging_methods
+from eexsim.analyses.search.statistics import PROPERTIES, comparison_sample, flagging_methods
 from eexsim.detect.cuts.selection import ANALYSED
 from eexsim.detect.pipeline import Analysis, Explanation
-from eexsim.detect.registry import (
-    METHOD_NAMES,
-    MODEL_METHODS,
-    OTHER_METHODS,
-    RESIDUAL_METHODS,
-    model_flags_note,
-)
+from eexsim.detect.registry import METHOD_NAMES, OTHER_METHODS, RESIDUAL_METHODS, model_flags_note
 from eexsim.detect.table import is_flagged
-from eexsim.detect.verdict import REASON_TEXT
 from eexsim.report.page import Page
 from eexsim.report.pictures import Picture, render_many
 
-SMALL_SAMPLE = 12  # up to this many supernovae, all are drawn and sample statistics are left out
-_LISTED = 20  # candidates named in a terminal or a notebook
+if TYPE_CHECKING:
+    from eexsim.analyses.search.job import Detections
 
-_STATUS_TEXT = {
-    "unreadable": "Its photometry could not be read.",
-    "no_redshift": "It has no redshift above 0 and up to 3: give --z or a catalogue.",
-    "no_fit": "SALT could not be fitted: that takes four nights around maximum, two of them at "
-    "5 sigma, in bands that the template spans. `eexsim fit` needs no such fit.",
-    "no_coverage": "It fails the coverage cut; --set detector.coverage.enabled=false lifts it.",
-    "no_first_detection": "No rule finds a first detection before maximum.",
-    "no_early_data": "The search band has too few nights just after the first detection.",
-}
-_EVIDENCE = {
-    **{method: ("pull", f"pull_{method}") for method in RESIDUAL_METHODS},
-    **{method: ("probability", f"{method}_probability") for method in MODEL_METHODS},
-}
+SMALL_SAMPLE = 12  # up to this many supernovae, all are drawn and sample statistics are left out
+
 _CAPTIONS = {
-    "windows": "Flags against the excess window, and in the red band with the usual windows.",
-    "best_candidates": "Supernovae with flag_best.",
-    "subtype_limits": "Observed shares at z <= {z_max}: flag_best (lower), and flag_best or the "
-    "dd or ci flag (upper). They are not corrected for efficiency or false positives; "
-    "eexsim rate does that. The dd and ci flags are not evidence of an excess.",
-    "property_tests": "KS tests of the candidates against the other supernovae at z <= {z_max}. "
+    "windows": "Supernovae flagged with each length of window, and in the red band with the usual "
+    "windows.",
+    "subtype_limits": "Observed shares at z <= {z_max}: of the candidates, and of those together "
+    "with the supernovae that have a DD or CI flag. They are not rates, since nothing is corrected "
+    "for missed or invented excesses. The DD and CI flags are not evidence of an excess.",
+    "property_tests": "KS tests of the flagged against the other supernovae at z <= {z_max}. "
     "The p-values are not corrected for the number of tests.",
 }
+_FORMATS = {
+    **dict.fromkeys(["excess_peak_share", "lower", "upper_dd", "upper_ci"], ".1%"),
+    **dict.fromkeys(["excess_abs_mag", "excess_duration"], ".1f"),
+    **dict.fromkeys(["early_colour", "median_candidates", "median_others", "ks"], ".2f"),
+    "p_value": ".2g",
+    "z": ".4f",
+}
 
 
-def explain_status(result: pd.Series) -> str:
-    """Why a row of the table was not analysed."""
-    problem = result.get("problem") or ""
-    if problem and result["status"] == "no_fit":
-        return str(problem)
-    return f"{_STATUS_TEXT[result['status']]} {problem}".strip()
-
-
-def method_summary(result: pd.Series) -> pd.DataFrame:
-    """What each method made of one analysed supernova, and why."""
-    rows = []
-    for method, name in METHOD_NAMES.items():
-        if f"reason_{method}" in result:
-            kind, key = _EVIDENCE.get(method, (method, method))  # such as the score
-            evidence = "" if pd.isna(result.get(key)) else f"{kind} {result[key]:.2f}"
-            model = result.get(f"{method}_model")
-            rows.append([name, REASON_TEXT[result[f"reason_{method}"]], evidence, model])
-    return pd.DataFrame(rows, columns=["method", "result", "evidence", "best model"])
-
-
-def describe_fit(result: pd.Series) -> str:
-    """The fitted values that show a wrong type, redshift or time of maximum at a glance."""
-    keys = [key for key in ("t0", "t_fd", "x1", "c", "abs_mag") if pd.notna(result[key])]
-    values = ", ".join(f"{key} = {result[key]:.2f}" for key in keys)
-    return f"{values}, chi2/ndof = {result['chi2']:.0f}/{result['ndof']:.0f}"
-
-
-def _overview(
-    detections: pd.DataFrame, tables: Mapping[str, pd.DataFrame]
-) -> list[str | pd.DataFrame]:
-    """Each method's verdict on a single supernova, or a sample's counts and best candidates."""
-    notes = model_flags_note(tables["methods"].query("applicable > 0")["method"])
-    if len(detections) > 1:
-        best = tables["best_candidates"][["name", "z", "methods"]]
-        parts: list[str | pd.DataFrame] = [tables["selection"], tables["methods"]]
-        if len(best):
-            parts.append(best.head(_LISTED))
-        if len(best) > _LISTED:
-            parts.append(f"The table best_candidates has {len(best) - _LISTED} more.")
-        return [*parts, *notes]
-    result = detections.iloc[0]
-    if result["status"] != ANALYSED:
-        return [f"{result['name']}: {result['status']}. {explain_status(result)}"]
-    verdicts = method_summary(result).drop(columns="best model")
-    return [f"{result['name']}: {describe_fit(result)}", verdicts, *notes]
-
-
-def plain_summary(detections: pd.DataFrame, tables: Mapping[str, pd.DataFrame]) -> str:
-    """The overview for a terminal."""
-    return "\n\n".join(
-        part if isinstance(part, str) else part.to_string(index=False)
-        for part in _overview(detections, tables)
-    )
-
-
-def html_summary(detections: pd.DataFrame, tables: Mapping[str, pd.DataFrame]) -> str:
-    """The overview for a notebook."""
-    return "".join(
-        f"<p>{html.escape(part)}</p>" if isinstance(part, str) else part.to_html(index=False)
-        for part in _overview(detections, tables)
-    )
-
-
-def detections_page(
-    analysis: Analysis,
-    detections: pd.DataFrame,
-    tables: Mapping[str, pd.DataFrame],
-    warnings: Sequence[str],
-    z_max: float,
-    max_figures: int,
-) -> Page:
-    """`detections` is the analysis's table with the catalogue's columns."""
-    settings = analysis.settings
-    page = Page(
-        "Early-excess search", f"{settings.salt_fit.model} template, {settings.grid} models"
-    )
-    page.headline(
-        {
-            "Supernovae": f"{len(detections):,}",
-            "Analysed": f"{len(analysis.analysed):,}",
-            "flag_best": f"{is_flagged(detections, 'best').sum():,}",
-        }
-    )
-    page.section("Selection")
-    page.table(tables["selection"], "Supernovae removed by each cut.")
-    notes = model_flags_note(settings.methods)
-    page.table(tables["methods"], " ".join(["Analysed supernovae by method.", *notes]))
-    unreadable = detections[detections["status"] == "unreadable"]
-    if len(unreadable):
-        page.table(unreadable.filter(items=["name", "source", "problem"]), "Unreadable input.")
-    if len(detections) > SMALL_SAMPLE and len(analysis.analysed):
-        _add_sample(page, detections, tables, z_max, settings.grid_fit.probability)
-    _add_candidates(page, analysis, detections, max_figures)
+def detections_page(found: Detections) -> Page:
+    """The report, below its answer and warnings."""
+    settings = found.config.detector
+    subtitle = f"{settings.salt_fit.model} template, {settings.grid} models"
+    page = Page("Early-excess search", subtitle, wording.LABELS)
+    _add_candidates(page, found.analysis, found.table, found.max_figures)
+    if len(found) > 1:
+        _add_selection(page, found)
+    if len(found) > SMALL_SAMPLE and len(found.analysis.analysed):
+        _add_sample(page, found)
     return page
 
 
-def _add_sample(
-    page: Page,
-    detections: pd.DataFrame,
-    tables: Mapping[str, pd.DataFrame],
-    z_max: float,
-    threshold: float,
-) -> None:
+def _add_selection(page: Page, found: Detections) -> None:
+    page.section("Selection")
+    page.table(wording.with_names(found.tables["selection"]), "Supernovae removed by each cut.")
+    notes = model_flags_note(found.config.detector.methods)
+    caption = " ".join(["Analysed supernovae by method.", *notes])
+    page.table(wording.with_names(found.tables["methods"]), caption)
+    unreadable = found.table[found.table["status"] == "unreadable"]
+    if len(unreadable):
+        page.table(unreadable.filter(items=["name", "source", "problem"]), "Unreadable input.")
+
+
+def _add_sample(page: Page, found: Detections) -> None:
+    z_max, tables = found.config.population.z_max, found.tables
     page.section("The sample")
     caption = "Time from first detection to maximum, early colour, and excess probabilities."
-    page.figure(figures.overview_figure(detections, threshold), "sample", caption)
+    threshold = found.config.detector.grid_fit.probability
+    page.figure(figures.overview_figure(found.table, threshold), "sample", caption)
     for name, caption in _CAPTIONS.items():
         if len(tables[name]):
-            page.table(tables[name], caption.format(z_max=z_max))
+            table = wording.with_names(tables[name]).replace({"property": PROPERTIES})
+            page.table(table, caption.format(z_max=z_max), _FORMATS)
     if names := list(tables["property_tests"]["property"].unique()):
-        figure = figures.property_figure(comparison_sample(detections, z_max), names)
-        page.figure(figure, "properties", "Properties of the candidates and of all supernovae.")
+        figure = figures.property_figure(comparison_sample(found.table, z_max), names)
+        caption = "Properties of the flagged supernovae, and of all that enter these tests."
+        page.figure(figure, "properties", caption)
     if len(parameters := tables["model_parameters"]):
-        caption = (
-            "Accepted models: those with an excess for candidates, smooth ones for the others."
-        )
+        caption = "Accepted models: with an excess for flagged supernovae, smooth for the others."
         page.figure(figures.parameter_figure(parameters), "model_parameters", caption)
 
 
@@ -214,9 +127,10 @@ def _add_supernova(
     name, analysed = result["name"], result["status"] == ANALYSED
     page.subsection(name, f"supernova-{row}")
     if not analysed:
-        page.text(explain_status(result))
+        page.text(wording.explain_status(result))
     if picture is not None:
-        caption = f"{name}: nightly means, corrected for Milky Way dust, with the fits."
+        dust = "corrected" if result["mwebv"] else "with no correction"
+        caption = f"{name}: nightly means, {dust} for Milky Way dust."
         page.picture(picture, f"lightcurve_{name}", caption)
     if not analysed:
         return
@@ -225,7 +139,10 @@ def _add_supernova(
             ["A night in excess is on another field or quadrant than the rest of the rise."]
         )
     notes = model_flags_note(m for m in analysis.verdicts if result[f"reason_{m}"] == "excess")
-    page.table(method_summary(result), ". ".join([describe_fit(result), *notes]))
+    page.table(
+        wording.method_summary(result, analysis.settings),
+        " ".join([wording.describe_fit(result), *notes]),
+    )
     index = np.searchsorted(analysis.analysed, row)
     for method, verdict in analysis.verdicts.items():
         if chain := verdict.details.get("chains", {}).get(index):

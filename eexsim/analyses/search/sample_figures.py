@@ -28,7 +28,7 @@ def overview_figure(detections: pd.DataFrame, threshold: float) -> Figure:
     """Pseudo rise times, early colours and the excess probabilities of the dd and ci methods."""
     figure, (rise, colour, probability) = new_figure(1, 3, size=(11, 3.4))
     analysed, best = detections["status"] == ANALYSED, is_flagged(detections, "best")
-    groups = {"analysed": analysed, "flag_best": best}
+    groups = {"analysed": analysed, "candidates": best}
     for number, (label, rows) in enumerate(groups.items()):
         style = {"histtype": "step", "linestyle": DASHES[number], "label": label, "lw": 1.4}
         rise.hist(detections["pseudo_rise_time"][rows].dropna(), np.arange(26), **style)
@@ -52,8 +52,8 @@ def property_figure(sample: pd.DataFrame, names: list[str]) -> Figure:
     columns = min(len(names), 4)
     rows = -(-len(names) // columns)
     figure, panels = new_figure(rows, columns, size=(11, 0.4 + 2.8 * rows), squeeze=False)
-    groups = {"all": sample} | {
-        f"flag_{m}": sample[is_flagged(sample, m)] for m in ("best", *MODEL_METHODS)
+    groups = {"all": sample, "candidates": sample[is_flagged(sample, "best")]} | {
+        f"{m.upper()} flag": sample[is_flagged(sample, m)] for m in MODEL_METHODS
     }
     for panel, name in zip(panels.flat, names, strict=False):
         for number, (label, group) in enumerate(groups.items()):
@@ -71,7 +71,7 @@ def parameter_figure(parameters: pd.DataFrame) -> Figure:
     groups = list(parameters.groupby(["method", "parameter"], sort=False))
     rows = len(groups) // 4
     figure, panels = new_figure(rows, 4, size=(11, 0.4 + 2.8 * rows), squeeze=False)
-    series = {"grid_excess": "grid, with excess", "candidates": "candidates", "others": "others"}
+    series = {"grid_excess": "grid, with excess", "candidates": "flagged", "others": "others"}
     for panel, ((method, parameter), counts) in zip(panels.flat, groups, strict=True):
         places = np.arange(len(counts))
         for number, (column, label) in enumerate(series.items()):
@@ -84,7 +84,9 @@ def parameter_figure(parameters: pd.DataFrame) -> Figure:
                 hatch=["", "///", ".."][number],
             )
         panel.set_xticks(places, counts["value"], fontsize=8, rotation=45)
-        panel.set(xlabel=f"{method}: {_PARAMETER_LABELS[parameter]}", ylabel="Share of models")
+        panel.set(
+            xlabel=f"{method.upper()}: {_PARAMETER_LABELS[parameter]}", ylabel="Share of models"
+        )
     figure.legend(
         *panels[0, 0].get_legend_handles_labels(),
         loc="outside upper center",

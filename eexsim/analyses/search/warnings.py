@@ -2,63 +2,79 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
-from eexsim.core.errors import first_few
+from eexsim.core.errors import Routine, first_few
 from eexsim.detect.cuts.selection import MAX_REDSHIFT
 from eexsim.detect.pipeline import Analysis
 from eexsim.detect.power_law.sampler import CONVERGED_LENGTH
 from eexsim.detect.prepare import reddening
+from eexsim.detect.table import is_analysed, is_flagged
 from eexsim.photometry.lightcurves import LightCurves
 
 _POOR_FIT = 10
 _LATE = 2  # days
 _TYPE_IA_X1, _TYPE_IA_C = (-3, 3), (-0.3, 0.8)  # generous for normal ones, reddened or not
 _PRECISE_SNR = 100  # beyond it, 5 sigma is a smaller misfit than any smooth model can promise
+_RARE = 0.1  # of the analysed supernovae
 
 
-def sample_warnings(lightcurves: LightCurves, analysis: Analysis) -> list[str]:
-    """One sentence for each kind of trouble, naming the first few supernovae that have it."""
+class Trouble(NamedTuple):
+    """A reason for doubt, without a full stop, and the mask of the table's rows that have it."""
+
+    text: str
+    rows: np.ndarray
+
+
+def find_troubles(lightcurves: LightCurves, analysis: Analysis) -> list[Trouble]:
+    """Those that at least one analysed supernova has."""
     table, settings = analysis.table, analysis.settings
-    analysed = table["status"] == "analysed"
-    no_dust = np.isnan(reddening(lightcurves)) & settings.correct_milky_way
-    short_chains = table.filter(like="_chain_length").lt(CONVERGED_LENGTH).any(axis=1)
-    other_chip = table.get("flag_other_chip", pd.Series(False, table.index)).fillna(False)
     usual = table["x1"].between(*_TYPE_IA_X1) & table["c"].between(*_TYPE_IA_C)
-    troubles = [
-        (
-            table["status"] == "no_redshift",
-            f"No usable redshift (above 0, up to {MAX_REDSHIFT:g}); give --z or a catalogue",
+    kinds = {
+        "Not corrected for Milky Way dust; give mwebv, or ra and dec": (
+            np.isnan(reddening(lightcurves)) & settings.correct_milky_way
         ),
-        (analysed & no_dust, "Not corrected for Milky Way dust; give mwebv, or ra and dec"),
-        (
-            analysed & (table["n_non_detections"] == 0),
-            "No non-detection precedes the first detection, which may therefore be late",
+        "No non-detection precedes the first detection, which may therefore be late": (
+            table["n_non_detections"] == 0
         ),
-        (
-            analysed & (table["t_fd"] - table["t_first_5sigma"] > _LATE),
-            f"t_fd is over {_LATE} d after a 5-sigma night, so the window may miss the first days; "
-            "see detector.first_detection.earliest_confirmed",
+        f"The first detection is over {_LATE} d after a 5-sigma night, so the window may miss the "
+        "first days; see detector.first_detection.earliest_confirmed": (
+            table["t_fd"] - table["t_first_5sigma"] > _LATE
         ),
-        (
-            analysed & (table["peak_snr"] > _PRECISE_SNR),
-            f"Nightly S/N exceeds {_PRECISE_SNR}, where a rule on pulls flags smooth supernovae "
-            "too; judge by excess_peak_share",
+        f"Nightly S/N exceeds {_PRECISE_SNR}, where a rule on pulls flags smooth supernovae too; "
+        "judge by the residual's share of the peak": table["peak_snr"] > _PRECISE_SNR,
+        f"The SALT fit has a chi-square above {_POOR_FIT} per degree of freedom, so check the time "
+        "of maximum": table["chi2"] > _POOR_FIT * table["ndof"].clip(lower=1),
+        "The stretch or colour is unlike a normal Type Ia's, which the methods assume; check the "
+        "type": ~usual,
+        "A night in excess is on another field or quadrant than the rest of the rise": (
+            table.get("flag_other_chip", pd.Series(False, table.index)).fillna(False)
         ),
-        (
-            analysed & (table["chi2"] > _POOR_FIT * table["ndof"].clip(lower=1)),
-            f"The SALT fit has chi2 above {_POOR_FIT} per degree of freedom, so check t0",
+        f"An emcee chain is shorter than {CONVERGED_LENGTH} autocorrelation times; raise "
+        "detector.posterior.steps": (
+            table.filter(like="_chain_length").lt(CONVERGED_LENGTH).any(axis=1)
         ),
-        (
-            analysed & ~usual,
-            "x1 or c is unlike a normal Type Ia's, which the methods assume; check the type",
-        ),
-        (other_chip, "A night in excess is on another field or quadrant than the rest of the rise"),
-        (
-            short_chains,
-            f"An emcee chain is shorter than {CONVERGED_LENGTH} autocorrelation times; "
-            "raise detector.posterior.steps",
-        ),
-    ]
-    return [f"{text} ({first_few(table['name'][rows])})." for rows, text in troubles if rows.any()]
+    }
+    analysed = is_analysed(table)
+    troubles = [Trouble(text, np.asarray(rows, bool) & analysed) for text, rows in kinds.items()]
+    return [trouble for trouble in troubles if trouble.rows.any()]
+
+
+def sample_warnings(table: pd.DataFrame, troubles: list[Trouble]) -> list[str]:
+    """One sentence for each kind of trouble, naming a few supernovae, the candidates first.
+
+    A trouble that is rare and that no candidate has is routine.
+    """
+    names, best = table["name"], is_flagged(table, "best")
+    warnings: list[str] = []
+    if len(lacking := names[table["status"] == "no_redshift"]):
+        cure = f"(above 0, up to {MAX_REDSHIFT:g}); give --z or a catalogue"
+        warnings.append(f"No usable redshift {cure} ({first_few(lacking)}).")
+    for text, rows in troubles:
+        warning = f"{text} ({first_few([*names[rows & best], *names[rows & ~best]])})."
+        matters = (rows & best).any() or rows.sum() >= _RARE * is_analysed(table).sum()
+        warnings.append(warning if matters else Routine(warning))
+    return warnings
