@@ -8,6 +8,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from eexsim.core.ks import ks_test
 from eexsim.detect.cuts.selection import ANALYSED, CUTS
 from eexsim.detect.pipeline import SCAN_WINDOWS, Analysis
 from eexsim.detect.registry import METHOD_NAMES, MODEL_METHODS, RESIDUAL_METHODS
@@ -121,9 +122,7 @@ def property_tests(detections: pd.DataFrame, z_max: float) -> pd.DataFrame:
         for name in sample.columns.intersection(list(PROPERTIES)):
             inside, outside = (sample[name][rows].dropna() for rows in (flagged, ~flagged))
             if min(len(inside), len(outside)) >= 2:
-                from scipy.stats import ks_2samp  # slow to import, and one supernova needs none
-
-                test = ks_2samp(inside, outside)
+                test = ks_test(inside, outside)
                 groups = len(inside), len(outside), inside.median(), outside.median()
                 rows.append([method, name, *groups, test.statistic, test.pvalue])
     groups_columns = ["n_candidates", "n_others", "median_candidates", "median_others"]

@@ -18,6 +18,7 @@ from eexsim.analyses.diversity.tables import (
     require_columns,
 )
 from eexsim.core.errors import EexsimError
+from eexsim.core.ks import ks_test
 from eexsim.core.settings import Settings
 from eexsim.results import Outputs
 
@@ -73,13 +74,11 @@ class HostComparison(TableResult):
 
 
 def _test(own: np.ndarray, other: np.ndarray, settings: HostSettings) -> dict[str, float]:
-    from scipy.stats import ks_2samp
-
     if min(len(own), len(other)) < _MIN_HOSTS:
         return {}
     if own.shape[1] == 2:
         return ks_2d(own, other, settings.permutations, settings.seed)._asdict()
-    outcome = ks_2samp(own[:, 0], other[:, 0])
+    outcome = ks_test(own[:, 0], other[:, 0])
     return {"statistic": outcome.statistic, "p_value": outcome.pvalue}
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from eexsim.core.ks import ks_test
 from eexsim.detect.registry import MODEL_METHODS, RESIDUAL_METHODS, model_flags_note
 
 FLAGS = tuple(f"flag_{method}" for method in ("best", *RESIDUAL_METHODS, *MODEL_METHODS))
@@ -20,15 +21,13 @@ def compare_residuals(supernovae: pd.DataFrame) -> pd.DataFrame:
 
     Only supernovae to which the method applied take part. False flags dilute a true difference.
     """
-    from scipy.stats import ks_2samp
-
     used, rows = supernovae.dropna(subset="hubble_residual"), []
     for flag in used.columns.intersection(FLAGS):
         flags = used[flag].astype("boolean")
         with_it, without = used[flags.fillna(False)], used[~flags.fillna(True)]
         if len(with_it) and len(without):
             (mean, error), (other, other_err) = _weighted_mean(with_it), _weighted_mean(without)
-            test = ks_2samp(with_it["hubble_residual"], without["hubble_residual"])
+            test = ks_test(with_it["hubble_residual"], without["hubble_residual"])
             difference = mean - other, np.hypot(error, other_err)
             rows.append((flag, len(with_it), len(without), mean, other, *difference, test.pvalue))
     names = "flag n_with n_without mean_with mean_without difference difference_err ks_p_value"
