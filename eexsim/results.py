@@ -198,9 +198,11 @@ class Job:
         assert self.out is not None
         return replacing_results(self.out, self.command, self._overwrite)
 
-    def read_sample(self, sources: Any, catalog: Any = None, z: float | None = None) -> LightCurves:
+    def read_sample(
+        self, sources: Any, catalog: Any = None, z: float | None = None, jobs: int | None = 1
+    ) -> LightCurves:
         """Light curves as `detect` reads them, with their checksums and warnings noted."""
-        lightcurves, checksums = read_sample(sources, catalog, z, self.config or Config())
+        lightcurves, checksums = read_sample(sources, catalog, z, self.config or Config(), jobs)
         self.checksums["inputs"] |= checksums
         self.warn(*lightcurves.warnings)
         self._readings += [reading.summary() for reading in lightcurves.readings]

@@ -11,6 +11,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -61,7 +62,7 @@ def stream_from_workers(
 ) -> Iterator[Outcome]:
     """`function` of each item, in order, with only a few in memory. One worker is this process.
 
-    Each call has one thread and this process's bands. A worker that dies is replaced.
+    Each call has one thread, and this process's bands and folder. A worker that dies is replaced.
     """
     if workers == 1:
         for item in items:
@@ -71,7 +72,8 @@ def stream_from_workers(
         return
     import joblib
 
-    call = joblib.delayed(functools.partial(_call, os.getpid(), registered_bands(), function))
+    surroundings = os.getpid(), Path.cwd(), registered_bands()
+    call = joblib.delayed(functools.partial(_call, *surroundings, function))
     waiting, sent = iter(items), collections.deque[Item]()
 
     def send() -> Iterator[Item]:
@@ -105,9 +107,14 @@ def release_workers() -> None:
 
 
 def _call(
-    parent: int, bands: tuple[Band, ...], function: Callable[[Item], Outcome], item: Item
+    parent: int,
+    folder: Path,
+    bands: tuple[Band, ...],
+    function: Callable[[Item], Outcome],
+    item: Item,
 ) -> Outcome:
     _exit_with(parent)
+    os.chdir(folder)  # a worker outlives the call that started it
     restore_bands(bands)
     with threadpool_limits(1):
         return function(item)

@@ -56,7 +56,7 @@ def census(
             `host_logmass`, if it has them.
         z_max: Leave out supernovae at higher redshifts.
         seed: The random seed; 0 by default.
-        jobs: Threads; by default every core. The result does not depend on it.
+        jobs: Cores to use; by default all. The result does not depend on it.
         settings: A `CensusSettings`, a dictionary or a TOML file.
         config: A preset, a TOML file or a `Config`, for `input`, `bands` and `cosmology`.
         overwrite: Replace an earlier census in `out`.
@@ -73,7 +73,7 @@ def census(
     config, threads = load_config(config), count_workers(jobs, 64)
     job = Job("census", out, overwrite, config=config, settings=chosen)
     sources = list(sources) if isinstance(sources, Iterator) else sources
-    curves = job.read_sample(sources, catalog)
+    curves = job.read_sample(sources, catalog, jobs=jobs)
     grid = best_grid() if chosen.grid == "auto" else chosen.grid
     job.checksums |= {"grid": load_grid(grid).checksum, "bands": band_checksums(curves.bands)}
     with threadpool_limits(1), progress_bar("Census", _STEPS, progress) as advance:

@@ -72,7 +72,7 @@ def fit(
         load_config(config),
     )
     job = Job("fit", out, overwrite, config=config, settings=chosen)
-    curves = _apply_mask(job.read_sample(sources, catalog, z), chosen, job)
+    curves = _apply_mask(job.read_sample(sources, catalog, z, jobs), chosen, job)
     with_models = len(curves) <= _MOST_FOR_MODELS if chosen.models is None else chosen.models
     grid = load_grid(best_grid() if chosen.grid == "auto" else chosen.grid)
     chosen = chosen.replace({"grid": grid.name, "models": with_models})

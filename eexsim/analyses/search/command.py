@@ -9,6 +9,7 @@ from eexsim.cli.options import (
     Assignments,
     Catalog,
     ConfigOption,
+    Jobs,
     Out,
     Overwrite,
     Paths,
@@ -30,6 +31,7 @@ def detect(
     max_figures: Annotated[
         int, typer.Option(min=0, help="Candidates drawn in the report.")
     ] = MAX_FIGURES,
+    jobs: Jobs = None,
     assignments: Assignments = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -45,6 +47,7 @@ def detect(
         config=resolved,
         overwrite=overwrite,
         max_figures=max_figures,
+        jobs=jobs,
     )
     print_result(result, out)
 

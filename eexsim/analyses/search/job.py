@@ -110,6 +110,7 @@ def detect(
     config: ConfigLike = "ztf",
     overwrite: bool = False,
     max_figures: int = MAX_FIGURES,
+    jobs: int | None = None,
 ) -> Detections:
     """Run the published detectors and the score on real light curves.
 
@@ -121,6 +122,7 @@ def detect(
         config: A preset, a TOML file or a `Config`. `rate` needs that of the campaign.
         overwrite: Replace this command's earlier results in `out`.
         max_figures: How many candidates the report draws.
+        jobs: Cores to use; by default all. The result does not depend on it.
 
     Returns:
         `Detections`, whose `table` has a row for every input.
@@ -132,7 +134,7 @@ def detect(
     config = load_config(config)
     job = Job("detect", out, overwrite, config=config)
     pipeline = Pipeline(config.detector, config.cosmology)
-    found = search(job.read_sample(sources, catalog, z), pipeline, config)
+    found = search(job.read_sample(sources, catalog, z, jobs), pipeline, config)
     job.checksums |= found.checksums
     job.warn(*map(Invalidating, config.detector.warnings))  # the count of candidates is then void
     record = {"seed": config.detector.posterior.seed}  # the only one that detection uses

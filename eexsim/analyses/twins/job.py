@@ -146,7 +146,7 @@ def twins(
     )
     check_workers(jobs)
     job = Job("twins", out, overwrite, config=config, settings=settings)
-    lightcurves = job.read_sample(sources, catalog, z)
+    lightcurves = job.read_sample(sources, catalog, z, jobs)
     real = search(lightcurves, Pipeline(config.detector, config.cosmology), config)
     chosen = can_be_twinned(real.table) & inside_redshifts(real.table, settings)
     source_term = measure_source_term(lightcurves, config.seed)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -27,8 +29,21 @@ from eexsim.photometry.readers.sources import as_frame, find_inputs
 _DEFAULTS = ReadOptions()
 
 
+class _Contents(NamedTuple):
+    """What one source held, the options that it needed, and how it was read, if it could be."""
+
+    curves: list[Curve]
+    used: set[str]
+    reading: Reading | None
+
+
 def read_lightcurves(
-    sources: Any, catalog: Any = None, z: float | None = None, options: ReadOptions = _DEFAULTS
+    sources: Any,
+    catalog: Any = None,
+    z: float | None = None,
+    options: ReadOptions = _DEFAULTS,
+    *,
+    map_sources: Callable[..., Iterable[Any]] = map,
 ) -> LightCurves:
     """Read photometry in any supported format, which is recognised by content.
 
@@ -39,6 +54,7 @@ def read_lightcurves(
             take precedence over those in the photometry files.
         z: The redshift of the supernovae for which neither the catalogue nor the file gives one.
         options: What the files leave unsaid, such as a band or a zero point.
+        map_sources: Like `map`, given a function and a list. A pool's reads files in parallel.
 
     Returns:
         Every supernova, in the catalogue's order. One that could not be read has no rows, and the
@@ -58,10 +74,15 @@ def read_lightcurves(
     tables = [read_catalog(item, inputs.notes, readings) for item in inputs.catalogs]
     curves: list[Curve] = []
     used: set[str] = set()
-    with progress_bar("Reading", len(inputs.photometry), len(inputs.photometry) > 100) as advance:
-        for number, item in enumerate(inputs.photometry, 1):
-            source = str(item) if isinstance(item, Path) else f"table {number}"
-            curves += _read_source(item, source, options, used, readings)
+    items = [
+        item if isinstance(item, Path) else (f"table {number}", item)
+        for number, item in enumerate(inputs.photometry, 1)
+    ]
+    with progress_bar("Reading", len(items), len(items) > 100) as advance:
+        for contents in map_sources(functools.partial(_read_source, options), items):
+            curves += contents.curves
+            used |= contents.used
+            readings += [contents.reading] if contents.reading else []
             advance(1)
     if all(curve.problem for curve in curves):
         others = f" None of the other {len(curves) - 1} could be read either." * (len(curves) > 1)
@@ -76,12 +97,12 @@ def read_lightcurves(
     return replace(batch, readings=gathered)
 
 
-def _read_source(
-    item: Any, source: str, options: ReadOptions, used: set[str], readings: list[Reading]
-) -> list[Curve]:
+def _read_source(options: ReadOptions, item: Path | tuple[str, Any]) -> _Contents:
+    """Of a file, or of an object with the name that errors give it."""
+    source = str(item) if isinstance(item, Path) else item[0]
     try:
         with memory_guard(source):
-            table = _open_file(item) if isinstance(item, Path) else _open_object(item, source)
+            table = _open_file(item) if isinstance(item, Path) else _open_object(item[1], source)
             sheet = Sheet(simulators.complete_saved_table(table), source, options)
             if wide.is_wide(sheet):
                 sheet = Sheet(wide.long_table(sheet), source, options)
@@ -89,10 +110,8 @@ def _read_source(
     except EexsimError as error:
         unreadable = curve_of_file(source)
         unreadable.problem = str(error)
-        return [unreadable]
-    used |= sheet.used
-    readings.append(reading)
-    return curves
+        return _Contents([unreadable], set(), None)
+    return _Contents(curves, sheet.used, reading)
 
 
 def _open_file(path: Path) -> pd.DataFrame:
