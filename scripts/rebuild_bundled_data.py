@@ -1,4 +1,4 @@
-"""Rebuild every bundled table from the PyPI wheels that publish it.
+"""Rebuild every bundled table from the PyPI wheels that publish it, and copy their licences.
 
 Usage: python scripts/rebuild_bundled_data.py [WHEEL_FOLDER]
 
@@ -8,6 +8,7 @@ docs/reference/data-credits.md has the credits.
 
 from __future__ import annotations
 
+import re
 import subprocess
 import sys
 import tempfile
@@ -34,6 +35,7 @@ WHEELS = {
     "gdpyc": ("1.2", "gdpyc/data/dust_ebv_SFD_healpix_lowres.fits"),
 }
 DR2_LAST_MJD = 59273.56
+LICENCES = Path(__file__).parents[1] / "licenses"
 
 
 def unpack_wheels(wheels: Path, target: Path) -> None:
@@ -44,6 +46,8 @@ def unpack_wheels(wheels: Path, target: Path) -> None:
             subprocess.run([sys.executable, "-m", *command], check=True)
         with zipfile.ZipFile(next(wheels.glob(pattern))) as wheel:
             wheel.extractall(target, [m for m in wheel.namelist() if m.startswith(prefix)])
+            (licence,) = filter(re.compile(r"dist-info/.*(LICEN|NOTICE)").search, wheel.namelist())
+            (LICENCES / f"{name.replace('_', '-')}.txt").write_bytes(wheel.read(licence))
 
 
 def rebuild_ztf(source: Path) -> None:

@@ -12,6 +12,9 @@ from eexsim.core.errors import EexsimError, issue_warnings
 
 _FORMER_DEFAULTS = {"population.salt.abs_mag": -19.4}
 
+# Versions that give an earlier one's rows from the same settings, and so may continue its work.
+_SAME_ROWS_AS = {"0.2.0": "0.1.0"}
+
 
 class Shard(NamedTuple):
     """Part `number` of `total`, counted from 1: every `total`-th block."""
@@ -85,6 +88,8 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any], ignore: tuple[st
         return {key: value for key, value in flatten(values) if key not in ignore}
 
     was, now = identity(old), identity(new)
+    if len({_SAME_ROWS_AS.get(v["eexsim version"], v["eexsim version"]) for v in (was, now)}) == 1:
+        del was["eexsim version"], now["eexsim version"]
     changed = [key for key in {**was, **now} if was.get(key) != now.get(key)]
     # Other settings read other data, so checksums are news only when the settings agree.
     settings = [key for key in changed if not key.startswith("checksum.")]

@@ -12,6 +12,7 @@ import pytest
 from injecting import config
 
 from eexsim import api
+from eexsim.core import outputs
 from eexsim.core.errors import EexsimError, EexsimWarning
 
 STORED = Path(__file__).parent / "format_1_seeded.h5"
@@ -63,3 +64,10 @@ def test_it_judges_a_sample_searched_with_settings_that_it_does_not_record():
     sample = api.detect(api.open_campaign(STORED).lightcurves(range(24)), config=uncorrected)
     with pytest.raises(EexsimError, match="k_corrections is False, not True"):
         api.rate(STORED, sample)
+
+
+def test_a_version_not_known_to_give_the_same_rows_does_not_extend_it(tmp_path, monkeypatch):
+    shutil.copy(STORED, tmp_path / "campaign.h5")
+    monkeypatch.setattr(outputs, "__version__", "9.0.0")
+    with pytest.raises(api.EexsimError, match=r"version was '0\.1\.0', now '9\.0\.0'"):
+        api.run(config(n=40), tmp_path)
