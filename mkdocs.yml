@@ -88,6 +88,9 @@ nav:
       - validation/forecasts.md
       - validation/surveys.md
       - validation/noise.md
+      - validation/models.md
       - validation/simulators.md
       - validation/magee.md
+      - validation/subtypes.md
+      - validation/templates.md
       - validation/performance.md
