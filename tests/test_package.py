@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[1]
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 NOTICE = (ROOT / "NOTICE").read_text(encoding="utf-8")
 ROWS = [line.split() for line in NOTICE.partition("\nfile  ")[2].splitlines()[1:]]
-OUR_OWN = r".*\.(py|toml|html)|.*_files\.csv|py\.typed"
+OUR_OWN = r".*\.(py|toml|html)|.*/assets/\w+\.(js|css)|.*_files\.csv|py\.typed"
 WORDS_OF = {
     "MIT": "Permission is hereby granted, free of charge",
     "Apache-2.0": "Version 2.0, January 2004",

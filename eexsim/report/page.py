@@ -22,6 +22,15 @@ from eexsim.report.pictures import Picture, render
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+# What an `interactive` block needs for `Chart`, and for the arrays of `packing.pack`.
+CHART_ASSETS = [
+    Path(__file__).with_name("assets") / name
+    for name in (
+        *("uplot/LICENSE", "uplot/uPlot.min.css", "uplot/uPlot.iife.min.js"),
+        *("chart.css", "chart.js", "unpack.js"),
+    )
+]
+
 
 @functools.cache
 def _template() -> jinja2.Template:
@@ -126,10 +135,22 @@ class Page:
         """Like `figure`, for one that is rendered already, which saves memory among many."""
         self._add("figure", caption=caption, png=self._embed(picture, name))
 
-    def _embed(self, picture: Picture, name: str) -> str:
+    def interactive(self, name: str, assets: Iterable[Path], data: Mapping[str, Any]) -> None:
+        """Our own .html, .css and .js files, and `data` as JSON in the element with the id `name`.
+
+        Any other file, such as a library's licence, becomes a comment.
+        """
+        files = [(path.suffix, path.read_text(encoding="utf-8")) for path in assets]
+        self._add("interactive", name=name, files=files, data=data)
+
+    def attach(self, picture: Picture, name: str) -> None:
+        """Have `write` save a picture for a paper under figures/, without showing it."""
         if picture.pdf is not None:
             self._files[f"{safe_file_stem(name)}.png"] = picture.png
             self._files[f"{safe_file_stem(name)}.pdf"] = picture.pdf
+
+    def _embed(self, picture: Picture, name: str) -> str:
+        self.attach(picture, name)
         return base64.b64encode(picture.png).decode()
 
     def get_figure(self, name: str | None = None) -> Figure:

@@ -29,10 +29,12 @@ def render(figure: Figure, for_paper: bool) -> Picture:
     return Picture(png, _save(figure, "pdf", dpi=200) if for_paper else None)
 
 
-def render_many(figures: Iterable[Figure], for_paper: list[bool]) -> list[Picture]:
+def render_many(
+    figures: Iterable[Figure], for_paper: list[bool], jobs: int | None = None
+) -> list[Picture]:
     """`render` in order, in worker processes if there are many. Give a generator to save memory."""
     pairs = zip(figures, for_paper, strict=True)
-    workers = count_workers(None, min(len(for_paper) // _FIGURES_PER_WORKER, _MOST_WORKERS))
+    workers = count_workers(jobs, min(len(for_paper) // _FIGURES_PER_WORKER, _MOST_WORKERS))
     gc.freeze()  # figures are full of cycles, and each collection would search all else too
     try:
         return list(stream_from_workers(_render_pair, pairs, workers))

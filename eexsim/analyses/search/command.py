@@ -29,8 +29,12 @@ def detect(
     z: Redshift = None,
     config: ConfigOption = "ztf",
     max_figures: Annotated[
-        int, typer.Option(min=0, help="Candidates drawn in the report.")
+        int, typer.Option(min=0, help="Candidates whose figures are saved as PDF and PNG.")
     ] = MAX_FIGURES,
+    figure: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Save this supernova's figure too. Repeatable."),
+    ] = None,
     jobs: Jobs = None,
     assignments: Assignments = None,
     overwrite: Overwrite = False,
@@ -47,6 +51,7 @@ def detect(
         config=resolved,
         overwrite=overwrite,
         max_figures=max_figures,
+        figures=figure or (),
         jobs=jobs,
     )
     print_result(result, out)

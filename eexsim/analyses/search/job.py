@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -43,6 +44,8 @@ class Detections(Result):
     analysis: Analysis
     troubles: tuple[Trouble, ...] = ()
     max_figures: int = MAX_FIGURES
+    figures: tuple[str, ...] = ()
+    jobs: int | None = None
 
     def __len__(self) -> int:
         return len(self.table)
@@ -96,7 +99,7 @@ class Detections(Result):
     def write(
         self, folder: str | Path, max_figures: int | None = None, *, overwrite: bool = True
     ) -> Path:
-        """As for any `Result`, with the report drawing up to `max_figures` candidates."""
+        """As for any `Result`, saving the figures of up to `max_figures` candidates."""
         drawn = self if max_figures is None else replace(self, max_figures=max_figures)
         return Result.write(drawn, folder, overwrite=overwrite)
 
@@ -110,6 +113,7 @@ def detect(
     config: ConfigLike = "ztf",
     overwrite: bool = False,
     max_figures: int = MAX_FIGURES,
+    figures: str | Iterable[str] = (),
     jobs: int | None = None,
 ) -> Detections:
     """Run the published detectors and the score on real light curves.
@@ -121,7 +125,8 @@ def detect(
         z: The redshift of supernovae that have none.
         config: A preset, a TOML file or a `Config`. `rate` needs that of the campaign.
         overwrite: Replace this command's earlier results in `out`.
-        max_figures: How many candidates the report draws.
+        max_figures: How many candidates' light curves are saved under figures/, for papers.
+        figures: The names of further supernovae to save there.
         jobs: Cores to use; by default all. The result does not depend on it.
 
     Returns:
@@ -134,13 +139,25 @@ def detect(
     config = load_config(config)
     job = Job("detect", out, overwrite, config=config)
     pipeline = Pipeline(config.detector, config.cosmology)
-    found = search(job.read_sample(sources, catalog, z, jobs), pipeline, config)
+    lightcurves = job.read_sample(sources, catalog, z, jobs)
+    figures = _known_names(figures, lightcurves)
+    found = replace(search(lightcurves, pipeline, config), figures=figures, jobs=jobs)
     job.checksums |= found.checksums
     job.warn(*map(Invalidating, config.detector.warnings))  # the count of candidates is then void
     record = {"seed": config.detector.posterior.seed}  # the only one that detection uses
     return job.finish(
         replace(found, checksums=job.checksums, max_figures=max_figures, record=record)
     )
+
+
+def _known_names(names: str | Iterable[str], lightcurves: LightCurves) -> tuple[str, ...]:
+    asked, known = (names,) if isinstance(names, str) else tuple(names), lightcurves.meta["name"]
+    if unknown := sorted(set(asked) - set(known)):
+        raise EexsimError(
+            f"a figure is asked for {first_few(map(repr, unknown))}, but no supernova is named "
+            f"so. There are {first_few(known)}"
+        )
+    return asked
 
 
 def search(lightcurves: LightCurves, pipeline: Pipeline, config: Config) -> Detections:

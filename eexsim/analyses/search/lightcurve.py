@@ -15,11 +15,12 @@ from eexsim.detect.sample import Sample, choose_red_band
 from eexsim.detect.verdict import Reason
 from eexsim.report.style import COLOURS, DASHES, MARKERS, Figure, band_style, plain_text
 
-_BEFORE, _AFTER = 4.0, 9.0  # rest-frame days around the first detection in the close-up
+WHOLE_PHASES = (-30.0, 45.0)
+EARLY_AGES = (-4.0, 9.0)  # rest-frame days around the first detection in the close-up
 _PHASE_LABEL = "Rest-frame days since maximum"
 _AGE_LABEL = "Rest-frame days since first detection"
 _CURVE_NAMES = METHOD_NAMES | {"score": "score's smooth rise"}
-_METHOD_COLOURS = dict(zip(METHOD_NAMES, itertools.cycle(np.take(COLOURS, [0, 1, 3, 4, 5, 7, 2]))))
+METHOD_COLOURS = dict(zip(METHOD_NAMES, itertools.cycle(np.take(COLOURS, [0, 1, 3, 4, 5, 7, 2]))))
 
 
 def lightcurve_figure(explanation: Explanation) -> Figure:
@@ -69,7 +70,7 @@ def _draw_whole(panel: Any, sample: Sample) -> str:
     nightly, t0 = sample.nightly, sample.fit["t0"][0]
     fitted = np.isfinite(t0)
     time = sample.phase if fitted else nightly.mjd
-    shown = ~((sample.phase < -30) | (sample.phase > 45))
+    shown = ~((sample.phase < WHOLE_PHASES[0]) | (sample.phase > WHOLE_PHASES[1]))
     phases = np.linspace(-22, 45, 135)
     for b in np.unique(nightly.band[shown]):
         rows, style = shown & (nightly.band == b), band_style(nightly.bands[b])
@@ -84,7 +85,7 @@ def _draw_whole(panel: Any, sample: Sample) -> str:
     if shown.any():
         panel.legend(frameon=False, fontsize=8, loc="upper right")
         _fit_limits(panel, nightly.flux[shown], nightly.fluxerr[shown], headroom=1.1)
-    panel.set_ylabel(_flux_label(sample))
+    panel.set_ylabel(flux_labels(sample)[0])
     return _PHASE_LABEL if fitted else "MJD"
 
 
@@ -95,9 +96,10 @@ def _fit_limits(panel: Any, flux: np.ndarray, error: np.ndarray, headroom: float
     panel.set_ylim(low - 0.05 * (high - low), headroom * high)
 
 
-def _flux_label(sample: Sample) -> str:
-    arbitrary = np.isnan(sample.distance_modulus[0]) and np.isfinite(sample.nightly.z[0])
-    return "Flux (arbitrary units)" if arbitrary else "Flux (µJy)"
+def flux_labels(sample: Sample) -> np.ndarray:
+    """Each supernova's label of the flux axis."""
+    arbitrary = np.isnan(sample.distance_modulus) & np.isfinite(sample.nightly.z)
+    return np.where(arbitrary, "Flux (arbitrary units)", "Flux (µJy)")
 
 
 def _dots(style: dict[str, Any]) -> dict[str, Any]:
@@ -106,7 +108,7 @@ def _dots(style: dict[str, Any]) -> dict[str, Any]:
 
 def _draw_colour(panel: Any, sample: Sample, analysis: Analysis, red: int) -> None:
     colour, error = nightly_colours(sample, analysis.settings)
-    rows = np.isfinite(colour) & sample.started & (sample.phase <= 45)
+    rows = np.isfinite(colour) & sample.started & (sample.phase <= WHOLE_PHASES[1])
     panel.errorbar(
         sample.phase[rows], colour[rows], error[rows], **_dots({"color": "k", "marker": "o"})
     )
@@ -117,14 +119,14 @@ def _draw_colour(panel: Any, sample: Sample, analysis: Analysis, red: int) -> No
 
 def _draw_early(panel: Any, pulls: Any, sample: Sample, analysis: Analysis, index: int) -> None:
     nightly, settings = sample.nightly, analysis.settings
-    rows = sample.searched & (sample.age >= -_BEFORE) & (sample.age <= _AFTER)
+    rows = sample.searched & (sample.age >= EARLY_AGES[0]) & (sample.age <= EARLY_AGES[1])
     age, flux, error = sample.age[rows], nightly.flux[rows], nightly.fluxerr[rows]
     label = plain_text(nightly.bands[sample.search_band[0]])
     panel.errorbar(age, flux, error, label=label, zorder=5, **_dots({"color": "k", "marker": "o"}))
-    ages = np.linspace(-_BEFORE, _AFTER, 131)
+    ages = np.linspace(*EARLY_AGES, 131)
     mjd = np.concatenate([sample.t_fd[0] + ages * (1 + nightly.z[0]), nightly.mjd[rows]])
     for number, method in enumerate(m for m in METHOD_NAMES if m in analysis.verdicts):
-        verdict, colour = analysis.verdicts[method], _METHOD_COLOURS[method]
+        verdict, colour = analysis.verdicts[method], METHOD_COLOURS[method]
         model = verdict.curve(np.full(len(mjd), index), mjd)
         if not verdict.applicable[index] or np.isnan(model).all():
             continue
@@ -143,7 +145,7 @@ def _draw_early(panel: Any, pulls: Any, sample: Sample, analysis: Analysis, inde
             panel.plot([-0.3, window], [height] * 2, transform=panel.get_xaxis_transform(), **style)
     if rows.any():
         _fit_limits(panel, flux, error, headroom=1.25)
-    panel.set(xlim=(-_BEFORE, _AFTER), ylabel=_flux_label(sample))
+    panel.set(xlim=EARLY_AGES, ylabel=flux_labels(sample)[0])
     title = "* flagged; bars: windows"
     panel.legend(
         frameon=False,

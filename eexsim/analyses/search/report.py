@@ -1,8 +1,9 @@
-"""The report of `eexsim detect`: the sample's tables, and every candidate for vetting."""
+"""The report of `eexsim detect`: every supernova for vetting, then the sample's tables."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
@@ -10,18 +11,18 @@ import pandas as pd
 from eexsim.analyses.search import sample_figures as figures
 from eexsim.analyses.search import wording
 from eexsim.analyses.search.lightcurve import corner_figure, lightcurve_figure
-from eexsim.analyses.search.statistics import PROPERTIES, comparison_sample, flagging_methods
-from eexsim.detect.cuts.selection import ANALYSED
-from eexsim.detect.pipeline import Analysis, Explanation
-from eexsim.detect.registry import METHOD_NAMES, OTHER_METHODS, RESIDUAL_METHODS, model_flags_note
+from eexsim.analyses.search.statistics import PROPERTIES, comparison_sample
+from eexsim.analyses.search.vetting.content import add_vetting, vetting_order
+from eexsim.detect.pipeline import Explanation
+from eexsim.detect.registry import METHOD_NAMES, MODEL_FLAGS_NOTE, model_flags_note
 from eexsim.detect.table import is_flagged
 from eexsim.report.page import Page
-from eexsim.report.pictures import Picture, render_many
+from eexsim.report.pictures import render_many
 
 if TYPE_CHECKING:
     from eexsim.analyses.search.job import Detections
 
-SMALL_SAMPLE = 12  # up to this many supernovae, all are drawn and sample statistics are left out
+SMALL_SAMPLE = 12  # up to this many supernovae, all get a figure, and statistics are left out
 
 _CAPTIONS = {
     "windows": "Supernovae flagged with each length of window, and in the red band with the usual "
@@ -46,11 +47,15 @@ def detections_page(found: Detections) -> Page:
     settings = found.config.detector
     subtitle = f"{settings.salt_fit.model} template, {settings.grid} models"
     page = Page("Early-excess search", subtitle, wording.LABELS)
-    _add_candidates(page, found.analysis, found.table, found.max_figures)
+    page.section("Supernovae" if len(found) > 1 else "Light curve")
+    add_vetting(page, found)
+    if len(found) > 1 and len(found.tables["best_candidates"]):
+        _add_candidates(page, found.tables["best_candidates"])
     if len(found) > 1:
         _add_selection(page, found)
     if len(found) > SMALL_SAMPLE and len(found.analysis.analysed):
         _add_sample(page, found)
+    _add_figures(page, found)
     return page
 
 
@@ -84,69 +89,37 @@ def _add_sample(page: Page, found: Detections) -> None:
         page.figure(figures.parameter_figure(parameters), "model_parameters", caption)
 
 
-def _add_candidates(page: Page, analysis: Analysis, detections: pd.DataFrame, limit: int) -> None:
-    votes = np.sum([is_flagged(detections, m) for m in (*RESIDUAL_METHODS, *OTHER_METHODS)], axis=0)
-    flagged = np.any([is_flagged(detections, method) for method in METHOD_NAMES], axis=0)
-    small = len(detections) <= SMALL_SAMPLE
-    pulls = detections.filter(items=[f"pull_{method}" for method in RESIDUAL_METHODS])
-    order = np.lexsort((-pulls.max(axis=1).fillna(-np.inf).to_numpy(float), -votes))
-    order = order[flagged[order] | small]
-    listed = detections.iloc[order]
-
-    page.section("Supernovae" if small else "Candidates")
-    table = listed.assign(
-        methods=flagging_methods(listed, tuple(METHOD_NAMES)) if len(listed) else ""
-    )
-    columns = ["name", "z", "subtype", "flag_best", "methods", *pulls.columns, "score"]
-    sizes = ["excess_peak_share", "excess_abs_mag", "excess_duration", "flag_other_chip"]
-    caption = "Click a heading to sort. A pull is the second highest in the method's window."
-    caption = " ".join([caption, *model_flags_note(analysis.verdicts)])
-    drawn = [row for row in order[:limit] if small or is_flagged(detections, "best")[row]]
-    page.table(
-        table.filter(items=columns + sizes),
-        caption,
-        formats=dict.fromkeys([*pulls.columns, "score", "excess_abs_mag", "excess_duration"], ".1f")
-        | {"excess_peak_share": ".1%"},
-        anchors=[f"supernova-{row}" if row in drawn else "" for row in order],
-    )
-    read = [row for row in drawn if detections["n_points"].iloc[row]]
-    curves = (lightcurve_figure(Explanation(analysis, row)) for row in read)
-    pictures = dict(zip(read, render_many(curves, [True] * len(read)), strict=True))
-    for row in drawn:
-        _add_supernova(page, analysis, detections.iloc[row], row, pictures.get(row), small)
+def _add_candidates(page: Page, candidates: pd.DataFrame) -> None:
+    page.section("Candidates")
+    caption = "With the largest residual in the window, as the median over the methods."
+    if candidates["model_methods"].any():
+        caption += f" {MODEL_FLAGS_NOTE}"
+    links = [quote(name, safe="", errors="replace") for name in candidates["name"].astype(str)]
+    page.table(wording.with_names(candidates), caption, _FORMATS, links)
 
 
-def _add_supernova(
-    page: Page,
-    analysis: Analysis,
-    result: pd.Series,
-    row: int,
-    picture: Picture | None,
-    for_paper: bool,
-) -> None:
-    name, analysed = result["name"], result["status"] == ANALYSED
-    page.subsection(name, f"supernova-{row}")
-    if not analysed:
-        page.text(wording.explain_status(result))
-    if picture is not None:
-        dust = "corrected" if result["mwebv"] else "with no correction"
-        caption = f"{name}: nightly means, {dust} for Milky Way dust."
-        page.picture(picture, f"lightcurve_{name}", caption)
-    if not analysed:
-        return
-    if pd.notna(result.get("flag_other_chip")) and result["flag_other_chip"]:
-        page.warnings(
-            ["A night in excess is on another field or quadrant than the rest of the rise."]
-        )
-    notes = model_flags_note(m for m in analysis.verdicts if result[f"reason_{m}"] == "excess")
-    page.table(
-        wording.method_summary(result, analysis.settings),
-        " ".join([wording.describe_fit(result), *notes]),
-    )
-    index = np.searchsorted(analysis.analysed, row)
-    for method, verdict in analysis.verdicts.items():
-        if chain := verdict.details.get("chains", {}).get(index):
-            length = f"{chain.length:.0f} autocorrelation times"
-            caption = f"Posterior of the {METHOD_NAMES[method]}: {length}."
-            figure = corner_figure(chain.samples, curved=method == "mpl")
-            page.figure(figure, f"corner_{method}_{name}", caption, for_paper)
+def _add_figures(page: Page, found: Detections) -> None:
+    """Light curves as files for papers, and the corner plots of any emcee chains."""
+    table, analysis = found.table, found.analysis
+    small, order = len(found) <= SMALL_SAMPLE, vetting_order(table)
+    unasked = order[is_flagged(table, "best")[order] | small][: found.max_figures]
+    asked = np.flatnonzero(table["name"].isin(found.figures))
+    rows = [row for row in dict.fromkeys([*unasked, *asked]) if table["n_points"].iloc[row]]
+    curves = (lightcurve_figure(Explanation(analysis, row)) for row in rows)
+    for row, picture in zip(rows, render_many(curves, [True] * len(rows), found.jobs), strict=True):
+        page.attach(picture, f"lightcurve_{table['name'].iloc[row]}")
+
+    chains = [
+        (row, method, chain)
+        for row in rows
+        if row in analysis.analysed
+        for method, verdict in analysis.verdicts.items()
+        if (chain := verdict.details.get("chains", {}).get(np.searchsorted(analysis.analysed, row)))
+    ]
+    if chains:
+        page.section("Posteriors")
+    for row, method, chain in chains:
+        name, length = table["name"].iloc[row], f"{chain.length:.0f} autocorrelation times"
+        caption = f"{name}: posterior of the {METHOD_NAMES[method]}, from {length}."
+        figure = corner_figure(chain.samples, curved=method == "mpl")
+        page.figure(figure, f"corner_{method}_{name}", caption, small or row in asked)
