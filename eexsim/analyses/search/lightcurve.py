@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import itertools
-from typing import Any
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
+from eexsim.analyses.search.wording import STATUS_NAMES
 from eexsim.detect.measurements import nightly_colours
 from eexsim.detect.pipeline import Analysis, Explanation
 from eexsim.detect.registry import METHOD_NAMES, RESIDUAL_METHODS
 from eexsim.detect.sample import Sample, choose_red_band
 from eexsim.detect.verdict import Reason
-from eexsim.report.style import COLOURS, DASHES, MARKERS, Figure, band_style, plain_text
+from eexsim.report.sketches import Box, Line, Panel, Range, Sketch, error_bars
+from eexsim.report.style import COLOURS, DASHES, MARKERS, Figure, band_style
 
 WHOLE_PHASES = (-30.0, 45.0)
 EARLY_AGES = (-4.0, 9.0)  # rest-frame days around the first detection in the close-up
@@ -21,79 +22,32 @@ _PHASE_LABEL = "Rest-frame days since maximum"
 _AGE_LABEL = "Rest-frame days since first detection"
 _CURVE_NAMES = METHOD_NAMES | {"score": "score's smooth rise"}
 METHOD_COLOURS = dict(zip(METHOD_NAMES, itertools.cycle(np.take(COLOURS, [0, 1, 3, 4, 5, 7, 2]))))
+_LEFT, _RIGHT, _WIDTH = 0.07, 0.49, 0.33
+_UPPER, _LOWER, _BOTH = (0.41, 0.5), (0.11, 0.26), (0.11, 0.8)  # bottom and height
+_DOTS = {"linestyle": "none", "markersize": 3.5}
+_BLACK = {"color": "k", "marker": "o"}
 
 
 def lightcurve_figure(explanation: Explanation) -> Figure:
     """The whole light curve and its colour; if it was analysed, the early fits and their pulls."""
+    return lightcurve_sketch(explanation).figure()
+
+
+def lightcurve_sketch(explanation: Explanation) -> Sketch:
+    """The content of `lightcurve_figure`."""
     analysis, row = explanation.analysis, explanation.row
-    result = analysis.table.iloc[row]
-    # A fixed layout, because reports hold hundreds of these and solving one takes longest.
-    figure = Figure(figsize=(11, 4.8))
-    grid = figure.add_gridspec(
-        2,
-        2,
-        height_ratios=(2, 1),
-        left=0.07,
-        right=0.82,
-        top=0.91,
-        bottom=0.11,
-        hspace=0.1,
-        wspace=0.26,
-    )
-    figure.suptitle(
-        plain_text(f"{result['name']}   z = {result['z']:.4f}   {result['status']}"),
-        x=0.07,
-        ha="left",
-    )
+    name, z, status = (analysis.table[key].iloc[row] for key in ("name", "z", "status"))
+    title = f"{name}   z = {z:.4f}   {STATUS_NAMES[status]}"
     sample = analysis.selection.everything.take(np.array([row]))
     if row not in analysis.analysed:
-        whole = figure.add_subplot(grid[:, :])
-        whole.set_xlabel(_draw_whole(whole, sample))
-        return figure
+        return Sketch(title, [_whole(sample, _box(_LEFT, _BOTH, width=0.88))])
     red = choose_red_band(sample, analysis.settings)[0]
-    whole = figure.add_subplot(grid[0, 0] if red >= 0 else grid[:, 0])
-    whole.set_xlabel(_draw_whole(whole, sample))
+    left = [_whole(sample, _box(_LEFT, _UPPER if red >= 0 else _BOTH))]
     if red >= 0:
-        _draw_colour(figure.add_subplot(grid[1, 0], sharex=whole), sample, analysis, red)
-        whole.label_outer()
-    early = figure.add_subplot(grid[0, 1])
-    pulls = figure.add_subplot(grid[1, 1], sharex=early)
-    _draw_early(early, pulls, sample, analysis, int(np.searchsorted(analysis.analysed, row)))
-    early.tick_params(labelbottom=False)
-    for panel in figure.axes:
-        panel.yaxis.set_major_locator(MaxNLocator(4))
-    return figure
-
-
-def _draw_whole(panel: Any, sample: Sample) -> str:
-    """Data and the SALT fit; returns the label of the time axis."""
-    nightly, t0 = sample.nightly, sample.fit["t0"][0]
-    fitted = np.isfinite(t0)
-    time = sample.phase if fitted else nightly.mjd
-    shown = ~((sample.phase < WHOLE_PHASES[0]) | (sample.phase > WHOLE_PHASES[1]))
-    phases = np.linspace(-22, 45, 135)
-    for b in np.unique(nightly.band[shown]):
-        rows, style = shown & (nightly.band == b), band_style(nightly.bands[b])
-        label = plain_text(nightly.bands[b])
-        panel.errorbar(
-            time[rows], nightly.flux[rows], nightly.fluxerr[rows], label=label, **_dots(style)
-        )
-        if fitted:
-            owner, mjd = np.zeros(len(phases), dtype=int), t0 + phases * (1 + nightly.z[0])
-            model = sample.fit.flux(nightly, owner, mjd, np.full(len(phases), b))
-            panel.plot(phases, model, color=style["color"], lw=0.8)
-    if shown.any():
-        panel.legend(frameon=False, fontsize=8, loc="upper right")
-        _fit_limits(panel, nightly.flux[shown], nightly.fluxerr[shown], headroom=1.1)
-    panel.set_ylabel(flux_labels(sample)[0])
-    return _PHASE_LABEL if fitted else "MJD"
-
-
-def _fit_limits(panel: Any, flux: np.ndarray, error: np.ndarray, headroom: float) -> None:
-    """Limits that one clouded night cannot stretch."""
-    useful = (error <= 5 * np.median(error)) | (np.abs(flux) > 5 * error)
-    low, high = min(np.min((flux - error)[useful]), 0), max(np.max((flux + error)[useful]), 0)
-    panel.set_ylim(low - 0.05 * (high - low), headroom * high)
+        left[0].x_label = ""
+        left.append(_colour(sample, analysis, red, left[0].x_range))
+    index = int(np.searchsorted(analysis.analysed, row))
+    return Sketch(title, [*left, *_early(sample, analysis, index)])
 
 
 def flux_labels(sample: Sample) -> np.ndarray:
@@ -102,27 +56,85 @@ def flux_labels(sample: Sample) -> np.ndarray:
     return np.where(arbitrary, "Flux (arbitrary units)", "Flux (µJy)")
 
 
-def _dots(style: dict[str, Any]) -> dict[str, Any]:
-    return {**style, "linestyle": "none", "markersize": 3.5, "elinewidth": 0.7}
+def _box(left: float, rows: Range, width: float = _WIDTH) -> Box:
+    return left, rows[0], width, rows[1]
 
 
-def _draw_colour(panel: Any, sample: Sample, analysis: Analysis, red: int) -> None:
+def _points(x: np.ndarray, y: np.ndarray, error: np.ndarray, style: dict) -> list[Line]:
+    return [error_bars(x, y, error, style["color"]), Line(x, y, style | _DOTS)]
+
+
+def _around(*values: ArrayLike) -> Range:
+    """A range that holds all finite values, with a margin."""
+    finite = np.concatenate([np.ravel(part) for part in values])
+    if not len(finite := finite[np.isfinite(finite)]):
+        return -1, 1
+    margin = 0.06 * np.ptp(finite) or 1
+    return finite.min() - margin, finite.max() + margin
+
+
+def _flux_range(flux: np.ndarray, error: np.ndarray, headroom: float) -> Range:
+    """Limits that one clouded night cannot stretch."""
+    if not len(flux):
+        return -1, 1
+    useful = (error <= 5 * np.median(error)) | (np.abs(flux) > 5 * error)
+    low, high = min(np.min((flux - error)[useful]), 0), max(np.max((flux + error)[useful]), 0)
+    return low - 0.05 * (high - low), headroom * high
+
+
+def _whole(sample: Sample, box: Box) -> Panel:
+    """Data and the SALT fit."""
+    nightly, t0 = sample.nightly, sample.fit["t0"][0]
+    fitted = np.isfinite(t0)
+    time = sample.phase if fitted else nightly.mjd
+    shown = ~((sample.phase < WHOLE_PHASES[0]) | (sample.phase > WHOLE_PHASES[1]))
+    phases = np.linspace(-22, 45, 135)
+    panel = Panel(
+        box,
+        _around(time[shown], phases if fitted else []),
+        _flux_range(nightly.flux[shown], nightly.fluxerr[shown], headroom=1.1),
+        _PHASE_LABEL if fitted else "MJD",
+        flux_labels(sample)[0],
+        key_at=(box[0] + box[2] - 0.085, 0.875),
+    )
+    for b in np.unique(nightly.band[shown]):
+        rows, style = shown & (nightly.band == b), band_style(nightly.bands[b])
+        if fitted:
+            owner, mjd = np.zeros(len(phases), dtype=int), t0 + phases * (1 + nightly.z[0])
+            model = sample.fit.flux(nightly, owner, mjd, np.full(len(phases), b))
+            panel.lines.append(Line(phases, model, {"color": style["color"], "lw": 0.8}))
+        panel.lines += _points(time[rows], nightly.flux[rows], nightly.fluxerr[rows], style)
+        panel.key[nightly.bands[b]] = style | _DOTS
+    return panel
+
+
+def _colour(sample: Sample, analysis: Analysis, red: int, phases: Range) -> Panel:
     colour, error = nightly_colours(sample, analysis.settings)
     rows = np.isfinite(colour) & sample.started & (sample.phase <= WHOLE_PHASES[1])
-    panel.errorbar(
-        sample.phase[rows], colour[rows], error[rows], **_dots({"color": "k", "marker": "o"})
+    colour, error, bands = colour[rows], error[rows], sample.nightly.bands
+    return Panel(
+        _box(_LEFT, _LOWER),
+        phases,
+        _around(colour - error, colour + error),
+        _PHASE_LABEL,
+        f"{bands[sample.search_band[0]]} - {bands[red]} (mag)",
+        _points(sample.phase[rows], colour, error, _BLACK),
     )
-    blue, bands = sample.search_band[0], sample.nightly.bands
-    panel.set_ylabel(plain_text(f"{bands[blue]} - {bands[red]} (mag)"), fontsize=9)
-    panel.set_xlabel(_PHASE_LABEL)
 
 
-def _draw_early(panel: Any, pulls: Any, sample: Sample, analysis: Analysis, index: int) -> None:
+def _early(sample: Sample, analysis: Analysis, index: int) -> tuple[Panel, Panel]:
+    """The search band with each method's fit and window, and the pulls."""
     nightly, settings = sample.nightly, analysis.settings
     rows = sample.searched & (sample.age >= EARLY_AGES[0]) & (sample.age <= EARLY_AGES[1])
     age, flux, error = sample.age[rows], nightly.flux[rows], nightly.fluxerr[rows]
-    label = plain_text(nightly.bands[sample.search_band[0]])
-    panel.errorbar(age, flux, error, label=label, zorder=5, **_dots({"color": "k", "marker": "o"}))
+    low, high = _flux_range(flux, error, headroom=1.25)
+    fits = Panel(_box(_RIGHT, _UPPER), EARLY_AGES, (low, high), "", flux_labels(sample)[0])
+    fits.key_at = (_RIGHT + _WIDTH + 0.01, 0.89)
+    fits.key[nightly.bands[sample.search_band[0]]] = _BLACK | _DOTS
+    pulls = [
+        Line(EARLY_AGES, [0, 0], {"color": "k", "lw": 0.5}),
+        Line(EARLY_AGES, [settings.min_pull] * 2, {"color": "k", "lw": 0.8, "linestyle": ":"}),
+    ]
     ages = np.linspace(*EARLY_AGES, 131)
     mjd = np.concatenate([sample.t_fd[0] + ages * (1 + nightly.z[0]), nightly.mjd[rows]])
     for number, method in enumerate(m for m in METHOD_NAMES if m in analysis.verdicts):
@@ -130,34 +142,21 @@ def _draw_early(panel: Any, pulls: Any, sample: Sample, analysis: Analysis, inde
         model = verdict.curve(np.full(len(mjd), index), mjd)
         if not verdict.applicable[index] or np.isnan(model).all():
             continue
-        flagged = verdict.reason[index] == Reason.excess
-        label = _CURVE_NAMES[method] + (" *" if flagged else "")
         style = {"color": colour, "linestyle": DASHES[number % len(DASHES)], "lw": 1.3}
-        panel.plot(ages, model[: len(ages)], **style)
-        marker = MARKERS[(number + 1) % len(MARKERS)]
-        panel.plot([], [], label=label, marker=marker, markersize=4, **style)
-        pulls.plot(age, (flux - model[len(ages) :]) / error, marker, color=colour, markersize=4)
+        marked = style | {"marker": MARKERS[(number + 1) % len(MARKERS)], "markersize": 4}
+        fits.lines.append(Line(ages, model[: len(ages)], style))
+        fits.key[_CURVE_NAMES[method] + " *" * int(verdict.reason[index] == Reason.excess)] = marked
+        pulls.append(Line(age, (flux - model[len(ages) :]) / error, marked | {"linestyle": "none"}))
         if method in RESIDUAL_METHODS:
-            window = getattr(settings, method).window
-            for axes in (panel, pulls):
-                axes.axvspan(-0.3, window, color="k", alpha=0.05, lw=0)
-            height = 0.97 - 0.035 * number
-            panel.plot([-0.3, window], [height] * 2, transform=panel.get_xaxis_transform(), **style)
-    if rows.any():
-        _fit_limits(panel, flux, error, headroom=1.25)
-    panel.set(xlim=EARLY_AGES, ylabel=flux_labels(sample)[0])
-    title = "* flagged; bars: windows"
-    panel.legend(
-        frameon=False,
-        fontsize=8,
-        loc="upper left",
-        bbox_to_anchor=(1, 1),
-        title=title,
-        title_fontsize=8,
-    )
-    pulls.axhline(0, color="k", lw=0.5)
-    pulls.axhline(settings.min_pull, color="k", lw=0.8, linestyle=":")
-    pulls.set(xlabel=_AGE_LABEL, ylabel="Pull")
+            window = -0.3, getattr(settings, method).window
+            fits.shaded.append(window)
+            height = low + (0.97 - 0.035 * number) * (high - low)
+            fits.lines.append(Line(window, [height] * 2, style))
+    fits.lines += _points(age, flux, error, _BLACK)
+    fits.key["* flagged; bars: windows"] = {"linestyle": "none"}
+    limits = _around(*(line.y for line in pulls))
+    box = _box(_RIGHT, _LOWER)
+    return fits, Panel(box, EARLY_AGES, limits, _AGE_LABEL, "Pull", pulls, shaded=fits.shaded)
 
 
 def corner_figure(samples: np.ndarray, curved: bool) -> Figure:

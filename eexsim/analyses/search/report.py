@@ -10,14 +10,14 @@ import pandas as pd
 
 from eexsim.analyses.search import sample_figures as figures
 from eexsim.analyses.search import wording
-from eexsim.analyses.search.lightcurve import corner_figure, lightcurve_figure
+from eexsim.analyses.search.lightcurve import corner_figure, lightcurve_sketch
 from eexsim.analyses.search.statistics import PROPERTIES, comparison_sample
 from eexsim.analyses.search.vetting.content import add_vetting, vetting_order
 from eexsim.detect.pipeline import Explanation
 from eexsim.detect.registry import METHOD_NAMES, MODEL_FLAGS_NOTE, model_flags_note
 from eexsim.detect.table import is_flagged
 from eexsim.report.page import Page
-from eexsim.report.pictures import render_many
+from eexsim.report.sketches import render_sketches
 
 if TYPE_CHECKING:
     from eexsim.analyses.search.job import Detections
@@ -105,8 +105,8 @@ def _add_figures(page: Page, found: Detections) -> None:
     unasked = order[is_flagged(table, "best")[order] | small][: found.max_figures]
     asked = np.flatnonzero(table["name"].isin(found.figures))
     rows = [row for row in dict.fromkeys([*unasked, *asked]) if table["n_points"].iloc[row]]
-    curves = (lightcurve_figure(Explanation(analysis, row)) for row in rows)
-    for row, picture in zip(rows, render_many(curves, [True] * len(rows), found.jobs), strict=True):
+    sketches = [lightcurve_sketch(Explanation(analysis, row)) for row in rows]
+    for row, picture in zip(rows, render_sketches(sketches, found.jobs), strict=True):
         page.attach(picture, f"lightcurve_{table['name'].iloc[row]}")
 
     chains = [
