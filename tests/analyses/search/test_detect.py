@@ -149,6 +149,7 @@ def test_a_vote_that_cannot_be_won_gives_a_warning(needed, warned):
     changes = {"detector.methods": ["salt"], "detector.min_methods": needed}
     result = detect(salt_supernova(), config=load_config("ztf-builtin", changes))
     assert any("flag_best is never set" in text for text in result.warnings) == warned
+    assert result.summary()["quotable"] != warned
 
 
 def test_a_band_beyond_the_template_is_named_as_the_reason_for_no_fit(cli, tmp_path):
@@ -165,3 +166,47 @@ def test_a_band_beyond_the_template_is_named_as_the_reason_for_no_fit(cli, tmp_p
 def test_too_few_nights_are_not_blamed_on_the_bands():
     found = detect(salt_supernova(days=[0]), config="ztf-builtin")
     assert found.table["problem"].tolist() == [""] and "four nights" in str(found)
+
+
+@pytest.mark.parametrize(
+    ("options", "opening"),
+    [
+        ({"bump": 0.1}, "sn is a candidate for an early excess: 4 of the 4 methods"),
+        ({}, "sn is not a candidate for an early excess: none of the 4 methods"),
+        ({"days": np.arange(-33, 45, 4)}, "sn cannot be judged: "),
+        ({"days": np.arange(5, 40)}, "sn was not searched for an early excess. It has too few"),
+    ],
+)
+def test_one_supernova_is_answered_in_a_sentence(options, opening):
+    found = detect(salt_supernova(**options), config="ztf-builtin")
+    assert found.answer().startswith(opening) and "`eexsim fit`" in found.answer()
+    assert str(found).startswith(opening[:30]) and "flag_" not in str(found)
+
+
+def test_a_sample_is_answered_with_counts_that_are_no_rate():
+    parts = [salt_supernova("a", 0.1), salt_supernova("b"), salt_supernova("c", days=[0])]
+    answer = detect(LightCurves.concatenate(parts), config="ztf-builtin").answer()
+    assert answer.startswith("Of 3 supernovae read, 2 could be analysed, and 1 is a candidate")
+    assert "not a rate" in answer and "`eexsim census`" in answer
+    unfitted = LightCurves.concatenate([parts[2], salt_supernova("d", days=[0])])
+    assert "nothing is known" in detect(unfitted, config="ztf-builtin").answer()
+
+
+@pytest.mark.parametrize(("dusty", "routine"), [([0], False), ([5], True), ([5, 6], False)])
+def test_a_trouble_is_routine_if_it_is_rare_and_spares_the_candidates(dusty, routine):
+    batch = LightCurves.concatenate([salt_supernova(f"sn{i}", 0.1 * (i == 0)) for i in range(11)])
+    batch.meta.loc[dusty, "mwebv"] = np.nan
+    cautions = detect(batch, config="ztf-builtin").cautions()
+    assert ("Milky Way" in str(cautions.routine)) == routine
+    assert ("Milky Way" in str(cautions.to_check)) != routine
+
+
+def test_figures_for_papers_are_saved_for_candidates_and_on_request(cli, tmp_path):
+    parts = [salt_supernova(f"sn{i}", 0.1 * (i < 2)) for i in range(13)]
+    LightCurves.concatenate(parts).to_frame().to_csv(tmp_path / "all.csv", index=False)
+    arguments = ("detect", tmp_path / "all.csv", "--z", 0.03, "--out", tmp_path / "out", *BUILTIN)
+    wrong = cli(*arguments, "--figure", "sn77")
+    assert wrong.code == 2 and "'sn77'" in wrong.err
+    assert cli(*arguments, "--figure", "sn7").code == 0
+    saved = {path.name for path in (tmp_path / "out/figures").glob("lightcurve_*")}
+    assert saved == {f"lightcurve_sn{i}.{kind}" for i in (0, 1, 7) for kind in ("png", "pdf")}
