@@ -99,7 +99,7 @@ class _Canvas:
     """A figure for any sketch whose panels lie where those of the first one do."""
 
     def __init__(self, first: Sketch) -> None:
-        self._figure = Figure(figsize=_SIZE, layout="none")
+        self._figure = Figure(figsize=_SIZE)
         self._content: list[Artist] = []
         for panel in first.panels:
             axes, (_, _, width, height) = self._figure.add_axes(panel.box), panel.box

@@ -17,7 +17,7 @@ def no_figures(monkeypatch):
 
     def write(campaign, folder):
         for name in ("summary.json", "report.html"):
-            (folder / name).write_text(str(len(campaign)))
+            (folder / name).write_text(f'{{"n": {len(campaign)}}}')
 
     monkeypatch.setattr(campaign_report, "write_campaign_report", write)
 

@@ -86,7 +86,7 @@ def test_every_state_that_a_kill_can_leave_is_resumed(tmp_path, serial, monkeypa
             os.truncate(part, part.stat().st_size // 2)
         assert_same_table(run(config(n=20), state).table(), serial[:20])
         assert results(state) == {"campaign.h5", "summary.json", "report.html"}
-        assert (state / "summary.json").read_text() == "20"
+        assert (state / "summary.json").read_text() == '{"n": 20}'
 
 
 def test_kill_9_of_a_real_run_with_a_second_writer_refused(tmp_path, serial):

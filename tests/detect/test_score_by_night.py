@@ -85,7 +85,7 @@ def test_trigger_scores_a_file_that_ends_before_maximum(cli, tmp_path):
     young = whole.keep_rows(whole.mjd < PEAK - 16.5)
     young.to_frame().drop(columns="name").to_csv(path, index=False)
     result = cli("trigger", path, "--z", 0.03, "--out", out)
-    assert result.code == 0 and "1 with an alert" in result.out
+    assert result.code == 0 and result.out.startswith("young raises an alert")
     assert read_csv(out / "nights.csv")["score"].tolist() == pytest.approx(
         score_by_night(young)["score"].tolist()
     )

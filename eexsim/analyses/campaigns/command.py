@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import shlex
 import sys
 from collections.abc import Iterator
@@ -152,12 +151,12 @@ def _resumable() -> Iterator[None]:
 
 def _print_campaign(campaign: Campaign, out: Path) -> None:
     """A campaign's counts by group, and what to do next."""
-    from eexsim.core.folders import SUMMARY
+    from eexsim.core.folders import read_summary
     from eexsim.report.labels import in_words
 
     survey = campaign.provenance["simulation"]["survey"]
     # A shard has no answer, and neither has a campaign that an earlier version finished.
-    answer = json.loads((out / SUMMARY).read_text(encoding="utf-8")).get("answer")
+    answer = read_summary(out).get("answer")
     print(answer or f"Injected {len(campaign):,} supernovae into {survey}.", campaign.warnings[0])
     if len(campaign):
         counts = in_words(campaign.counts(), {"flag_best": "Best candidates"})

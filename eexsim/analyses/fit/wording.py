@@ -70,7 +70,7 @@ def label(name: str) -> str:
 
 def _false_alarm(own: Supernova) -> str:
     found = own.calibration
-    return f"{'under ' * (found.n_alarms == 0)}{found.false_alarm:.1%}"
+    return f"{'' if found.n_alarms else 'under '}{found.false_alarm:.1%}"
 
 
 def answer(own: Supernova) -> str:

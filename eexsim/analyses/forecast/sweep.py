@@ -117,8 +117,9 @@ def _pay(value: Any, trade: str, config: Config, budget: float) -> Point:
     else:
         key, amount = "area", affordable_area(plan, budget)
     cost = hours_a_day(plan.replace({key: amount})) / budget
-    missed = abs(cost - 1) > TIME_TOLERANCE
-    cause = ": the plan has no more sky" * (trade == "area" and cost < 1 and amount >= _sky(plan))
+    missed = bool(abs(cost - 1) > TIME_TOLERANCE)
+    out_of_sky = trade == "area" and cost < 1 and amount >= _sky(plan)
+    cause = ": the plan has no more sky" if out_of_sky else ""
     note = f"at {value}, the point paid in {trade} uses {cost:.0%} of the time{cause}." * missed
     return Point(value, trade, config.replace({_PLAN + key: amount}), note)
 

@@ -50,7 +50,7 @@ def inspect_log(
 
 def _in_words(name: str, found: dict[str, Any]) -> str:
     area, gap = found["area_deg2"], found["median_gap_days"]
-    where = f" of {area:,.0f} deg2" * (area > 0)
-    cadence = f" The median gap between a position's nights is {gap:.0f} d." * (gap > 0)
+    where = f" of {area:,.0f} deg2" if area > 0 else ""
+    cadence = f" The median gap between a position's nights is {gap:.0f} d." if gap > 0 else ""
     days = found["mjd_max"] - found["mjd_min"]
     return f"{name} has {found['n_exposures']:,} exposures{where} in {days:,.0f} days.{cadence}"
