@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 
 import pandas as pd
 
+from eexsim.detect.registry import METHOD_NAMES
+
 _LABELS = {
+    **{method: title[0].upper() + title[1:] for method, title in METHOD_NAMES.items()},
+    "best": "Best candidates",
     "z": "Redshift",
     "ra": "RA (deg)",
     "dec": "Dec (deg)",
@@ -33,14 +38,12 @@ _LABELS = {
     "lo95": "95% from",
     "hi95": "95% to",
     "p_value": "p-value",
-    "dd": "DD",
-    "ci": "CI",
 }
 _ENDINGS = {"err": "error", "lo68": "68% from", "hi68": "68% to"}
 
 
 def column_label(column: object, labels: Mapping[str, str] | None = None) -> str:
-    """From `labels`, or else the usual one. A heading that is in words already stays."""
+    """From `labels`, or else the usual one. Symbols and names keep their case."""
     name, known = str(column), {**_LABELS, **(labels or {})}
     if name in known:
         return known[name]
@@ -49,7 +52,7 @@ def column_label(column: object, labels: Mapping[str, str] | None = None) -> str
         return f"{column_label(stem, labels)}, {_ENDINGS[ending]}"
     if name.isidentifier() and name.islower():
         return name.replace("_", " ").capitalize()
-    return name
+    return name[0].upper() + name[1:] if re.match(r"[a-z]{2,},? ", name) else name
 
 
 def in_words(table: pd.DataFrame, labels: Mapping[str, str] | None = None) -> pd.DataFrame:

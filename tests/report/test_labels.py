@@ -7,7 +7,14 @@ from eexsim.report.page import Page
 
 @pytest.mark.parametrize(
     ("column", "label"),
-    [("z", "Redshift"), ("t0_err", "Maximum (MJD), error"), ("R_x above 5%", "R_x above 5%")],
+    [
+        ("z", "Redshift"),
+        ("t0_err", "Maximum (MJD), error"),
+        ("mpl", "Modified power law"),
+        ("area (deg2)", "Area (deg2)"),
+        ("g - r", "g - r"),
+        ("lsst-wfd", "lsst-wfd"),
+    ],
 )
 def test_a_column_gets_words(column, label):
     assert column_label(column) == label

@@ -164,9 +164,9 @@ def tally(table: pd.DataFrame) -> str:
         verdict: (table["verdict"] == verdict).sum() for verdict in (EXCESS, SMOOTH, UNDECIDED)
     }
     return (
-        f"Of {len(table)} supernovae, {counts[EXCESS]} have an early excess, {counts[SMOOTH]} rise "
-        f"smoothly, and {counts[UNDECIDED]} are undecided. These counts are no rate: for that, use "
-        "eexsim census."
+        f"Of {len(table)} supernovae, the verdict is an early excess for {counts[EXCESS]}, a "
+        f"smooth rise for {counts[SMOOTH]}, and undecided for {counts[UNDECIDED]}. These counts are "
+        "no rate: for that, use eexsim census."
     )
 
 

@@ -71,5 +71,10 @@ def noise_page(
         pulls = epochs["pull"].dropna()
         page.figure(pull_figure(pulls, tails), "pulls", "Flux over its error, single exposures.")
         table = tail_table(pulls, tails)
-        page.table(table, "Shares on one side.", dict.fromkeys(table.columns[1:], ".3%"))
+        page.table(
+            table,
+            "The share of exposures beyond each number of sigma: measured below and above zero, "
+            "in the fitted mixture, and in a Gaussian.",
+            dict.fromkeys(table.columns[1:], ".3%"),
+        )
     return page

@@ -39,7 +39,7 @@ def test_the_three_verdicts_from_the_command_line(cli, tmp_path):
     outcome = cli("fit", tmp_path / "all.csv", "--z", Z, "--no-models", "--out", tmp_path / "out")
     table = pd.read_csv(tmp_path / "out/fits.csv")
 
-    assert outcome.code == 0 and outcome.out.startswith("Of 4 supernovae, 1 have an early excess")
+    assert outcome.code == 0 and "verdict is an early excess for 1, a smooth" in outcome.out
     assert list(table.columns[:6]) == ["name", "z", "status", "verdict", "t_first", "height"]
     assert list(table["verdict"]) == ["excess", "smooth", "undecided", "undecided"]
     assert list(table["status"]) == ["fitted"] * 3 + ["no_rise"]

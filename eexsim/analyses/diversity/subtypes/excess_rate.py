@@ -47,7 +47,8 @@ class OverallRate(TableResult):
     def answer(self) -> str:
         overall = "{median:.1%} (68%: {lo68:.1%} to {hi68:.1%}; 95%: {lo95:.1%} to {hi95:.1%})"
         return (
-            f"R_x of all subtypes, each weighted by its fraction, is {overall.format(**self.r_x)}."
+            f"R_x of all subtypes, each weighted by its fraction, is {overall.format(**self.r_x)}. "
+            "That holds only if the injected populations are the real ones."
         )
 
     def details(self) -> str:
