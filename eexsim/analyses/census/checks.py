@@ -104,8 +104,9 @@ def _false_share(name: str, what: str, likelihood: np.ndarray) -> Check:
     share, significance = (
         x[THRESHOLDS.index(HEADLINE)] for x in (found, np.sqrt(2 * gain.clip(0)))
     )
-    detail = f"{share:.1%} of the supernovae have {what} above 5% ({significance:.1f} sigma)."
     passed = share < max(TOLERANCE, 2.5 / len(likelihood)) or significance < 3
+    detail = f"{share:.1%} of the supernovae have {what} above 5% ({significance:.1f} sigma)"
+    detail += ", as chance would give." if significance < 2 else "."
     return Check(name, bool(passed), detail, -found * -np.expm1(-gain.clip(0) / 2))
 
 

@@ -90,7 +90,9 @@ def _add_injections(page: Page, census: Census) -> None:
         }
     )
     caption = (
-        f"What the heights allow, if a family's supernovae are like its models in {census.grid}."
+        f"What the heights allow, if a family's supernovae are like its models in {census.grid}. "
+        "If few of its models are measured above 5%, its limit is weak and varies with the seed; "
+        "the setting `injections` steadies it."
     )
     page.table(table, caption)
 

@@ -161,7 +161,8 @@ def limits_figure(limits: pd.DataFrame) -> Figure:
     for k, share in enumerate(SHARES_OF_ANGLES):
         style = series_style(k) | {"marker": "", "label": f"for {share:.0%} of viewing angles"}
         panel.loglog(limits["separation"], limits[share], **style)
-    panel.axhspan(1e-3, 0.05, color="0.92", zorder=0, label="excluded")
+    panel.axhspan(1e-3, 0.05, color="0.92", zorder=0)
+    panel.text(0.02, 0.36, "excluded", transform=panel.transAxes, color="0.3")
     for name, separation in _COMPANIONS.items():
         panel.axvline(separation, color="0.5", lw=0.7)
         panel.text(

@@ -51,7 +51,9 @@ def _add_supernova(page: Page, own: Supernova, grid: str, detailed: bool) -> Non
         figures.lightcurve_figure(own),
         own.name,
         "Each point is a visit, less its fitted baseline; open triangles are upper limits. "
-        "Residuals are over errors that include the closed form's own.",
+        "Residuals are over errors that include the closed form's own. First light is extrapolated "
+        "from the measured part of the rise or of the excess, so the fitted curve can have a faint "
+        "tail before it.",
     )
     found = own.calibration
     page.table(

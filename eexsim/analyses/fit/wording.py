@@ -114,8 +114,9 @@ def explanation(own: Supernova) -> str:
             if own.limits is None
             else "No companion is excluded for even half of the viewing angles."
         )
-    beyond = "but none for 90%" if np.isnan(most) else f"and beyond {most:.1e} cm for 90%"
-    return f"A companion beyond {half:.1e} cm is excluded for half of the viewing angles, {beyond}."
+    for_half = f"A companion beyond {half:.1e} cm is excluded for half of the viewing angles."
+    which = "No separation is" if np.isnan(most) else f"One beyond {most:.1e} cm is"
+    return f"{for_half} {which} excluded for 90% of them."
 
 
 def _choice(causes: Sequence[Cause]) -> str:
@@ -165,8 +166,8 @@ def tally(table: pd.DataFrame) -> str:
     }
     return (
         f"Of {len(table)} supernovae, the verdict is an early excess for {counts[EXCESS]}, a "
-        f"smooth rise for {counts[SMOOTH]}, and undecided for {counts[UNDECIDED]}. These counts are "
-        "no rate: for that, use eexsim census."
+        f"smooth rise for {counts[SMOOTH]}, and undecided for {counts[UNDECIDED]}. These counts "
+        "are no rate: for that, use eexsim census."
     )
 
 
