@@ -18,12 +18,16 @@ _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from eexsim\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
-def kernel(**options: Any) -> Callable[[Function], Function]:
+def kernel(allocates: bool = True, **options: Any) -> Callable[[Function], Function]:
     """`numba.njit(cache=True, **options)`, which also notices changes to imported modules.
 
     numba compiles other modules' kernels and constants into a function, but watches only the
     function's own file. It names the cache after the function, so a digest of theirs goes there.
+
+    A kernel that makes no array can say `allocates=False`. numba then counts no references to the
+    arrays that it is given, which in a small kernel takes as long as the arithmetic.
     """
+    options["_nrt"] = allocates
 
     def compile_(function: Function) -> Function:
         source = Path(sys.modules[function.__module__].__file__ or "")

@@ -78,7 +78,10 @@ class Nightly:
     def largest(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Each supernova's largest value among `rows`, or NaN."""
         result = np.full(len(self), np.nan)
-        np.fmax.at(result, self.owner[rows], values[rows])
+        chosen = np.flatnonzero(rows)
+        starts = np.searchsorted(chosen, self.offsets)
+        has_rows = starts[:-1] < starts[1:]
+        result[has_rows] = np.fmax.reduceat(values[chosen], starts[:-1][has_rows])
         return result
 
     def smallest(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:

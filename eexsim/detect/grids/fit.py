@@ -176,7 +176,7 @@ def fit_family(
     absent = np.zeros((len(family.phase), shape[1]), dtype=np.float32)
     for node in np.unique(nodes[order]):
         first, last = np.searchsorted(nodes[order], [node, node + 1])
-        flux = np.array([absent if table is None else table for table in tables[node]])
+        flux = [absent if table is None else table for table in tables[node]]
         group = order[first:last]
         best[group], solution[group], model_chi2[group], model_t_exp[group] = grid_kernel.fit_grid(
             grid_kernel.make_table(family.phase, flux), rules, offsets[first : last + 1], points

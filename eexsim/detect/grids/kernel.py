@@ -6,14 +6,18 @@ the models that can then still come near the best are refined one by one.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from eexsim.core.kernels import kernel
+from eexsim.core.lanes import aligned_zeros, filled, if_less, load, padded, store
 
 _GOLDEN = 0.381966
 _LOOKUP_STEP = 0.125  # days
+_NEXT = np.uint32(1)
+_WIDTH = 32  # models that are scanned at once
 
 
 class Table(NamedTuple):
@@ -21,7 +25,9 @@ class Table(NamedTuple):
 
     phase: np.ndarray
     lookup: np.ndarray  # the phase node at or before each multiple of _LOOKUP_STEP
-    flux: np.ndarray  # (bands, phases, models) float32
+    flux: np.ndarray  # (bands, phases, models and zeros up to a multiple of _WIDTH) float32
+    rows: np.ndarray  # the same, with bands and phases along one axis
+    n_models: int
 
 
 class Rules(NamedTuple):
@@ -44,53 +50,81 @@ class Points(NamedTuple):
     tested: np.ndarray  # whether the point counts towards the agreement
 
 
-def make_table(phase: np.ndarray, flux: np.ndarray) -> Table:
-    """A `Table` of `flux` (bands, phases, models)."""
+class _Scan(NamedTuple):
+    """The scan of one supernova. A term is a point that follows a trial explosion."""
+
+    ends: np.ndarray  # (times,) of each trial time's terms
+    rows: np.ndarray  # (terms,) into `Table.rows`
+    factors: np.ndarray  # (terms, 3): of that row, of the next, and the point's S/N
+    chi2: np.ndarray  # (times, models), less the constant sum of the squared data
+    lowest: np.ndarray  # (models,)
+    node: np.ndarray  # (models,) the trial time of `lowest`, as a float
+
+
+def make_table(phase: np.ndarray, flux: Sequence[np.ndarray]) -> Table:
+    """A `Table` of each band's `flux` (phases, models)."""
     steps = np.arange(0, phase[-1], _LOOKUP_STEP)
     lookup = np.searchsorted(phase, steps, side="right") - 1
-    return Table(np.array(phase), lookup, np.ascontiguousarray(flux, dtype=np.float32))
+    n_models = flux[0].shape[1]
+    stacked = aligned_zeros((len(flux), len(phase), padded(n_models, _WIDTH)), np.float32)
+    np.stack(flux, out=stacked[:, :, :n_models])
+    rows = stacked.reshape(-1, stacked.shape[2])
+    return Table(np.array(phase), lookup.astype(np.uint32), stacked, rows, n_models)
 
 
 @kernel(error_model="numpy", inline="always")
-def _locate(table: Table, phase: float) -> tuple[int, float]:
-    """The node before `phase` and the way to the next; the last value holds beyond the table."""
-    if phase >= table.phase[-1]:
-        return len(table.phase) - 2, 1.0
-    node = table.lookup[int(phase / _LOOKUP_STEP)]
-    while phase > table.phase[node + 1]:
-        node += 1
-    return node, (phase - table.phase[node]) / (table.phase[node + 1] - table.phase[node])
+def _locate(table: Table, phase: float) -> tuple[np.uint32, float]:
+    """The node before `phase` and the way to the next; the last value holds beyond the table.
+
+    Indices here are unsigned, which spares numba's test of each for counting from the end.
+    """
+    if phase >= table.phase[len(table.phase) - 1]:
+        return np.uint32(len(table.phase) - 2), 1.0
+    node = table.lookup[np.uint32(phase / _LOOKUP_STEP)]
+    while phase > table.phase[node + _NEXT]:
+        node = np.uint32(node + _NEXT)
+    return node, (phase - table.phase[node]) / (table.phase[node + _NEXT] - table.phase[node])
 
 
-@kernel(error_model="numpy")
-def _scan(table: Table, rules: Rules, points: Points, chi2: np.ndarray) -> None:
-    """chi2[time, model], less the constant sum of the squared data."""
-    n_models = table.flux.shape[2]
-    cross, square = np.empty(n_models, dtype=np.float32), np.empty(n_models, dtype=np.float32)
-    low, high = np.float32(1 / rules.amplitude_factor), np.float32(rules.amplitude_factor)
+@kernel(allocates=False, error_model="numpy")
+def _scan(table: Table, rules: Rules, points: Points, scan: _Scan) -> None:
+    """Fill `scan`, with so few models at a time that their fluxes stay in the fastest cache."""
+    n, factors = 0, scan.factors
     for t in range(len(rules.times)):
-        cross[:], square[:] = 0.0, 1e-30
         for j in range(len(points.time)):
             phase = points.time[j] - rules.times[t]
-            if phase <= 0:
-                continue
-            node, part = _locate(table, phase)
-            before, after = table.flux[points.band[j], node], table.flux[points.band[j], node + 1]
-            root = np.sqrt(points.weight[j])
-            stay, move = np.float32(root * (1 - part)), np.float32(root * part)
-            snr = np.float32(root * points.flux[j])
-            for m in range(n_models):
-                model = stay * before[m] + move * after[m]
-                cross[m] += snr * model
-                square[m] += model * model
-        row = chi2[t]
-        for m in range(n_models):
-            amplitude = cross[m] / square[m]
-            amplitude = low if amplitude < low else high if amplitude > high else amplitude
-            row[m] = amplitude * (amplitude * square[m] - np.float32(2) * cross[m])
+            if phase > 0:
+                node, part = _locate(table, phase)
+                root = np.sqrt(points.weight[j])
+                scan.rows[n] = points.band[j] * len(table.phase) + node
+                factors[n, 0], factors[n, 1] = root * (1 - part), root * part
+                factors[n, 2] = root * points.flux[j]
+                n += 1
+        scan.ends[t] = n
+    low = filled(np.float32(1 / rules.amplitude_factor), _WIDTH)
+    high = filled(np.float32(rules.amplitude_factor), _WIDTH)
+    for m in range(0, len(scan.lowest), _WIDTH):
+        lowest, best = filled(np.float32(np.inf), _WIDTH), filled(np.float32(0), _WIDTH)
+        for t in range(len(rules.times)):
+            cross, square = filled(np.float32(0), _WIDTH), filled(np.float32(1e-30), _WIDTH)
+            for term in range(scan.ends[t - 1] if t else 0, scan.ends[t]):
+                k = np.uint64(term)
+                before = load(table.rows, (scan.rows[k], m), _WIDTH)
+                after = load(table.rows, (scan.rows[k] + 1, m), _WIDTH)
+                model = factors[k, 0] * before + factors[k, 1] * after
+                cross += factors[k, 2] * model
+                square += model * model
+            free = cross / square
+            amplitude = if_less(free, low, low, if_less(high, free, high, free))
+            chi2 = amplitude * (amplitude * square - 2.0 * cross)
+            store(scan.chi2, (t, m), chi2)
+            best = if_less(chi2, lowest, filled(np.float32(t), _WIDTH), best)
+            lowest = if_less(chi2, lowest, chi2, lowest)
+        store(scan.lowest, (m,), lowest)
+        store(scan.node, (m,), best)
 
 
-@kernel(error_model="numpy")
+@kernel(allocates=False, error_model="numpy", forceinline=True)
 def _fit_at(
     table: Table, rules: Rules, points: Points, m: int, t_exp: float, model: np.ndarray
 ) -> tuple[float, float]:
@@ -98,18 +132,19 @@ def _fit_at(
     cross, square, data = 0.0, 1e-30, 0.0
     for j in range(len(points.time)):
         model[j] = 0.0
+        data += points.weight[j] * points.flux[j] ** 2
         if points.time[j] > t_exp:
             node, part = _locate(table, points.time[j] - t_exp)
-            before = table.flux[points.band[j], node, m]
-            model[j] = before + part * (table.flux[points.band[j], node + 1, m] - before)
-        cross += points.weight[j] * points.flux[j] * model[j]
-        square += points.weight[j] * model[j] ** 2
-        data += points.weight[j] * points.flux[j] ** 2
+            band, column = np.uint32(points.band[j]), np.uint32(m)
+            before = table.flux[band, node, column]
+            model[j] = value = before + part * (table.flux[band, node + _NEXT, column] - before)
+            cross += points.weight[j] * points.flux[j] * value
+            square += points.weight[j] * value**2
     amplitude = min(max(cross / square, 1 / rules.amplitude_factor), rules.amplitude_factor)
     return data + amplitude * (amplitude * square - 2 * cross), amplitude
 
 
-@kernel(error_model="numpy")
+@kernel(allocates=False, error_model="numpy")
 def _agrees(
     points: Points, model: np.ndarray, amplitude: float, sigma: float, share: float
 ) -> bool:
@@ -132,7 +167,7 @@ def _vertex(a: float, b: float, c: float, fa: float, fb: float, fc: float) -> tu
     return x, fa + (x - a) * (slope + bend * (x - b))
 
 
-@kernel(error_model="numpy")
+@kernel(allocates=False, error_model="numpy")
 def _refine(
     table: Table, rules: Rules, points: Points, m: int, node: int, guess: float, model: np.ndarray
 ) -> float:
@@ -159,11 +194,15 @@ def fit_grid(
     Returns each one's best agreeing model (-1 if none), that fit's (chi2, t_exp, amplitude), and
     the chi2 and t_exp of every agreeing model within `delta_chi2` of it (else infinite and NaN).
     """
-    n, n_models, n_times = len(offsets) - 1, table.flux.shape[2], len(rules.times)
+    n, n_models, n_times = len(offsets) - 1, table.n_models, len(rules.times)
     best, solution = np.full(n, -1), np.full((n, 3), np.nan)
     chi2, t_exp = np.full((n, n_models), np.inf), np.full((n, n_models), np.nan)
-    scan = np.empty((n_times, n_models), dtype=np.float32)
-    node, lowest = np.empty(n_models, dtype=np.int32), np.empty(n_models, dtype=np.float32)
+    width, most_terms, node = table.rows.shape[1], 0, np.empty(n_models, np.int32)
+    for i in range(n):
+        most_terms = max(most_terms, n_times * (offsets[i + 1] - offsets[i]))
+    scan, lowest = np.empty((n_times, width), np.float32), np.empty(width, np.float32)
+    terms = np.empty(most_terms, np.int64), np.empty((most_terms, 3), np.float32)
+    scanned = _Scan(np.empty(n_times, np.int64), *terms, scan, lowest, np.empty(width, np.float32))
     guess, bound, model = np.empty(n_models), np.empty(n_models), np.empty(len(batch.time))
     for i in range(n):
         rows = slice(offsets[i], offsets[i + 1])
@@ -174,16 +213,12 @@ def fit_grid(
             batch.weight[rows],
             batch.tested[rows],
         )
-        _scan(table, rules, points, scan)
-        lowest[:], node[:] = np.inf, 0
-        for t in range(n_times):
-            for m in range(n_models):
-                node[m] = t if scan[t, m] < lowest[m] else node[m]
-                lowest[m] = min(scan[t, m], lowest[m])
+        _scan(table, rules, points, scanned)
         data = 0.0
         for j in range(len(points.time)):
             data += points.weight[j] * points.flux[j] ** 2
         for m in range(n_models):
+            node[m] = scanned.node[m]
             t = min(max(node[m], 1), n_times - 2)
             times = rules.times[t - 1], rules.times[t], rules.times[t + 1]
             guess[m], depth = _vertex(*times, scan[t - 1, m], scan[t, m], scan[t + 1, m])

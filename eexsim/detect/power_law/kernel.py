@@ -14,6 +14,7 @@ from __future__ import annotations
 import numpy as np
 
 from eexsim.core.kernels import kernel
+from eexsim.core.lanes import filled, if_less, load
 
 LN10 = float(np.log(10))
 MIN_ALPHA = 1.0
@@ -32,13 +33,14 @@ _ALPHA_REACH = 8.0  # above the mode, where the grid ends at the latest
 _ZOOMS = 6  # of the grid in t_fl
 _FILLED_SHARE = 0.6  # of that grid within _DEPTH of the peak, at which the zooming ends
 _BISECTIONS = 22
+_WIDTH = 8  # cells that are summed at once
 _NEGLIGIBLE_MASS = 1e-7
 _UNIFORM_VARIANCE = 12  # a uniform distribution's squared width over its variance
 # Exponents are capped here, far from any fit, so that no sum overflows.
 _MAX_LOG_MODEL, _MAX_LOG_SHAPE, _MAX_LOG_RATIO = 40.0, 30.0, 10.0
 
 
-@kernel(error_model="numpy")
+@kernel(allocates=False, error_model="numpy")
 def _locate_mode(
     x: np.ndarray, u: np.ndarray, flux: np.ndarray, weight: np.ndarray, curved: bool
 ) -> tuple[float, float, float, float, float]:
@@ -91,7 +93,7 @@ def _locate_mode(
     return alpha, gamma, slope, centre, 1 / np.sqrt(precision)
 
 
-@kernel(error_model="numpy")
+@kernel(allocates=False, error_model="numpy")
 def _integrate_band(
     time: np.ndarray,
     flux: np.ndarray,
@@ -102,8 +104,12 @@ def _integrate_band(
     mass: np.ndarray,
     value: np.ndarray,
     spread: np.ndarray,
+    is_last: bool,
 ) -> float:
-    """ln(evidence) of one band at `t_fl`; fills each alpha cell's share, parameters and widths."""
+    """ln(evidence) of one band at `t_fl`; fills each alpha cell's share.
+
+    The last band, whose parameters are reported, also fills in those and their widths.
+    """
     first = 0
     while time[first] <= t_fl:
         first += 1
@@ -148,10 +154,11 @@ def _integrate_band(
             volume *= variance / alpha**2
         mass[k] = 0.5 * (snr2 + np.log(volume)) - LN10 * alpha
         top = max(top, mass[k])
-        value[_LOG_A, k] = np.log(amplitude) - scale - lever * shift - 1 / snr2
-        value[_ALPHA, k], value[_BETA, k] = alpha, (gamma + shift) / alpha
-        spread[_LOG_A, k] = 1 / snr2 + lever**2 * variance
-        spread[_ALPHA, k], spread[_BETA, k] = 0.0, variance / alpha**2
+        if is_last:
+            value[_LOG_A, k] = np.log(amplitude) - scale - lever * shift - 1 / snr2
+            value[_ALPHA, k], value[_BETA, k] = alpha, (gamma + shift) / alpha
+            spread[_LOG_A, k] = 1 / snr2 + lever**2 * variance
+            spread[_ALPHA, k], spread[_BETA, k] = 0.0, variance / alpha**2
         alpha, gamma, scale = alpha + step, gamma + slope * step, scale + scale_step
     total = 0.0
     for k in range(_N_ALPHAS):
@@ -166,7 +173,8 @@ def _integrate_band(
 def _median(mass: np.ndarray, value: np.ndarray, variance: np.ndarray) -> float:
     """The median over a grid of cells, each spread evenly over the values that it spans."""
     rows, columns = mass.shape
-    centre, scale, share = np.empty(mass.size), np.empty(mass.size), np.empty(mass.size)
+    size = mass.size + _WIDTH
+    centre, scale, share = np.zeros(size), np.zeros(size), np.zeros(size)
     n, total, low, high = 0, 0.0, 1e300, -1e300
     for r in range(rows):
         for c in range(columns):
@@ -179,10 +187,15 @@ def _median(mass: np.ndarray, value: np.ndarray, variance: np.ndarray) -> float:
                 centre[n], scale[n], share[n] = value[r, c], 1 / width, mass[r, c]
                 low, high = min(low, value[r, c] - width), max(high, value[r, c] + width)
                 n, total = n + 1, total + mass[r, c]
+    none, whole = filled(0.0, _WIDTH), filled(1.0, _WIDTH)
     for _ in range(_BISECTIONS):
-        middle, below = (low + high) / 2, 0.0
-        for m in range(n):
-            below += share[m] * min(max((middle - centre[m]) * scale[m] + 0.5, 0.0), 1.0)
+        middle, sums, below = (low + high) / 2, none, 0.0
+        for m in range(0, n, _WIDTH):
+            part = (middle - load(centre, (m,), _WIDTH)) * load(scale, (m,), _WIDTH) + 0.5
+            part = if_less(part, none, none, if_less(whole, part, whole, part))
+            sums += load(share, (m,), _WIDTH) * part
+        for lane in range(_WIDTH):
+            below += sums[lane]
         if below < total / 2:
             low = middle
         else:
@@ -223,7 +236,7 @@ def posterior_medians(
                 t_fl = -_TIME_SCALE * np.expm1(nodes[r, 0])
                 for c in range(first_curve[i], first_curve[i + 1]):
                     rows = slice(offsets[c], offsets[c + 1])
-                    cells = mass[r], value[:, r], spread[:, r]
+                    cells = mass[r], value[:, r], spread[:, r], c == first_curve[i + 1] - 1
                     log_p[r] += _integrate_band(
                         time[rows], flux[rows], weight[rows], t_fl, curved, scratch, *cells
                     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from dataclasses import dataclass
 
@@ -150,11 +151,14 @@ def catalog_salt(meta: pd.DataFrame, model: SaltModel) -> SaltFit:
     )
 
 
+@functools.lru_cache(maxsize=4)
 def _template(model: SaltModel) -> salt_kernel.Template:
     return salt_kernel.Template(
         first_phase=float(model.seds.phase[0]),
         phase_step=PHASE_STEP,
         seds=model.seds.flux,
+        steps=salt_kernel.phase_steps(model.seds.flux),
+        daily=model.seds.flux[0, :: round(1 / PHASE_STEP)].T.copy(),
         colour_law=model.colour_law,
         covariance=model.covariance,
         relative_covariance=model.kind == "salt2",

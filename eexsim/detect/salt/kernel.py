@@ -11,10 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from eexsim.core.kernels import kernel
+from eexsim.core.lanes import aligned_zeros, filled, load, store
 from eexsim.models.sed import LOG_STEP, LOG_WAVE_MIN, N_BINS
 from eexsim.models.synthesis import MAG_TO_LOG, Throughputs, fill_band_weights
 
 T0, LOG_X0, COLOUR, SHAPE = 0, 1, 2, 3
+_MOST_COMPONENTS = 3
+_WIDTH = 8  # holds the parameters and the flux, or two numbers for each component
+_UNIT = np.eye(_WIDTH)
 
 _MIN_POINTS = 4
 _MARGIN = 5.0  # days added to the fitted phases in the first round, while t0 is rough
@@ -29,6 +33,8 @@ class Template(NamedTuple):
     first_phase: float
     phase_step: float
     seds: np.ndarray
+    steps: np.ndarray  # `phase_steps(seds)`
+    daily: np.ndarray  # (bins, days): the first component at whole days from the first phase
     colour_law: np.ndarray
     covariance: np.ndarray
     relative_covariance: bool
@@ -57,64 +63,78 @@ class _Supernova(NamedTuple):
     frozen: np.ndarray  # model flux at the start of the round
     coupling: np.ndarray  # per band, the colour scatter's rank-one term
     prior: np.ndarray
+    model: np.ndarray  # (points, _WIDTH): the derivatives and then the flux, at the parameters
+    trial_model: np.ndarray
+    tinted: np.ndarray  # (2, bins) room for `_evaluate`
+    projected: np.ndarray  # (bands, _WIDTH) room for `_normal_matrix`
 
 
-@kernel(error_model="numpy")
+def phase_steps(seds: np.ndarray) -> np.ndarray:
+    """(phases - 1, bins, _WIDTH): each component's flux, then its change to the next phase."""
+    steps = aligned_zeros((seds.shape[1] - 1, seds.shape[2], _WIDTH), np.float32)
+    for k, component in enumerate(seds):
+        steps[..., 2 * k], steps[..., 2 * k + 1] = component[:-1], np.diff(component, axis=0)
+    return steps
+
+
+@kernel(allocates=False, error_model="numpy")
 def _evaluate(template: Template, sn: _Supernova, p: np.ndarray, out: np.ndarray) -> None:
-    """Fill out[j] with the model's derivatives and, last, its flux; for points with weight."""
+    """Fill out[j] with the model's derivatives and then its flux; for points with weight."""
     n_components, n_phases, _ = template.seds.shape
-    out[:] = 0.0
-    plain = np.empty(N_BINS, dtype=np.float32)
-    sloped = np.empty(N_BINS, dtype=np.float32)
-    x0 = np.exp(p[LOG_X0])
+    plain, sloped, x0 = sn.tinted[0], sn.tinted[1], np.exp(p[LOG_X0])
     for b in range(len(sn.span)):
-        start, stop = sn.span[b, 0], sn.span[b, 1]
-        size = stop - start
+        start, size = sn.span[b, 0], sn.span[b, 1] - sn.span[b, 0]
         for w in range(size):
             law = MAG_TO_LOG * template.colour_law[start + w]
             plain[w] = sn.weights[b, start + w] * np.exp(law * p[COLOUR])
             sloped[w] = plain[w] * law
         for j in range(len(sn.time)):
+            if sn.band[j] != b or sn.weight[j] == 0:
+                continue
+            store(out, (j, 0), filled(0.0, _WIDTH))
             position = (sn.time[j] - p[T0] - template.first_phase) / template.phase_step
-            if sn.band[j] != b or sn.weight[j] == 0 or not position >= 0:
+            if not position >= 0:
                 continue
             node = int(min(position, n_phases - 2))
             part = min(position - node, 1.0)
-            for k in range(n_components):
-                before, after = template.seds[k, node, start:], template.seds[k, node + 1, start:]
-                level, change, tilt = np.float32(0), np.float32(0), np.float32(0)
-                for w in range(size):
-                    level += before[w] * plain[w]
-                    change += (after[w] - before[w]) * plain[w]
-                    tilt += before[w] * sloped[w]
-                value = x0 * (level + part * change)
-                amount = 1.0 if k == 0 else p[SHAPE + k - 1]
-                out[j, -1] += amount * value
-                out[j, T0] -= amount * x0 * change / template.phase_step
-                out[j, COLOUR] += amount * x0 * tilt
-                if k > 0:
-                    out[j, SHAPE + k - 1] = value
-            out[j, LOG_X0] = out[j, -1]
+            in_band = tilted = filled(np.float32(0), _WIDTH)
+            for w in range(size):
+                steps = load(template.steps, (node, start + w, 0), _WIDTH)
+                in_band, tilted = in_band + steps * plain[w], tilted + steps * sloped[w]
+            flux = by_time = by_colour = 0.0
+            for k in range(_MOST_COMPONENTS):
+                if k < n_components:
+                    level, change = in_band[2 * k], in_band[2 * k + 1]
+                    value = x0 * (level + part * change)
+                    amount = 1.0 if k == 0 else p[SHAPE + k - 1]
+                    flux += amount * value
+                    by_time -= amount * x0 * change / template.phase_step
+                    by_colour += amount * x0 * tilted[2 * k]
+                    if k > 0:
+                        out[j, SHAPE + k - 1] = value
+            out[j, T0], out[j, COLOUR] = by_time, by_colour
+            out[j, LOG_X0] = out[j, len(p)] = flux
 
 
-@kernel(error_model="numpy")
+@kernel(allocates=False, error_model="numpy")
 def _normal_matrix(
     sn: _Supernova, limits: Constraints, p: np.ndarray, model: np.ndarray, out: np.ndarray
 ) -> None:
-    """[J r]' C^-1 [J r] with priors: the Hessian, the gradient in the last column, then chi2."""
-    size = len(p)
-    out[:] = 0.0
-    projected = np.zeros((len(sn.span), size + 1))
-    vector = np.empty(size + 1)
+    """[J r]' C^-1 [J r] with priors: the Hessian, the gradient in the next column, then chi2."""
+    size, projected = len(p), sn.projected
+    out[:], projected[:] = 0.0, 0.0
+    last = load(_UNIT, (size, 0), _WIDTH)
     for j in range(len(sn.time)):
         if sn.weight[j] > 0:
-            for a in range(size):
-                vector[a] = model[j, a]
-            vector[size] = sn.flux[j] - model[j, size]
-            for a in range(size + 1):
-                projected[sn.band[j], a] += sn.weight[j] * sn.frozen[j] * vector[a]
-                for c in range(size + 1):
-                    out[a, c] += sn.weight[j] * vector[a] * vector[c]
+            vector = load(model, (j, 0), _WIDTH) * (1.0 - 2.0 * last) + sn.flux[j] * last
+            place = sn.band[j], 0
+            store(
+                projected,
+                place,
+                load(projected, place, _WIDTH) + sn.weight[j] * sn.frozen[j] * vector,
+            )
+            for a in range(SHAPE + _MOST_COMPONENTS):
+                store(out, (a, 0), load(out, (a, 0), _WIDTH) + sn.weight[j] * vector[a] * vector)
     for b in range(len(sn.span)):
         for a in range(size + 1):
             for c in range(size + 1):
@@ -126,7 +146,7 @@ def _normal_matrix(
         out[size, size] += sn.prior[a] * p[a] ** 2 + _WALL * outside**2
 
 
-@kernel(error_model="numpy")
+@kernel(allocates=False, error_model="numpy")
 def _invert(normal: np.ndarray, damping: float, out: np.ndarray) -> bool:
     """Gauss-Jordan inverse of the damped Hessian; False if it is not positive definite."""
     size = len(out)
@@ -153,19 +173,22 @@ def _invert(normal: np.ndarray, damping: float, out: np.ndarray) -> bool:
 def _minimise(
     template: Template, sn: _Supernova, limits: Constraints, p: np.ndarray, covariance: np.ndarray
 ) -> float:
-    """Move `p` to the minimum; return chi2, or NaN."""
+    """Move `p` to the minimum, and `sn.model` with it; return chi2, or NaN."""
     size = len(p)
-    model = np.empty((len(sn.time), size + 1))
-    normal, tried = np.empty((size + 1, size + 1)), np.empty((size + 1, size + 1))
+    normal, tried = np.empty((_WIDTH, _WIDTH)), np.empty((_WIDTH, _WIDTH))
     trial = p.copy()
     chi2, damping = np.inf, 1e-3
-    for _ in range(60):
-        _evaluate(template, sn, trial, model)
+    for attempt in range(60):
+        model = sn.trial_model if attempt else sn.model
+        if attempt:
+            _evaluate(template, sn, trial, model)
         _normal_matrix(sn, limits, trial, model, tried)
         if tried[size, size] < chi2:
             chi2, normal, tried = tried[size, size], tried, normal
             for a in range(size):
                 p[a] = trial[a]
+            for j in range(len(model)):
+                store(sn.model, (j, 0), load(model, (j, 0), _WIDTH))
             damping *= 0.1
         else:
             damping = max(10 * damping, 1e-2)
@@ -189,18 +212,17 @@ def _minimise(
 @kernel(error_model="numpy")
 def _add_model_errors(template: Template, sn: _Supernova, p: np.ndarray, wave: np.ndarray) -> None:
     """Turn the weights and couplings into the inverse of data plus model covariance."""
-    size = len(p)
-    model = np.empty((len(sn.time), size + 1))
-    _evaluate(template, sn, p, model)
+    size, model = len(p), sn.model
     amounts = p[SHAPE - 1 :].copy()
     amounts[0] = 1.0
     for b in range(len(sn.span)):
         at = min(max((np.log(wave[b]) - LOG_WAVE_MIN) / LOG_STEP - 0.5, 0.0), N_BINS - 2.0)
         w, part = int(at), at - int(at)
         dimming, total = 0.0, 0.0
-        for bin_ in range(sn.span[b, 0], sn.span[b, 1]):
-            tint = MAG_TO_LOG * p[COLOUR] * template.colour_law[bin_]
-            dimming += sn.weights[b, bin_] * np.exp(p[LOG_X0] + tint)
+        if not template.relative_covariance:
+            for bin_ in range(sn.span[b, 0], sn.span[b, 1]):
+                tint = MAG_TO_LOG * p[COLOUR] * template.colour_law[bin_]
+                dimming += sn.weights[b, bin_] * np.exp(p[LOG_X0] + tint)
         for j in range(len(sn.time)):
             if sn.band[j] != b or sn.weight[j] == 0:
                 continue
@@ -210,8 +232,9 @@ def _add_model_errors(template: Template, sn: _Supernova, p: np.ndarray, wave: n
             for k in range(len(amounts)):
                 mean_flux -= 0.0 if k == 0 else amounts[k] * model[j, SHAPE + k - 1]
                 for m in range(len(amounts)):
-                    pair = template.covariance[k, m, node]
-                    variance += amounts[k] * amounts[m] * (pair[w] + part * (pair[w + 1] - pair[w]))
+                    blue = template.covariance[k, m, node, w]
+                    red = template.covariance[k, m, node, w + 1]
+                    variance += amounts[k] * amounts[m] * (blue + part * (red - blue))
             unit = mean_flux if template.relative_covariance else dimming
             sn.weight[j] = 1 / (sn.error[j] ** 2 + max(variance, 0.0) * unit**2)
             sn.frozen[j] = model[j, size]
@@ -225,13 +248,12 @@ def _add_model_errors(template: Template, sn: _Supernova, p: np.ndarray, wave: n
 @kernel(error_model="numpy")
 def _scan_peak_time(template: Template, sn: _Supernova, p: np.ndarray) -> bool:
     """Set t0 and x0 where the mean template, scaled freely in each band, explains the most."""
-    stride = round(1 / template.phase_step)
-    days = (template.seds.shape[1] - 1) // stride
+    days = template.daily.shape[1] - 1
     curves = np.zeros((len(sn.span), days + 1))
     for b in range(len(sn.span)):
-        for day in range(days + 1):
-            for w in range(sn.span[b, 0], sn.span[b, 1]):
-                curves[b, day] += template.seds[0, day * stride, w] * sn.weights[b, w]
+        for w in range(sn.span[b, 0], sn.span[b, 1]):
+            for day in range(days + 1):
+                curves[b, day] += template.daily[w, day] * sn.weights[b, w]
     cross, square = np.empty(len(sn.span)), np.empty(len(sn.span))
     best, first = 0.0, 0
     for step in range(int((sn.time[-1] - sn.time[0] + 40) / _SCAN_STEP)):
@@ -243,16 +265,19 @@ def _scan_peak_time(template: Template, sn: _Supernova, p: np.ndarray) -> bool:
             day = sn.time[j] - start
             if day >= days:
                 break
-            curve, node = curves[sn.band[j]], int(max(day, 0.0))
-            value = (curve[node] + (day - node) * (curve[node + 1] - curve[node])) / sn.error[j]
-            cross[sn.band[j]] += value * sn.flux[j] / sn.error[j]
-            square[sn.band[j]] += value**2
+            band, node = np.uint32(sn.band[j]), np.uint32(max(day, 0.0))
+            before, after = curves[band, node], curves[band, node + np.uint32(1)]
+            value = (before + (day - node) * (after - before)) / sn.error[j]
+            cross[band] += value * sn.flux[j] / sn.error[j]
+            square[band] += value**2
         explained, scale = 0.0, 0.0
         for b in range(len(sn.span)):
             if cross[b] > 0:
                 explained += cross[b] ** 2 / square[b]
-                scale += cross[b] ** 2 / square[b] * np.log(cross[b] / square[b])
         if explained > best:
+            for b in range(len(sn.span)):
+                if cross[b] > 0:
+                    scale += cross[b] ** 2 / square[b] * np.log(cross[b] / square[b])
             best, p[T0], p[LOG_X0] = explained, start - template.first_phase, scale / explained
     return best > 0
 
@@ -272,10 +297,12 @@ def _fit_one(
     for round_ in range(8):
         margin = _MARGIN if round_ == 0 else 0.0
         changed, count, a_band, single_band = round_ < 2, 0, -1, True
+        has_new_points = False
         for j in range(len(sn.time)):
             phase = sn.time[j] - p[T0]
             inside = limits.first_phase - margin <= phase <= limits.last_phase + margin
             changed |= inside != (sn.weight[j] > 0)
+            has_new_points |= inside and sn.weight[j] == 0
             sn.weight[j] = 1 / sn.error[j] ** 2 if inside else 0.0
             if inside:
                 single_band &= a_band < 0 or a_band == sn.band[j]
@@ -285,6 +312,8 @@ def _fit_one(
         if not changed and (moved < _STILL or not limits.model_covariance):
             break
         sn.prior[COLOUR] = _WALL if single_band else limits.prior[COLOUR]  # one band has no colour
+        if has_new_points:
+            _evaluate(template, sn, p, sn.model)
         if limits.model_covariance and round_ > 0:
             _add_model_errors(template, sn, p, wave)
         previous = p.copy()
@@ -340,6 +369,10 @@ def fit_batch(
             np.zeros(last - first),
             np.zeros(n_bands),
             limits.prior.copy(),
+            np.zeros((last - first, _WIDTH)),
+            np.zeros((last - first, _WIDTH)),
+            np.empty((2, N_BINS), dtype=np.float32),
+            np.empty((n_bands, _WIDTH)),
         )
         chi2[i], counts[i] = _fit_one(
             template, sn, limits, rest_wavelength[i], parameters[i], covariances[i]

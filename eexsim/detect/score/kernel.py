@@ -8,8 +8,17 @@ import numpy as np
 
 from eexsim.core.kernels import kernel
 from eexsim.detect.score.prior import N_SHAPE, NODE_STEP, SPAN, START, Tables
-from eexsim.detect.score.pulse_kernel import add_pulses
-from eexsim.detect.score.rise_kernel import LENIENT, PULSED, STRICT, Rise, fit, linearise
+from eexsim.detect.score.pulse_kernel import add_pulses, make_bank
+from eexsim.detect.score.rise_kernel import (
+    LENIENT,
+    N_TERMS,
+    PULSED,
+    STRICT,
+    WIDTH,
+    Rise,
+    fit,
+    linearise,
+)
 
 _NEGLIGIBLE = 6.0  # fall in log evidence at which the walk over first light stops
 
@@ -18,7 +27,8 @@ _NEGLIGIBLE = 6.0  # fall in log evidence at which the walk over first light sto
 def _walk(rise: Rise, tables: Tables, guess: float, likeliest: np.ndarray) -> tuple[float, float]:
     """Walk both ways from `guess`, each fit starting from the last; see `weigh`."""
     size = len(rise.mean)
-    jacobian, matrix = np.empty((len(rise.time), size + 2)), np.empty((size + 1, size + 1))
+    jacobian, matrix = np.empty((len(rise.time), WIDTH)), np.empty((size + 1, size + 1))
+    bank = make_bank(tables, len(rise.time), size)
     smooth = excess = highest = -np.inf
     mean_height, start = 0.0, rise.mean.copy()
     for direction in (1, -1):
@@ -34,7 +44,7 @@ def _walk(rise: Rise, tables: Tables, guess: float, likeliest: np.ndarray) -> tu
             for a in range(N_SHAPE, size):
                 log_peak += (lenient[a] - rise.mean[a]) / (size - N_SHAPE)
             faint, factor, height = add_pulses(
-                rise, tables, node, math.exp(log_peak), jacobian, matrix
+                rise, tables, node, math.exp(log_peak), jacobian, matrix, bank
             )
             without = np.logaddexp(
                 bare + math.log(1 - tables.faint_share), base + faint + math.log(tables.faint_share)
@@ -88,6 +98,12 @@ def weigh(
                     precision[a, b] = tables.precision[a, b]
                 elif a >= N_SHAPE and b >= N_SHAPE:
                     precision[a, b] = own * (a == b) - common
-        rise = Rise(time[rows], flux[rows], error[rows], band[rows], u[s], mean, precision)
+        tints = np.empty((bands, len(tables.slopes)))
+        for b in range(bands):
+            for k in range(len(tables.slopes)):
+                tints[b, k] = math.exp(tables.slopes[k] * u[s, b])
+        data = time[rows], flux[rows], error[rows], band[rows]
+        room = np.empty((N_TERMS, len(data[0]))), np.empty(bands), np.empty((size, WIDTH))
+        rise = Rise(*data, u[s], mean, precision, tints, *room)
         scores[s], heights[s] = _walk(rise, tables, guess[s], fits[s])
     return scores, heights, fits

@@ -7,12 +7,14 @@ likelihood of its height h is match h - information h^2 / 2, which integrates in
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from eexsim.core.kernels import kernel
-from eexsim.detect.score.prior import PULSE_STEP, Tables
-from eexsim.detect.score.rise_kernel import PULL, WEIGHT, Rise, loss
+from eexsim.core.lanes import filled, load, store
+from eexsim.detect.score.prior import N_SHAPE, PULSE_STEP, Tables
+from eexsim.detect.score.rise_kernel import AMPLITUDE, PULL, WEIGHT, WIDTH, Rise, loss
 
 
 @kernel(error_model="numpy")
@@ -32,63 +34,131 @@ def excess_factor(
     precision = information + sigma**-2
     height = match / precision
     shortfall = (least - height) * math.sqrt(precision / 2)
-    if shortfall < 25:
-        allowed = math.log(math.erfc(shortfall))
-    else:  # erfc would underflow
-        allowed = -shortfall * shortfall - math.log(shortfall * math.sqrt(math.pi))
     norm = sigma * math.sqrt(precision) * math.erfc(least / sigma / math.sqrt(2))
-    return 0.5 * match * height + allowed - math.log(norm), max(height, least)
+    if shortfall < 25:
+        allowed = math.log(math.erfc(shortfall) / norm)
+    else:  # erfc would underflow
+        allowed = -shortfall * shortfall - math.log(shortfall * math.sqrt(math.pi) * norm)
+    return 0.5 * match * height + allowed, max(height, least)
 
 
-@kernel(error_model="numpy")
+class Bank(NamedTuple):
+    """Room for `add_pulses`. Pulses run along the last axis, padded to a multiple of `WIDTH`."""
+
+    rows: np.ndarray  # of the rise, which a pulse can reach
+    whitened: np.ndarray  # (rows, parameters): derivatives by independent parameters
+    pulls: np.ndarray  # (rows,): what is left after the rise's step to its mode
+    pulses: np.ndarray  # (rows, pulses): weighted, at unit height
+    absorbed: np.ndarray  # (parameters, pulses): the part of each that the rise takes up
+    results: np.ndarray  # (5, pulses)
+
+
+@kernel()
+def make_bank(tables: Tables, n_rows: int, size: int) -> Bank:
+    """For a rise of `size` parameters."""
+    count = (len(tables.slopes) * len(tables.pulses) + WIDTH - 1) // WIDTH * WIDTH
+    return Bank(
+        np.empty(n_rows, dtype=np.int64),
+        np.empty((n_rows, size)),
+        np.empty(n_rows),
+        np.zeros((n_rows, count)),
+        np.empty((size, count)),
+        np.zeros((5, count)),
+    )
+
+
+@kernel(allocates=False, error_model="numpy", forceinline=True)
+def _fill_bank(
+    rise: Rise,
+    tables: Tables,
+    node: float,
+    peak: float,
+    jacobian: np.ndarray,
+    matrix: np.ndarray,
+    bank: Bank,
+) -> int:
+    """Fill in the rows that a pulse can reach, and count them."""
+    size, n, n_shapes = len(rise.mean), 0, len(tables.pulses)
+    for i in range(len(rise.time)):
+        if tables.earliest < rise.time[i] - node < tables.latest:
+            bank.rows[n], bank.pulls[n] = i, jacobian[i, PULL]
+            place = int((rise.time[i] - node - tables.earliest) / PULSE_STEP + 0.5)
+            for k in range(len(tables.slopes)):
+                tint = peak * rise.tints[rise.band[i], k] * rise.terms[WEIGHT, i]
+                pulses = bank.pulses[n, k * n_shapes :]
+                for shape in range(n_shapes):
+                    pulses[shape] = tint * tables.pulses[shape, place]
+            n += 1
+    for a in range(size):
+        for j in range(n):
+            i, row = bank.rows[j], bank.whitened[j]
+            is_own = a < N_SHAPE or a == N_SHAPE + rise.band[i]
+            value = jacobian[i, min(a, AMPLITUDE)] if is_own else 0.0
+            for b in range(a):
+                value -= matrix[a, b] * row[b]
+            row[a] = value / matrix[a, a]
+            bank.pulls[j] -= row[a] * matrix[size, a]
+    return n
+
+
+@kernel(allocates=False, error_model="numpy")
 def add_pulses(
-    rise: Rise, tables: Tables, node: float, peak: float, jacobian: np.ndarray, matrix: np.ndarray
+    rise: Rise,
+    tables: Tables,
+    node: float,
+    peak: float,
+    jacobian: np.ndarray,
+    matrix: np.ndarray,
+    bank: Bank,
 ) -> tuple[float, float, float]:
     """The bank's log Bayes factors for a faint pulse and for an excess, and the excess's height.
 
     `jacobian` and `matrix` are as `linearise` leaves them; `peak` is the flux of unit height.
     """
-    size, n = len(rise.mean), 0
-    rows, pulls = np.empty(len(rise.time), dtype=np.int64), np.empty(len(rise.time))
-    for i in range(len(rise.time)):
-        if tables.earliest < rise.time[i] - node < tables.latest:
-            row = jacobian[i]
-            rows[n], pulls[n] = i, row[PULL]
-            for a in range(size):  # to units in which the parameters are independent
-                for b in range(a):
-                    row[a] -= matrix[a, b] * row[b]
-                row[a] /= matrix[a, a]
-                pulls[n] -= row[a] * matrix[size, a]
-            n += 1
-    tint, pulse, absorbed = np.empty(n), np.empty(n), np.empty(size)
-    faint, excess, mean_height = -np.inf, -np.inf, 0.0
-    for slope in tables.slopes:
+    n = _fill_bank(rise, tables, node, peak, jacobian, matrix, bank)
+    size, count = len(rise.mean), len(tables.slopes) * len(tables.pulses)
+    matches, informations = bank.results[0], bank.results[1]
+    faint, excess, heights = bank.results[2], bank.results[3], bank.results[4]
+    for first in range(0, count, WIDTH):
+        match = information = filled(0.0, WIDTH)
         for j in range(n):
-            i = rows[j]
-            tint[j] = peak * math.exp(slope * rise.u[rise.band[i]]) * jacobian[i, WEIGHT]
-        for shape in range(len(tables.pulses)):
-            match = information = 0.0
+            pulse = load(bank.pulses, (j, first), WIDTH)
+            match, information = match + pulse * bank.pulls[j], information + pulse * pulse
+        for a in range(size):
+            total = filled(0.0, WIDTH)
             for j in range(n):
-                place = int((rise.time[rows[j]] - node - tables.earliest) / PULSE_STEP + 0.5)
-                pulse[j] = tint[j] * tables.pulses[shape, place]
-                match += pulse[j] * pulls[j]
-                information += pulse[j] ** 2
-            for a in range(size):
-                total = 0.0
-                for j in range(n):
-                    total += pulse[j] * jacobian[rows[j], a]
-                absorbed[a] = total
-                information -= total * total
-            least = tables.least_height
-            factor, height = excess_factor(match, information, least, tables.height_sigma)
-            for j in range(n):  # what the pulse leaves over has heavy tails too
-                if jacobian[rows[j], PULL] > 0:
-                    left = pulls[j] - height * pulse[j]
-                    for a in range(size):
-                        left += height * jacobian[rows[j], a] * absorbed[a]
-                    factor += 0.5 * left * left - loss(left, tables.core)
-            faint = np.logaddexp(faint, faint_factor(match, information, least))
-            excess = np.logaddexp(excess, factor)
-            mean_height += math.exp(factor - excess) * (height - mean_height)
-    log_count = math.log(len(tables.slopes) * len(tables.pulses))
-    return faint - log_count, excess - log_count, mean_height
+                total += load(bank.pulses, (j, first), WIDTH) * bank.whitened[j, a]
+            store(bank.absorbed, (a, first), total)
+            information = information - total * total
+        store(matches, (first,), match)
+        store(informations, (first,), information)
+    least, sigma = tables.least_height, tables.height_sigma
+    for k in range(count):
+        faint[k] = faint_factor(matches[k], informations[k], least)
+        excess[k], heights[k] = excess_factor(matches[k], informations[k], least, sigma)
+    for j in range(n):  # what a pulse leaves over has heavy tails too
+        if jacobian[bank.rows[j], PULL] > 0:
+            for first in range(0, count, WIDTH):
+                pulse = load(bank.pulses, (j, first), WIDTH)
+                for a in range(size):
+                    pulse -= bank.whitened[j, a] * load(bank.absorbed, (a, first), WIDTH)
+                store(matches, (first,), bank.pulls[j] - load(heights, (first,), WIDTH) * pulse)
+            for k in range(count):
+                left = matches[k]
+                if abs(left) > tables.core:
+                    excess[k] += 0.5 * left * left - loss(left, tables.core)
+    mean_faint = _log_mean(faint[:count], heights)[0]
+    mean_excess, mean_height = _log_mean(excess[:count], heights)
+    return mean_faint, mean_excess, mean_height
+
+
+@kernel(allocates=False, error_model="numpy", forceinline=True)
+def _log_mean(logs: np.ndarray, values: np.ndarray) -> tuple[float, float]:
+    """The log of the mean of exp(`logs`), and the mean of `values` with those weights."""
+    top, total, weighted = -np.inf, 0.0, 0.0
+    for k in range(len(logs)):
+        top = max(top, logs[k])
+    for k in range(len(logs)):
+        weight = math.exp(logs[k] - top)
+        total, weighted = total + weight, weighted + weight * values[k]
+    return top + math.log(total / len(logs)), weighted / total
