@@ -9,14 +9,26 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
-from eexsim.analyses.forecast.result import LABELS, Forecast, readable
+from eexsim.analyses.forecast.result import Forecast
+from eexsim.analyses.forecast.wording import LABELS, PAID_IN, readable, with_unit
 from eexsim.core.outputs import to_json
 from eexsim.report.page import Page
 from eexsim.report.style import new_figure, plain_text, series_style
 
 _COUNTS = ("supernovae", "census_supernovae", "secure_excesses", "true_candidates")
 _UNMEASURED = 0.06  # a share with a larger error would only hide the others
-_TRADE_LABELS = {"depth": "paid in depth", "area": "paid in area", "none": "time not held fixed"}
+_HEADINGS = {
+    **{label: label[0].upper() + label[1:] for label in (*LABELS.values(), "per year")},
+    "census_excesses": "Excesses in the census",
+    "z_min": "Redshift from",
+    "z_max": "Redshift to",
+    "epochs_uncovered": "Epochs that no model spans",
+    "bluest_rest_wavelength": "Bluest rest wavelength (Å)",
+    "extrapolated_share": "Extrapolated",
+    "extrapolated_from_z": "From redshift",
+    "extrapolated_to_z": "To redshift",
+    "stand_in": "Stand-in curve",
+}
 _TERMS = (
     "Supernovae are all that explode over the footprint within the redshift range. Detected ones "
     "have two 5-sigma nights. The census uses those with a measured peak and any data near the "
@@ -95,15 +107,14 @@ def sweep_figure(table: pd.DataFrame, key: str) -> Figure:
     numeric = table["value"].dtype.kind in "if"
     table = table.sort_values("value", kind="stable") if numeric else table.astype({"value": str})
     for i, ((survey, trade), rows) in enumerate(table.groupby(["survey", "trade"], sort=False)):
-        label = plain_text(f"{survey}, {_TRADE_LABELS[str(trade)]}")
+        label = plain_text(f"{survey}, {PAID_IN[str(trade)]}")
         x = rows["value"] if numeric else list(map(plain_text, rows["value"]))
         for panel, name in zip(panels.flat, names, strict=True):
             panel.errorbar(x, rows[name], rows[f"{name}_err"], label=label, **series_style(i))
     for panel, name in zip(panels.flat, names, strict=True):
         panel.set(ylabel=LABELS[name] + " per year" * (name != "census_width"), ylim=(0, None))
-    unit = {"revisit": " (nights)", "area": " (deg2)", "exposure_time": " (s)"}.get(key, "")
     for panel in panels[1]:
-        panel.set_xlabel(plain_text(key) + unit)
+        panel.set_xlabel(plain_text(with_unit(key)))
     _legend(figure, panels[0, 0])
     return figure
 
@@ -129,24 +140,23 @@ def height_figure(by_height: pd.DataFrame) -> Figure:
 
 def _family_table(by_family: pd.DataFrame) -> pd.DataFrame:
     named = [name for name in ("survey", "trade", "value", "family") if name in by_family]
-    return by_family[named].join(readable(by_family))
+    figures = readable(by_family).rename(columns={LABELS["census_excesses"]: "census_excesses"})
+    return by_family[named].join(figures)
 
 
 def _redshift_table(by_redshift: pd.DataFrame) -> pd.DataFrame:
     shown = ("secure_excesses", "early_coverage", "true_candidates", "false_candidates")
     where = by_redshift[["survey", "z_min", "z_max", "search_band"]]
     beyond = by_redshift[["epochs_extrapolated", "epochs_uncovered"]].map("{:.0%}".format)
-    table = pd.concat([where, readable(by_redshift)[[LABELS[k] for k in shown]], beyond], axis=1)
-    return table.rename(
-        columns=lambda name: name if name in ("z_min", "z_max") else name.replace("_", " ")
-    )
+    return pd.concat([where, readable(by_redshift)[[LABELS[k] for k in shown]], beyond], axis=1)
 
 
 def forecast_page(result: Forecast) -> Page:
     """The report of `eexsim forecast`."""
-    page = Page("Early-excess forecast", ", ".join(result.table["survey"].unique()))
-    page.table(result.overview(), " ".join(result.assumptions))
-    for paragraph in _TERMS:
+    page = Page("Early-excess forecast", ", ".join(result.table["survey"].unique()), _HEADINGS)
+    names = {name: name for name in result.table["survey"]}
+    page.table(result.overview(), "Counts per year, with their Monte Carlo errors.", labels=names)
+    for paragraph in (*_TERMS, " ".join(result.assumptions)):
         page.text(paragraph)
     if result.sweep:
         page.section("Sweep")
@@ -168,23 +178,14 @@ def forecast_page(result: Forecast) -> Page:
             _redshift_table(result.by_redshift), "Per year.", {"z_min": ".3f", "z_max": ".3f"}
         )
     page.section("Family")
-    caption = "Per year."
-    page.table(_family_table(result.by_family), caption)
+    page.table(_family_table(result.by_family), "Excesses per year, by the model that made them.")
     page.section("Model coverage")
-    columns = [
-        "survey",
-        "band",
-        "bluest rest wavelength (A)",
-        "extrapolated",
-        "from z",
-        "to z",
-        "stand-in",
-    ]
     page.table(
-        result.model_coverage.set_axis(columns, axis=1),
+        result.model_coverage,
         "The share of supernovae for which a band is centred beyond the wavelengths that their "
         "model tabulates, and the redshifts at which that happens.",
-        {columns[2]: ".0f", "extrapolated": ".0%", "from z": ".2f", "to z": ".2f"},
+        {"bluest_rest_wavelength": ".0f", "extrapolated_share": ".0%"}
+        | dict.fromkeys(("extrapolated_from_z", "extrapolated_to_z"), ".2f"),
     )
     page.details("Settings, versions and checksums", to_json(result.records))
     return page

@@ -5,69 +5,19 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
+from eexsim.analyses.forecast import wording
 from eexsim.analyses.forecast.settings import ForecastSettings
 from eexsim.analyses.forecast.sweep import Sweep
-from eexsim.analyses.forecast.yields import INFANT_DAYS, YOUNG_DAYS
+from eexsim.analyses.forecast.wording import LABELS, readable
 from eexsim.core.notebook import bullet_list
 from eexsim.results import Outputs, Result
 
 if TYPE_CHECKING:
     from eexsim.report.page import Page
 
-LABELS = {
-    "supernovae": "supernovae",
-    "detected": "detected",
-    "young": f"detected within {YOUNG_DAYS:g} d",
-    "infant_excesses": f"excesses detected within {INFANT_DAYS:g} d",
-    "census_supernovae": "in the census",
-    "census_excesses": "of those, with an excess",
-    "secure_excesses": "secure excesses",
-    "secure_by_chance": "of those, by chance",
-    "beyond_chance": "secure excesses beyond chance",
-    "false_alarms": "false alarms beside them",
-    "census_r_x": "pulses above 5%, assumed",
-    "census_width": "census width",
-    "early_coverage": "with early coverage",
-    "true_candidates": "true candidates",
-    "false_candidates": "false candidates",
-    "purity": "purity",
-    "efficiency": "efficiency",
-    "false_positive_rate": "false-positive rate",
-    "r_x_width": "R_x width",
-    "r_x_width_counting": "R_x width, counting only",
-}
-_SHARES = (
-    *("census_r_x", "census_width", "purity", "efficiency", "false_positive_rate"),
-    *("r_x_width", "r_x_width_counting"),
-)
 _HEADINGS = {"census_supernovae": "AT BEST", "early_coverage": "PUBLISHED METHOD"}
-
-
-def _with_error(value: float, error: float, percent: bool) -> str:
-    if np.isnan(value):
-        return "-"
-    scale, unit = (100, "%") if percent else (1, "")
-    size = scale * (error if error > 0 else value / 10)
-    digits = int(np.clip(-np.floor(np.log10(size / 3)), 0, 3)) if size > 0 else 0
-    spread = f" +- {scale * error:,.{digits}f}" if error > 0 else ""
-    return f"{scale * value:,.{digits}f}{spread}{unit}"
-
-
-def readable(table: pd.DataFrame) -> pd.DataFrame:
-    """The figures of `table` as text with their errors, under their labels."""
-    return pd.DataFrame(
-        {
-            label: [
-                _with_error(row[name], row.get(f"{name}_err", 0), name in _SHARES)
-                for row in table.to_dict("records")
-            ]
-            for name, label in LABELS.items()
-            if name in table
-        }
-    )
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -138,11 +88,13 @@ class Forecast(Result):
         return forecast_page(self)
 
     def answer(self) -> str:
-        return "These are the yields in a year."
+        assumed = self.settings.r_x, self.settings.years
+        if self.sweep:
+            return wording.sweep_answer(self.table, self.sweep.key, *assumed)
+        return wording.survey_answer(self.table, *assumed)
 
     def details(self) -> str:
         return "\n".join([self.overview().to_string(index=False), "", *self.assumptions])
 
-    def _repr_html_(self) -> str:
-        notes = bullet_list([*self.assumptions, *self.warnings])
-        return self.overview().to_html(index=False, escape=True) + notes
+    def _details_html(self) -> str:
+        return self.overview().to_html(index=False, escape=True) + bullet_list(self.assumptions)

@@ -20,7 +20,7 @@ from eexsim.campaign.engine import Engine
 from eexsim.campaign.plan import Shard
 from eexsim.campaign.provenance import campaign_record
 from eexsim.config import Config
-from eexsim.core.errors import EexsimError
+from eexsim.core.errors import EexsimError, Routine
 from eexsim.detect.table import is_analysed
 from eexsim.photometry.bands import get_band
 from eexsim.simulate.simulator import Simulator
@@ -172,20 +172,26 @@ def _warnings(
     if not totals["secure_excesses_err"] < _ROUGH * totals["secure_excesses"]:
         warnings.append("its secure excesses rest on few fits; raise --n or forecast.fitted_share.")
     if not totals["early_coverage"]:
-        warnings.append("no injection has early coverage, so `rate` would leave R_x at its prior.")
+        warnings.append(
+            Routine("no injection has early coverage, so `rate` would leave R_x at its prior.")
+        )
     elif totals["n_flagged"] < _FEW_FLAGGED:
         warnings.append(
-            f"its candidates rest on {totals['n_flagged']} flagged injections; raise --n to "
-            "measure the purity and the widths."
+            Routine(
+                f"its candidates rest on {totals['n_flagged']} flagged injections; raise --n to "
+                "measure the published method's purity and widths."
+            )
         )
     analysed, sparse = ((table["status"] == s).sum() for s in ("analysed", "no_early_data"))
     if sparse > _MOSTLY_CUT * analysed:
         blue, red = config.detector.search_wavelengths
         warnings.append(
-            f"{sparse / (sparse + analysed):.0%} of its well-covered injections lack early nights "
-            f"in any one band at {blue:.0f}-{red:.0f} A in the rest frame, which the published "
-            "method needs. To let it search redder bands, try "
-            "--set 'detector.search_wavelengths=[3700,7600]'."
+            Routine(
+                f"{sparse / (sparse + analysed):.0%} of its well-covered injections lack early "
+                f"nights in any one band at {blue:.0f}-{red:.0f} A in the rest frame, which the "
+                "published method needs. To let it search redder bands, try "
+                "--set 'detector.search_wavelengths=[3700,7600]'."
+            )
         )
     extended = coverage[coverage["extrapolated_share"] > 0.01]
     if beyond := ", ".join(extended["band"]):
@@ -199,4 +205,4 @@ def _warnings(
     if lost := int(table["n_uncovered"].sum()):
         share = lost / (lost + table["n_points"].sum())
         warnings.append(f"{lost:,} epochs ({share:.1%}) are left out: no model spans their band.")
-    return [f"{survey.name}: {text}" for text in warnings]
+    return [type(text)(f"{survey.name}: {text}") for text in warnings]

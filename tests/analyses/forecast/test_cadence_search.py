@@ -29,6 +29,7 @@ def test_every_plan_uses_the_hours_and_the_nightly_one_catches_most_young(tmp_pa
     search = ["--hours", 100, "--revisits", "1,12", "--exposure-times", 30, "--bands", "g r"]
     small = ["--n", 600, "--set", "forecast.shells=1", "--set", "population.z_max=0.04"]
     outcome = cli("cadence", "ztf-ii-public", "--out", tmp_path, *search, *small, *OPTIONS)
+    assert outcome.out.startswith("With 100 hours a year, the best plan for R_x is")
     assert "The best 2 of 2 plans for 100 hours" in outcome.out
     table = pd.read_csv(tmp_path / "cadences.csv")
     assert table["census_width"].is_monotonic_increasing

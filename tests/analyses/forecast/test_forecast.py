@@ -11,6 +11,7 @@ from eexsim.analyses.forecast.precision import posterior_widths
 from eexsim.analyses.forecast.redshift import explosions_per_year, redshift_reach
 from eexsim.analyses.forecast.settings import ForecastSettings
 from eexsim.analyses.forecast.sweep import Sweep, sweep_points
+from eexsim.analyses.forecast.wording import survey_answer, sweep_answer
 from eexsim.analyses.forecast.yields import yields
 from eexsim.campaign.runner import inject_and_detect
 from eexsim.config import load_config
@@ -98,6 +99,26 @@ def test_a_sweep_holds_the_telescope_time():
         assert seconds(points[key].config) == pytest.approx(seconds(config), rel=0.03)
     assert points["depth", 6].config.survey.plan["exposure_time"] == pytest.approx(70, rel=0.03)
     assert "no more sky" in points["area", 6].note
+
+
+def forecast_rows(**columns):
+    common = {"secure_excesses_err": 4.0, "false_alarms": 18.0, "census_width": 0.04, "z_max": 0.1}
+    return pd.DataFrame(common | columns)
+
+
+def test_the_answer_leads_with_the_best_survey_and_says_what_a_second_adds():
+    table = forecast_rows(survey=["a", "a+b", "c"], secure_excesses=[40, 60, np.nan])
+    answer = survey_answer(table, r_x=0.2, years=3)
+    assert answer.startswith("If R_x is 20%, a+b finds 60 +- 4 secure excesses a year, beside 18")
+    assert "to +-2.0 points in 3 years" in answer and "for c" not in answer
+    assert answer.endswith("Adding b to a takes it from 40 +- 4 to 60 +- 4 a year.")
+    assert "Adding" not in survey_answer(table.assign(z_max=[0.1, 0.2, 0.1]), 0.2, 1)
+
+
+def test_a_sweeps_answer_counts_the_points_that_tie():
+    table = forecast_rows(survey="a", trade="area", value=[1, 2, 3], secure_excesses=[50, 55, 20])
+    answer = sweep_answer(table, "revisit", r_x=0.2, years=1)
+    assert "With revisit = 2 (paid in area), a finds 55" in answer and "1 of 2 others tie" in answer
 
 
 def test_the_command_works_offline_and_writes_one_report(tmp_path, cli, monkeypatch):

@@ -100,6 +100,7 @@ def cadence(
         tried=rough.reset_index(drop=True),
         survey=Path(survey).name,
         hours=budget,
+        years=chosen.years,
         assumptions=tuple(assumptions(chosen, base, published=False)),
         warnings=load_survey(base.survey).warnings,
     )

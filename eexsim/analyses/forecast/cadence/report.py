@@ -5,7 +5,7 @@ from __future__ import annotations
 from matplotlib.figure import Figure
 
 from eexsim.analyses.forecast.cadence.result import Cadences
-from eexsim.analyses.forecast.result import LABELS
+from eexsim.analyses.forecast.wording import LABELS
 from eexsim.report.page import Page
 from eexsim.report.style import new_figure, series_style
 
@@ -28,7 +28,10 @@ def cadence_page(result: Cadences) -> Page:
     """The report of `eexsim cadence`."""
     page = Page("Cadence search", result.survey)
     page.text(result.headline)
-    page.table(result.overview(), " ".join(result.assumptions))
+    overview = result.overview()
+    labels = {name: name[0].upper() + name[1:] for name in overview}
+    page.table(overview, "The finalists. Counts are per year.", labels=labels)
+    page.text(" ".join(result.assumptions))
     page.section("Trade-off")
     caption = "Numbered points are the finalists. Grey ones are all plans, roughly measured."
     page.figure(trade_off_figure(result), "trade-off", caption)

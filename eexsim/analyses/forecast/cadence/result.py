@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from eexsim.analyses.forecast.result import LABELS, readable
+from eexsim.analyses.forecast.wording import LABELS, as_text, precision, readable, ties
+from eexsim.analyses.forecast.yields import INFANT_DAYS
 from eexsim.results import Outputs, Result
 
 if TYPE_CHECKING:
@@ -19,6 +20,14 @@ GOALS = {"census_width": "R_x", "beyond_chance": "secure", "infant_excesses": "y
 def ranked(table: pd.DataFrame, goal: str) -> pd.DataFrame:
     """The best plan for one of `GOALS` first."""
     return table.sort_values(goal, ascending=goal == "census_width", kind="stable")
+
+
+def _plan(row: dict[Any, Any]) -> str:
+    every = "every night" if row["revisit"] == 1 else f"every {row['revisit']:g} nights"
+    return (
+        f"{row['area_deg2']:,.0f} deg2 {every} with {row['exposure_time']:g} s exposures "
+        f"(plan {row['plan']}, bands: {row['bands']})"
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -34,6 +43,7 @@ class Cadences(Result):
     tried: pd.DataFrame
     survey: str
     hours: float
+    years: float
     assumptions: tuple[str, ...]
 
     def overview(self) -> pd.DataFrame:
@@ -42,11 +52,11 @@ class Cadences(Result):
         first = {word: ranked(table, goal).index[0] for goal, word in GOALS.items()}
         about = {
             "plan": table.index + 1,
-            "revisit": table["revisit"].map("{:g}".format),
+            "revisit (nights)": table["revisit"].map("{:g}".format),
             "exposure (s)": table["exposure_time"].map("{:g}".format),
             "bands": table["bands"],
             "area (deg2)": table["area_deg2"].map("{:,.0f}".format),
-            "hours": table["hours_per_year"].map("{:,.0f}".format).replace("nan", "-"),
+            "hours a year": table["hours_per_year"].map("{:,.0f}".format).replace("nan", "-"),
         }
         leads = [", ".join(word for word in first if first[word] == i) for i in table.index]
         figures = readable(table)[[LABELS[goal] for goal in GOALS]]
@@ -78,8 +88,26 @@ class Cadences(Result):
         return cadence_page(self)
 
     def answer(self) -> str:
-        return self.headline
+        (narrowest, tied), (earliest, also_tied) = map(
+            self._best, ("census_width", "infant_excesses")
+        )
+        return (
+            f"With {self.hours:,.0f} hours a year, the best plan for R_x is {_plan(narrowest)}. "
+            f"It {precision(narrowest, self.years)}{tied}. "
+            + (
+                "The same plan"
+                if narrowest["plan"] == earliest["plan"]
+                else f"Another, {_plan(earliest)},"
+            )
+            + f" detects the most excesses within {INFANT_DAYS:g} d: "
+            f"{as_text(earliest, 'infant_excesses')} a year{also_tied}."
+        )
+
+    def _best(self, goal: str) -> tuple[dict[Any, Any], str]:
+        order = ranked(self.table, goal)
+        best = order.iloc[0]
+        return best.to_dict() | {"plan": order.index[0] + 1}, ties(best, order.iloc[1:], goal)
 
     def details(self) -> str:
         table = self.overview().to_string(index=False)
-        return "\n".join([table, "", *self.assumptions])
+        return "\n".join([self.headline, "", table, "", *self.assumptions])
