@@ -2,41 +2,32 @@
 
 Usage: python scripts/benchmark.py [SECTION ...] [--skysurvey PYTHON] [--simsurvey PYTHON]
 
-Sections: simulate (three minutes, mostly the peers'), detect, campaign, startup, dr2 and studies
-run by default, and million (15 minutes) if named. Rates on one core are in CPU time after a
-warm-up; commands are in wall time, so use a quiet machine. Only `--scale 1` gives fair ratios, as
-peers have fixed costs. Needs the `test` extra and TURTLS.
+Sections: simulate (three minutes, mostly the peers'), detect, campaign, startup, ipac, dr2, census,
+fit and studies run by default, and million (10 minutes) if named. Rates on one core are in CPU time
+after a warm-up; commands are in wall time, so use a quiet machine. Only `--scale 1` gives fair
+ratios, as peers have fixed costs. Needs the `test` extra, TURTLS and ztf-91bg.
 docs/validation/simulators.md has the peers' set-up.
 """
 
 from __future__ import annotations
 
 import argparse
-import contextlib
 import functools
 import json
-import os
-import platform
-import re
-import subprocess
+import shutil
 import sys
 import tempfile
-import time
 import warnings
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
 
-import joblib
 import numpy as np
 import pandas as pd
-import psutil
+from census_mocks import Recipe, make_mock
 from peer_jobs import add_peer_options, hsiao_simulator, markdown, run_peer, write_job
 from slow_fits import sncosmo_fit
-from threadpoolctl import threadpool_limits
+from timing import Bench, Cost, command, cost_row, cpu_time, hardware
 
 from eexsim.analyses.demo.job import INJECTIONS
 from eexsim.data.locations import data_dir
@@ -56,68 +47,8 @@ Rows = list[dict[str, object]]
 PLAN = SurveySettings(log="ztf-ii-public", plan={"duration": 365})
 SUPERNOVAE = {"eexsim": 20_000, "skysurvey": 20_000, "lightcurvelynx": 1000, "simsurvey": 2000}
 SLOW_FITS = 10
-MEMORY_INTERVAL = 0.2  # seconds; sampling more often would slow a run on two cores
 DR2_SUPERNOVAE, DR2_ROWS = 3628, 1500
-
-
-class Bench(NamedTuple):
-    """The command line, and a folder for files."""
-
-    options: argparse.Namespace
-    scratch: Path
-
-    def size(self, full: int, least: int = 20) -> int:
-        return max(round(full * self.options.scale), least)
-
-
-class Cost(NamedTuple):
-    """Of a command: wall and CPU seconds, and the peak of its processes' summed RSS in bytes."""
-
-    wall: float
-    cpu: float
-    memory: float
-
-
-def cpu_time(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
-    """The median CPU seconds of `work` on one thread, and its result."""
-    seconds = []
-    with threadpool_limits(1):
-        for _ in range(repeats):
-            start = time.process_time()
-            result = work()
-            seconds.append(time.process_time() - start)
-    return float(np.median(seconds)), result
-
-
-def command(*arguments: object, env: dict[str, str] | None = None) -> Cost:
-    """Run `eexsim ARGUMENTS`."""
-    words = [Path(sys.executable).with_name("eexsim"), *map(str, arguments)]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    peak, start, before = 0, time.perf_counter(), os.times()
-    with (
-        psutil.Popen(words, env=os.environ | (env or {}), **pipes) as process,
-        ThreadPoolExecutor(1) as pool,
-    ):
-        ended = pool.submit(lambda: (process.communicate()[0], time.perf_counter()))
-        while not wait([ended], timeout=MEMORY_INTERVAL).done:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                tree = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in tree))
-    output, stop = ended.result()
-    if process.returncode:
-        sys.exit(f"eexsim {' '.join(words[1:])} failed:\n{output}")
-    after = os.times()
-    user = after.children_user - before.children_user
-    return Cost(stop - start, user + after.children_system - before.children_system, peak)
-
-
-def cost_row(what: str, cost: Cost) -> dict[str, object]:
-    return {
-        "work": what,
-        "wall time, s": f"{cost.wall:.1f}",
-        "cores busy": f"{cost.cpu / cost.wall:.2f}",
-        "memory, GB": f"{cost.memory / 1e9:.2f}",
-    }
+IPAC_FILES = 400
 
 
 def simulate(bench: Bench) -> Rows:
@@ -253,6 +184,57 @@ def startup(bench: Bench) -> Rows:
     return [{"work": what, "wall time, s": f"{s:.2f}"} for what, s in seconds.items()]
 
 
+def ipac(bench: Bench) -> Rows:
+    """`eexsim detect` on copies of real IPAC files, and `pandas.read_csv` on them, in CPU time."""
+    source, folder = data_dir() / "ztf-91bg", bench.scratch / "ipac"
+    real = pd.read_csv(source / "catalog.csv").dropna(subset="file")
+    copies = real.iloc[np.arange(bench.size(IPAC_FILES)) % len(real)]
+    names = [f"copy{i}" for i in range(len(copies))]
+    folder.mkdir()
+    files = [
+        shutil.copy(source / file, folder / f"{name}.txt")
+        for name, file in zip(names, copies["file"], strict=True)
+    ]
+    catalog = bench.scratch / "catalog.csv"
+    copies[["z"]].assign(name=names).to_csv(catalog, index=False)
+    parse = functools.partial(pd.read_csv, sep=r"\s+", comment="#")
+    parsing, _ = cpu_time(lambda: [len(parse(file)) for file in files], repeats=3)
+    options = "--catalog", catalog, "--out", bench.scratch / "found", "--overwrite"
+    command("detect", files[0], *options)  # fills the caches
+    seconds = {"`pandas.read_csv`": parsing, "`detect`": command("detect", folder, *options).cpu}
+    return [
+        {"work": f"{what} on {len(files)} files", "CPU, s": f"{s:.1f}", "ratio": round(s / parsing)}
+        for what, s in seconds.items()
+    ]
+
+
+def on_mock(bench: Bench, job: str, n: int, *options: str) -> Cost:
+    """A command on supernovae in real ZTF noise, a fifth of them with an excess."""
+    files = bench.scratch / "photometry.csv", bench.scratch / "catalog.csv"
+    table, catalog = make_mock(Recipe(n=n, fraction=0.2))
+    table.to_csv(files[0], index=False)
+    catalog[["name", "z", "mwebv"]].to_csv(files[1], index=False)
+    out = "--out", bench.scratch / job, "--overwrite"
+    return command(job, files[0], "--catalog", files[1], *out, *options)
+
+
+def census(bench: Bench) -> Rows:
+    """`eexsim census` on a sample of the usual size, and on one ten times as large."""
+    on_mock(bench, "census", 50)  # fills the caches
+    sizes = bench.size(400, 50), bench.size(4000, 50)
+    return [cost_row(f"`census` of {n:,}", on_mock(bench, "census", n)) for n in sizes]
+
+
+def fit(bench: Bench) -> Rows:
+    """`eexsim fit` on one supernova and on ten, with the physical models and without."""
+    on_mock(bench, "fit", 1)  # fills the caches
+    return [
+        cost_row(f"`fit {option}` of {n}", on_mock(bench, "fit", n, option))
+        for option in ("--no-models", "--models")
+        for n in (1, 10)
+    ]
+
+
 def dr2(bench: Bench) -> Rows:
     """`eexsim detect` on a mock in the layout of ZTF SN Ia DR2, from its files to the report."""
     n = bench.size(DR2_SUPERNOVAE)
@@ -287,19 +269,8 @@ def long_lightcurves(n: int) -> LightCurves:
     )
 
 
-def hardware() -> str:
-    cpu_info = Path("/proc/cpuinfo")
-    named = re.search(r"model name\s*: (.*)", cpu_info.read_text()) if cpu_info.exists() else None
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "numba", "sncosmo"))
-    return (
-        f"{named[1] if named else platform.machine()}, {joblib.cpu_count()} cores, "
-        f"{psutil.virtual_memory().total / 1e9:.0f} GB, {platform.system()}; "
-        f"Python {platform.python_version()}, {libraries}."
-    )
-
-
 def main() -> None:
-    parts = (simulate, detect, campaign, startup, dr2, studies, million)
+    parts = (simulate, detect, campaign, startup, ipac, dr2, census, fit, studies, million)
     sections = {part.__name__: part for part in parts}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
