@@ -29,7 +29,7 @@ from eexsim.config import load_config
 from eexsim.core.errors import EexsimWarning
 from eexsim.infer.checks import SIGNIFICANT, goodness_of_fit
 from eexsim.infer.comparison import Comparison
-from eexsim.infer.excess_fraction import fit_and_check
+from eexsim.infer.fitting import fit_and_check
 from eexsim.infer.matching import peak_values
 from eexsim.infer.settings import RateSettings
 from eexsim.infer.trials import Trials

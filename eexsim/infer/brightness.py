@@ -72,8 +72,7 @@ def by_brightness(
     pulse, amplitude = _is_parametric(campaign), numbers(campaign, SHAPE_COLUMNS[0])
     smooth = ~campaign["has_excess"].to_numpy(dtype=bool) & ~pulse
     edges = _edges(found, min(5, len(found) // _FEWEST_PER_BIN))
-    match = "never" if comparison.mismatch is None else "always"
-    settings = comparison.settings.replace({"match": match})
+    settings = comparison.settings.replace({"match": comparison.match})
     for low, high in itertools.pairwise(edges):
         rows = smooth | (pulse & (amplitude >= low) & (amplitude <= high))
         part = campaign[rows].assign(has_excess=pulse[rows])

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr, betaincinv, kolmogorov, xlogy
 
-from eexsim.core.errors import Invalidating
+from eexsim.core.errors import Invalidating, Routine
 from eexsim.infer.posterior import Evidence, Posterior
 from eexsim.infer.settings import RateSettings
 from eexsim.infer.trials import Trials, group_labels, numbers, ratio
@@ -102,7 +102,8 @@ def warnings_about_size(trials: Trials) -> list[str]:
             f"{', '.join(labels[few])}: a larger campaign would narrow the interval."
         )
     if (few := (trials.effective_models() < _FEW_MODELS) & (trials.models() > 1) & ~few).any():
-        warnings.append(f"fewer than {_FEW_MODELS} effective models in {', '.join(labels[few])}.")
+        text = f"fewer than {_FEW_MODELS} effective models in {', '.join(labels[few])}"
+        warnings.append(Routine(f"{text}, which widens the interval."))
     return warnings
 
 

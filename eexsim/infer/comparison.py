@@ -120,6 +120,18 @@ def shared_methods(trials: Trials, sample: pd.DataFrame) -> list[str]:
     return [method for method in methods_in(trials.table) if method in methods_in(sample)]
 
 
+def shared_statistics(trials: Trials, sample: pd.DataFrame) -> list[str]:
+    """Those of `best`, `pattern` and `score` that both have, and then the single flags."""
+    methods = shared_methods(trials, sample)
+    scored = all(np.isfinite(numbers(table, "score")).any() for table in (trials.table, sample))
+    usable = {
+        "best": "best" in methods,
+        "pattern": len(set(methods) & set(RESIDUAL_METHODS)) > 1,
+        "score": scored,
+    }
+    return [*filter(usable.get, usable), *(f"flag_{m}" for m in methods if m != "best")]
+
+
 @dataclass(frozen=True)
 class Comparison:
     """A sample and the weighted injections that stand for it."""
@@ -162,6 +174,11 @@ class Comparison:
     def size(self) -> int:
         """N, the analysed supernovae."""
         return self.sample.analysed if isinstance(self.sample, Counts) else len(self.sample)
+
+    @property
+    def match(self) -> str:
+        """The value of the setting `match` that repeats what was done here."""
+        return "never" if self.mismatch is None else "always"
 
     def outcome(self) -> Outcome:
         """The settings' statistic."""

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
+from eexsim.core.errors import Invalidating, Routine
 from eexsim.detect.registry import RESIDUAL_METHODS, model_flags_note
 from eexsim.detect.table import is_flagged
 from eexsim.infer import brightness, checks, efficiency, variants
 from eexsim.infer.comparison import Comparison, Counts, shared_methods
+from eexsim.infer.fitting import fit_and_check
+from eexsim.infer.labellings import Relabelled
 from eexsim.infer.outcomes import Flags, Outcome
-from eexsim.infer.posterior import Evidence, Posterior
+from eexsim.infer.posterior import Posterior
 from eexsim.infer.result import RateResult
 from eexsim.infer.settings import RateSettings
 from eexsim.infer.trials import group_labels, numbers
+from eexsim.infer.wide import SMOOTH, Alternatives, WideInterval
 
 COUNTS_WARNING = (
     "a count is only valid if it comes from this campaign's own detectors and cuts. A count from "
@@ -30,6 +34,7 @@ def infer_rate(
     settings: RateSettings | None = None,
     context: Mapping[str, str] | None = None,
     with_variants: bool = True,
+    labellings: Sequence[Relabelled] = (),
 ) -> RateResult:
     """The posterior of the intrinsic excess fraction.
 
@@ -37,6 +42,7 @@ def infer_rate(
     `has_excess`, and optionally `model` and `weight`. If it also has `twin_of`, the name of the
     real supernova that each injection copies, every supernova gets its own likelihood from its
     own twins. `context` (the definition of excess, the grids) is printed with the result.
+    The wide interval comes `with_variants`, and so does R_x under each of the `labellings`.
     Warnings are returned in the result's `warnings`, not raised.
     """
     settings = settings or RateSettings.parse({})
@@ -49,11 +55,18 @@ def infer_rate(
     warnings += _warnings_about_methods(method_checks, settings) + _warnings_about_inputs(
         comparison
     )
-    warnings += model_flags_note([settings.statistic])
+    warnings += map(Invalidating, model_flags_note([settings.statistic.removeprefix("flag_")]))
+    warnings += map(Routine if with_variants else str, _warnings_about_matching(comparison))
 
-    table = pd.DataFrame(columns=["kind", "label", "median", "fit_p_value"])
+    table, wide = pd.DataFrame(columns=["kind", "label", "median", "fit_p_value"]), None
     if with_variants:
+        alternatives = Alternatives.to(comparison, campaign)
+        wide = alternatives.interval(outcome, posterior)
+        warnings += _warnings_about_choices(wide)
+        main = variants.main_row(comparison, evidence, posterior, wide)
         rows = [
+            *variants.by_statistic(comparison, alternatives, main),
+            *variants.by_labelling(labellings, comparison, main),
             *variants.each_family_alone(comparison, evidence),
             *variants.other_analyses(campaign, comparison, outcome),
             *brightness.by_brightness(campaign, comparison, outcome),
@@ -86,34 +99,8 @@ def infer_rate(
         left_out=comparison.left_out,
         warnings=tuple(warnings),
         context=dict(context or {}),
+        wide=wide,
     )
-
-
-def fit_and_check(
-    comparison: Comparison,
-) -> tuple[Outcome, Evidence, Posterior, dict[str, dict[str, float]]]:
-    """The fit, and the checks of the methods that it had to do without.
-
-    A pattern of flags loses its worst method for as long as one fails: a detector that fires
-    more often on smooth models than on real supernovae would otherwise drag R_x down.
-    """
-    outcome = comparison.outcome()
-    dropped: dict[str, dict[str, float]] = {}
-    methods = outcome.methods if isinstance(outcome, Flags) and len(outcome.methods) > 1 else ()
-    alone = {method: comparison.evidence(Flags((method,))) for method in methods}
-    while True:
-        evidence = comparison.evidence(outcome)
-        posterior = evidence.fit(comparison.settings)
-        found = {method: checks.check_flag(alone[method], posterior) for method in methods}
-        failed = [
-            (found[m]["p_value"], m) for m in found if found[m]["p_value"] < checks.SIGNIFICANT
-        ]
-        if not failed or len(methods) == 1:
-            return outcome, evidence, posterior, dropped
-        worst = min(failed)[1]
-        dropped[worst] = found[worst]
-        methods = tuple(method for method in methods if method != worst)
-        outcome = Flags(methods)
 
 
 def _check_methods(
@@ -159,6 +146,22 @@ def _warnings_about_methods(method_checks: pd.DataFrame, settings: RateSettings)
     ]
 
 
+def _warnings_about_matching(comparison: Comparison) -> list[str]:
+    if comparison.mismatch is None or not (far := comparison.mismatch > _FAR_FROM_SAMPLE).any():
+        return []
+    labels = ", ".join(np.array(group_labels(comparison.trials.groups))[far])
+    return [f"even after weighting, M, x1 or c is more than the sample's spread away in {labels}."]
+
+
+def _warnings_about_choices(wide: WideInterval) -> list[str]:
+    if len(smooth := wide.options(SMOOTH)) > 1:
+        return []
+    return [
+        f"there is only one smooth population to try ({smooth[0]}), so even the wide interval "
+        "leaves out the error of that choice. Inject several, as the presets do."
+    ]
+
+
 def _warnings_about_inputs(comparison: Comparison) -> list[str]:
     trials, sample, settings = comparison.trials, comparison.sample, comparison.settings
     warnings = checks.warnings_about_size(trials)
@@ -167,15 +170,10 @@ def _warnings_about_inputs(comparison: Comparison) -> list[str]:
     if outside := comparison.left_out["outside the redshift range"]:
         span = f"{settings.z_min or 0:g} to {settings.z_max or np.inf:g}"
         warnings.append(
-            f"left out {outside} analysed supernovae outside the redshift range {span}."
+            Routine(f"left out {outside} analysed supernovae outside the redshift range {span}.")
         )
     if unplaced := np.isnan(numbers(sample, "z")).sum():
         warnings.append(f"{unplaced} analysed supernovae have no redshift, and count as in range.")
-    if comparison.mismatch is not None and (far := comparison.mismatch > _FAR_FROM_SAMPLE).any():
-        labels = ", ".join(np.array(group_labels(trials.groups))[far])
-        warnings.append(
-            f"even after weighting, M, x1 or c is more than the sample's spread away in {labels}."
-        )
     if comparison.twins is not None and (bare := (comparison.twins.sum(axis=1) == 0).sum()):
         warnings.append(f"{bare} supernovae have no twins, and take the others' mean efficiencies.")
     if settings.statistic == "score" and (blank := np.isnan(numbers(sample, "score")).sum()):

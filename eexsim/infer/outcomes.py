@@ -56,6 +56,21 @@ class Flags:
 
 
 @dataclass(frozen=True)
+class Agreement:
+    """How many of `methods` fire beyond the first."""
+
+    methods: tuple[str, ...]
+
+    @property
+    def size(self) -> int:
+        return len(self.methods)
+
+    def place(self, table: pd.DataFrame) -> np.ndarray:
+        votes = np.sum([is_flagged(table, method) for method in self.methods], axis=0)
+        return np.maximum(votes - 1.0, 0)
+
+
+@dataclass(frozen=True)
 class Score:
     """The `score`, shared linearly between the knots on either side of it.
 

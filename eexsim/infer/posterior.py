@@ -20,7 +20,8 @@ from eexsim.infer.sampler import sample_mixture
 from eexsim.infer.settings import RateSettings
 from eexsim.infer.trials import class_shares
 
-_QUANTILES = {"median": 0.5, "lo68": 0.1587, "hi68": 0.8413, "lo95": 0.025, "hi95": 0.975}
+QUANTILES = {"median": 0.5, "lo68": 0.1587, "hi68": 0.8413, "lo95": 0.025, "hi95": 0.975}
+
 _PREDICTIVE_DRAWS = 1000
 _WORK = 1.2e6  # steps times terms, per chain: about 0.1 s in all
 _FEWEST_STEPS = 1200
@@ -42,7 +43,7 @@ class Posterior:
     @cached_property
     def summary(self) -> dict[str, float]:
         """The median, the central 68% and 95% intervals, and the one-sided 95% upper limit."""
-        levels = {**_QUANTILES, "upper95": 0.95}
+        levels = {**QUANTILES, "upper95": 0.95}
         values = np.quantile(self.samples, list(levels.values()))
         return dict(zip(levels, values.tolist(), strict=True))
 

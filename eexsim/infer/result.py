@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import html
+import textwrap
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from eexsim.core.notebook import bullet_list
+from eexsim.detect.registry import MODEL_FLAGS_NOTE, MODEL_METHODS
 from eexsim.infer import checks
 from eexsim.infer.efficiency import of_class
 from eexsim.infer.posterior import Posterior
 from eexsim.infer.settings import RateSettings
+from eexsim.infer.wide import WideInterval, rounded_outwards
 
-_USE_CENSUS = (
-    "use `eexsim census`: this R_x is only as right as the injected populations, and its "
-    "interval leaves that error out"
-)
+_USE_CENSUS = "use `eexsim census`, which learns the smooth rise and the noise from the sample"
+_MODEL_FLAGS = tuple(f"flag_{method}" for method in MODEL_METHODS)
+_WIDTH = 100
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
@@ -68,11 +70,17 @@ class RateResult:
     left_out: dict[str, int]
     warnings: tuple[str, ...]
     context: dict[str, str] = field(default_factory=dict)  # the definition of excess, the grids
+    wide: WideInterval | None = None  # None if the variants were not asked for
 
     @property
     def r_x(self) -> dict[str, float]:
-        """`median, lo68, hi68, lo95, hi95` and the one-sided `upper95`, as fractions."""
+        """The narrow result: `median, lo68, hi68, lo95, hi95` and the one-sided `upper95`."""
         return self.posterior.summary
+
+    @property
+    def r_x_wide(self) -> dict[str, float] | None:
+        """`lo95` and `hi95`, allowing for the choice of populations and of matching."""
+        return None if self.wide is None else {"lo95": self.wide.lo95, "hi95": self.wide.hi95}
 
     @property
     def caveat(self) -> str:
@@ -96,6 +104,7 @@ class RateResult:
         """Everything but the posterior's draws, for JSON."""
         excess, smooth = self._of_class(True), self._of_class(False)
         return {
+            "r_x_wide": self.r_x_wide,
             "r_x": self.r_x,
             "efficiency": self.efficiency,
             "false_positive_rate": self.false_positive_rate,
@@ -115,6 +124,7 @@ class RateResult:
             "sampling_error": self.posterior.sampling_error,
             "settings": self.settings.model_dump(),
             "groups": records(self.groups),
+            "wide_choices": [] if self.wide is None else records(self.wide.choices),
             "variants": records(self.variants),
             "method_checks": records(self.method_checks),
             "resemblance": records(self.resemblance),
@@ -151,26 +161,83 @@ class RateResult:
         flagged = describe_share(p["flagged"], p["flagged_lo68"], p["flagged_hi68"])
         return f"{flagged} of the analysed; {p['selected']:.1%} of {which} pass the cuts"
 
+    def intervals(self) -> dict[str, str]:
+        """The wide interval and the narrow one, by label."""
+        narrow = f"{self.posterior}, if the injected populations are the real ones"
+        wide = f"{self.wide} (95%), allowing for the choice of populations and of matching"
+        return (
+            {"narrow interval": narrow}
+            if self.wide is None
+            else {
+                "wide interval": wide,
+                "narrow interval": narrow,
+            }
+        )
+
+    def variant_tables(self) -> dict[str, pd.DataFrame]:
+        """`variants` in words, by kind."""
+        kinds = self.variants.groupby("kind", sort=False)
+        return {f"R_x {kind}": _in_words(rows, self.n_analysed) for kind, rows in kinds}
+
+    def details(self) -> str:
+        """The intervals, what they rest on, and the variants, for a terminal."""
+        parts = [_listed(self.intervals()), _listed(self.facts())]
+        parts += [_aligned(title, table) for title, table in self.variant_tables().items()]
+        if any(name in self.variants.get("statistic", pd.Series()).array for name in _MODEL_FLAGS):
+            parts.append(textwrap.fill(MODEL_FLAGS_NOTE, _WIDTH))
+        return "\n\n".join(parts)
+
+    def _headline(self) -> str:
+        interval = self.posterior if self.wide is None else f"{self.wide} (95%, wide)"
+        return f"{interval}  {self.caveat}".rstrip()
+
     def __str__(self) -> str:
-        lines = [f"R_x = {self.posterior}  {self.caveat}".rstrip(), ""]
-        lines += [f"  {label:<17}{text}" for label, text in self.facts().items()]
-        for kind, rows in self.variants.groupby("kind", sort=False):
-            lines += ["", f"R_x (68%) {kind}:"]
-            width = rows["label"].str.len().max()
-            lines += [
-                f"  {row.label:<{width}}  {_describe_variant(row)}" for row in rows.itertuples()
-            ]
-        return "\n".join(lines)
+        return f"R_x = {self._headline()}\n\n{self.details()}"
 
     __repr__ = __str__
 
     def _repr_html_(self) -> str:
-        facts = pd.Series(self.facts()).to_frame().to_html(header=False)
-        variants = self.variants.to_html(index=False, float_format="{:.3f}".format)
-        headline = html.escape(f"{self.posterior} {self.caveat}".rstrip())
-        return f"<h4>R<sub>x</sub> = {headline}</h4>{facts}{bullet_list(self.warnings)}{variants}"
+        headline = f"<p>R<sub>x</sub> = {html.escape(self._headline())}</p>"
+        return bullet_list(self.warnings) + headline + self._details_html()
+
+    def _details_html(self) -> str:
+        facts = pd.Series(self.intervals() | self.facts()).to_frame().to_html(header=False)
+        return facts + "".join(
+            f"<p>{html.escape(title)}</p>{table.to_html(index=False)}"
+            for title, table in self.variant_tables().items()
+        )
 
 
-def _describe_variant(row: Any) -> str:
-    r_x = describe_share(row.median, row.lo68, row.hi68)
-    return f"{r_x:<24}N = {row.n_analysed:<5,} {row.caveat}".rstrip()
+def _in_words(variants: pd.DataFrame, n_analysed: int) -> pd.DataFrame:
+    """Without the columns that would say nothing."""
+
+    def span(row: Any, low: str, high: str) -> str:
+        return f"{row[low]:.1%} to {row[high]:.1%}"
+
+    rows = variants.to_dict("records")
+    table = pd.DataFrame({"Case": variants["label"].to_numpy()})
+    if "wide_lo95" in variants and variants["wide_lo95"].notna().all():
+        ends = (rounded_outwards(row["wide_lo95"], row["wide_hi95"]) for row in rows)
+        table["Wide 95%"] = list(map(" to ".join, ends))
+    table["Median"] = [f"{row['median']:.1%}" for row in rows]
+    for level in (68, 95):
+        table[f"Narrow {level}%"] = [span(row, f"lo{level}", f"hi{level}") for row in rows]
+    if (variants["n_analysed"] != n_analysed).any():
+        table["Supernovae"] = [f"{row['n_analysed']:,}" for row in rows]
+    if (variants["caveat"] != "").any():
+        table["Caveat"] = variants["caveat"].to_numpy()
+    return table
+
+
+def _listed(facts: dict[str, str]) -> str:
+    wrapper = textwrap.TextWrapper(
+        _WIDTH, subsequent_indent=" " * 19, break_long_words=False, break_on_hyphens=False
+    )
+    return "\n".join(wrapper.fill(f"  {label:<17}{text}") for label, text in facts.items())
+
+
+def _aligned(title: str, table: pd.DataFrame) -> str:
+    rows = [["", *table.columns[1:]], *table.to_numpy().tolist()]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n  ".join([f"{title}:", *lines])

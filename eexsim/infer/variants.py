@@ -4,24 +4,37 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from eexsim.core.errors import Routine
+from eexsim.detect.registry import METHOD_NAMES, MODEL_METHODS
 from eexsim.infer import checks
-from eexsim.infer.comparison import Comparison, Counts, TooLittleData
+from eexsim.infer.comparison import Comparison, Counts, TooLittleData, shared_statistics
+from eexsim.infer.fitting import fit_and_check
+from eexsim.infer.labellings import Relabelled
 from eexsim.infer.outcomes import Outcome
 from eexsim.infer.posterior import Evidence, Posterior
 from eexsim.infer.trials import numbers
+from eexsim.infer.wide import Alternatives, WideInterval
 
+BY_STATISTIC = "by statistic"
+BY_LABELLING = "by the labelling of the models"
 SMOOTH_ALONE = "if all smooth supernovae are of one family"
 EXCESS_ALONE = "if all excesses are of one family"
 ASSUMPTIONS = "under other assumptions"
 
 _NOT_MATCHED = "not matched in M, x1, c"
+_STATISTIC_NAMES = {
+    "best": "best candidates",
+    "pattern": "pattern of flags",
+    "score": "score",
+    **{f"flag_{method}": f"{title} flag" for method, title in METHOD_NAMES.items()},
+}
 _EFFORT = 0.3
 _MOST_SUBTYPES = 8
 _FEWEST_PER_SUBTYPE = 5
@@ -36,11 +49,77 @@ def variant(
     only: np.ndarray | None = None,
 ) -> dict[str, Any]:
     """One row of the table of variants."""
+    posterior = evidence.fit(comparison.settings, only, _EFFORT)
+    return _row(kind, label, comparison, evidence, posterior)
+
+
+def _row(
+    kind: str, label: str, comparison: Comparison, evidence: Evidence, posterior: Posterior
+) -> dict[str, Any]:
     settings = comparison.settings
-    posterior = evidence.fit(settings, only, _EFFORT)
     p_value = checks.goodness_of_fit(evidence, posterior, settings.seed)
     row = {"kind": kind, "label": label, "n_analysed": comparison.size, **posterior.summary}
     return row | {"fit_p_value": p_value, "caveat": checks.caveat(posterior, p_value, settings)}
+
+
+def _with_wide(
+    kind: str, label: str, comparison: Comparison, alternatives: Alternatives
+) -> dict[str, Any]:
+    outcome, evidence, posterior, _ = fit_and_check(comparison, _EFFORT)
+    wide = alternatives.interval(outcome, posterior)
+    return _row(kind, label, comparison, evidence, posterior) | _ends(wide)
+
+
+def _ends(wide: WideInterval) -> dict[str, float]:
+    return {"wide_lo95": wide.lo95, "wide_hi95": wide.hi95}
+
+
+def _with_caveat(row: dict[str, Any], caveat: str) -> dict[str, Any]:
+    return row | {"caveat": ", ".join(filter(None, [row["caveat"], caveat]))}
+
+
+def main_row(
+    comparison: Comparison, evidence: Evidence, posterior: Posterior, wide: WideInterval
+) -> dict[str, Any]:
+    """The main result as a row, which `by_statistic` and `by_labelling` repeat unchanged."""
+    return _row("", "", comparison, evidence, posterior) | _ends(wide)
+
+
+def by_statistic(
+    comparison: Comparison, alternatives: Alternatives, main: dict[str, Any]
+) -> Iterator[dict[str, Any]]:
+    """R_x by every statistic that both the sample and the campaign have, if they have several."""
+    sample, settings = comparison.sample, comparison.settings
+    names = [] if isinstance(sample, Counts) else shared_statistics(comparison.trials, sample)
+    for name in names if len(names) > 1 else []:
+        label = _STATISTIC_NAMES.get(name, f"{name.removeprefix('flag_')} flag")
+        row = main | {"kind": BY_STATISTIC, "label": label}
+        if canonical_statistic(settings.statistic) != name:
+            other = replace(comparison, settings=settings.replace({"statistic": name}))
+            row = _with_wide(BY_STATISTIC, label, other, alternatives)
+        is_model_flag = name.removeprefix("flag_") in MODEL_METHODS
+        yield _with_caveat(row | {"statistic": name}, "no evidence of an excess" * is_model_flag)
+
+
+def canonical_statistic(statistic: str) -> str:
+    """As `shared_statistics` spells it: `salt` is `flag_salt`, and `flag_best` is `best`."""
+    method = statistic.removeprefix("flag_")
+    return method if statistic in ("pattern", "score") or method == "best" else f"flag_{method}"
+
+
+def by_labelling(
+    labellings: Iterable[Relabelled], comparison: Comparison, main: dict[str, Any]
+) -> Iterator[dict[str, Any]]:
+    """R_x under each rule for which models have an excess. Each is another quantity."""
+    settings = comparison.settings.replace({"match": comparison.match})
+    for name, table, lacks_models in labellings:
+        if table is None:
+            yield main | {"kind": BY_LABELLING, "label": name}
+            continue
+        with contextlib.suppress(TooLittleData):
+            other = Comparison.prepare(table, comparison.sample, settings)
+            row = _with_wide(BY_LABELLING, name, other, Alternatives.to(other, table))
+            yield _with_caveat(row, "some models not injected" * lacks_models)
 
 
 def each_family_alone(comparison: Comparison, evidence: Evidence) -> Iterator[dict[str, Any]]:
@@ -94,7 +173,7 @@ def other_analyses(
 
 
 def warnings_about_variants(variants: pd.DataFrame, posterior: Posterior) -> list[str]:
-    """Warnings where one choice of family, or the matching, moves R_x as much as the data do."""
+    """Notes where a family, or the matching, moves R_x as much as the data do."""
     warnings, width68 = [], posterior.width68
     for kind, which in ((SMOOTH_ALONE, "smooth"), (EXCESS_ALONE, "excess")):
         rows = variants[
@@ -112,4 +191,4 @@ def warnings_about_variants(variants: pd.DataFrame, posterior: Posterior) -> lis
                 f"R_x rests on supernovae with an excess looking like the sample at peak: it is "
                 f"{median:.0%} with the grids as they are (--match never)."
             )
-    return warnings
+    return [Routine(f"{text} The wide interval allows for that.") for text in warnings]

@@ -9,13 +9,18 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from eexsim.detect.registry import model_flags_note
+from eexsim.detect.registry import METHOD_NAMES, model_flags_note
 from eexsim.infer.result import describe_share
 from eexsim.infer.trials import group_labels
 from eexsim.report.page import Page
 from eexsim.report.style import new_figure, plain_text, series_style
 
 _MAP_LABELS = {"duration": "Duration (rest-frame days)", "temperature": "Colour temperature (K)"}
+
+
+def method_title(method: str) -> str:
+    """A method in words; one's own keeps its name."""
+    return {"best": "best candidates", **METHOD_NAMES}.get(method, method)
 
 
 def with_interval(table: pd.DataFrame, column: str) -> list[str]:
@@ -28,7 +33,6 @@ def add_groups(page: Page, groups: pd.DataFrame) -> None:
     """The table of `infer.efficiency.describe_groups`."""
     table = groups.drop(columns=["family", "has_excess"]).dropna(axis="columns", how="all")
     table.insert(0, "group", group_labels(groups))
-    table.columns = table.columns.str.replace("_", " ")
     page.table(
         table,
         "The injected families. Weights are within a class; a continuous population is one model. "
@@ -36,8 +40,8 @@ def add_groups(page: Page, groups: pd.DataFrame) -> None:
         "units of its spread." * ("mismatch" in table),
         {
             "weight": ".2f",
-            "effective injections": ",.0f",
-            "effective models": ".1f",
+            "effective_injections": ",.0f",
+            "effective_models": ".1f",
             "mismatch": ".2f",
         },
     )

@@ -14,17 +14,21 @@ from eexsim.analyses.search.job import Detections
 from eexsim.campaign.plan import flatten
 from eexsim.campaign.provenance import describe_grids, provenance_of, without_grids_note
 from eexsim.campaign.store import STORE_NAME, Campaign, open_campaign
-from eexsim.core.errors import EexsimError
+from eexsim.config import Config
+from eexsim.core.errors import EexsimError, Invalidating, Routine
 from eexsim.core.folders import is_as_written, read_summary
 from eexsim.core.text_tables import read_csv
 from eexsim.detect.settings import DetectorSettings
 from eexsim.infer.brightness import SHAPE_COLUMNS
+from eexsim.infer.labellings import Relabelled, under_each_labelling
 from eexsim.infer.outcomes import is_verdict
 from eexsim.inputs import check_complete, read_result_table, read_user_table
 from eexsim.models.excess import ExcessDefinition
+from eexsim.models.grid import FAMILIES
+from eexsim.models.load import load_grid
 from eexsim.simulate.simulator import coverage_warnings
 
-_TRUTH = ("z", "family", "model", "has_excess", "weight", *SHAPE_COLUMNS)
+_TRUTH = ("z", "family", "model", "has_excess", "weight", "excess_share", *SHAPE_COLUMNS)
 _COMPARED = ("score", "abs_mag", "x1", "c", "peak_mag", "cadence", "peak_snr", "n_non_detections")
 _WITHOUT_EFFECT_ON_FLAGS = ("detector.diagnostics",)
 _TEXT = ("name", "status", "subtype")
@@ -57,6 +61,17 @@ def describe_campaign(provenance: Mapping[str, Any]) -> dict[str, str]:
     return {"definition": definition, "grids": grids, "survey": survey}
 
 
+def relabel(injections: pd.DataFrame, config: Config) -> tuple[list[Relabelled], list[str]]:
+    """The injections under each labelling, if any come from a grid; and why not, if they do."""
+    if not injections["family"].isin(FAMILIES).any():
+        return [], []
+    try:
+        grid = load_grid(config.population.grid, config.population.tail).table
+    except EexsimError as error:
+        return [], [Routine(f"R_x is not given under the other labellings: {error}")]
+    return under_each_labelling(injections, grid, config.excess, config.population), []
+
+
 def check_same_bands(injected: Mapping[str, Any], sample: Input) -> list[str]:
     """A warning if the sample was observed in bands that the campaign's survey lacks."""
     survey, ours = (injected["simulation"][key] for key in ("survey", "bands"))
@@ -67,8 +82,10 @@ def check_same_bands(injected: Mapping[str, Any], sample: Input) -> list[str]:
     both = f"has {', '.join(foreign)}, and the campaign's survey, {survey}, has {', '.join(ours)}"
     if theirs.isdisjoint(ours):
         return [
-            f"the sample is from another survey: it {both}. The campaign's efficiencies do not "
-            "apply, so do not quote this R_x. Run one on the sample's own log, or `eexsim twins`."
+            Invalidating(
+                f"the sample is from another survey: it {both}. The campaign's efficiencies do not "
+                "apply. Run one on the sample's own log, or `eexsim twins`."
+            )
         ]
     return [
         f"the sample has bands that the campaign lacks: it also {both}. They change the cuts and "

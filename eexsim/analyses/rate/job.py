@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from eexsim.analyses.rate import inputs
+from eexsim.analyses.rate import inputs, wording
 from eexsim.analyses.rate.inputs import CampaignLike, DetectionsLike, Input
+from eexsim.config import Config
 from eexsim.core.errors import EexsimError
 from eexsim.core.outputs import file_checksum
 from eexsim.core.settings import SettingsLike
@@ -30,12 +31,10 @@ class Rate(RateResult, Result):
     source: str  # the campaign, in words
 
     __str__ = __repr__ = Result.__str__
+    _repr_html_ = Result._repr_html_
 
     def answer(self) -> str:
-        return f"R_x is {self.posterior}."
-
-    def details(self) -> str:
-        return RateResult.__str__(self)
+        return wording.answer(self, self.cautions())
 
     def findings(self) -> dict[str, Any]:
         return self.to_dict()
@@ -89,10 +88,10 @@ def rate(
             these keys of `settings`.
 
     Returns:
-        A `Rate`, with `r_x`, `posterior.samples` and `variants`.
+        A `Rate`, with `r_x_wide`, the narrow `r_x`, `posterior.samples` and `variants`.
 
     Example:
-        api.rate("campaign", api.detect("lightcurves/"), statistic="score").r_x["median"]
+        api.rate("campaign", api.detect("lightcurves/"), statistic="score").r_x_wide
     """
     if (detections is None) == (counts is None):
         raise EexsimError("give either --detections DIR_OR_CSV or --counts K/N")
@@ -127,7 +126,9 @@ def rate(
             job.warn("the detections have no status column, so all count as analysed.")
         sample = real.table
     context = inputs.describe_campaign(injections.record)
-    found = infer_rate(injections.table, sample, job.settings, context)
+    labellings, notes = inputs.relabel(injections.table, Config.parse(injections.record["config"]))
+    job.warn(*notes)
+    found = infer_rate(injections.table, sample, job.settings, context, labellings=labellings)
     record = _input_record(injections, {"detections": real, "flags": own})
     source = f"Campaign {injections.path or 'in memory'}"
     return job.finish(Rate(**vars(found), source=source, record=record))

@@ -14,14 +14,24 @@ from eexsim.analyses.rate.efficiency_report import (
     add_efficiency_maps,
     add_groups,
     add_probabilities,
+    method_title,
 )
+from eexsim.detect.registry import model_flags_note
+from eexsim.infer.checks import SIGNIFICANT
 from eexsim.infer.posterior import Posterior
 from eexsim.infer.result import RateResult
+from eexsim.infer.variants import BY_LABELLING, BY_STATISTIC
+from eexsim.infer.wide import EXCESS, MATCHING, SMOOTH, WideInterval
 from eexsim.report.page import Page
 from eexsim.report.style import COLOURS, DASHES, new_figure, plain_text
 
 _R_LABEL = "Intrinsic excess fraction $R_x$"
 _BINS = 1000
+_ABOUT_VARIANTS = {
+    BY_STATISTIC: "All use the same supernovae, so they are not independent.",
+    BY_LABELLING: "Each labelling counts other models as excesses, so each row is another "
+    "quantity. The same injections are weighted as its own campaign would have them.",
+}
 
 
 def _density(posterior: Posterior) -> tuple[np.ndarray, np.ndarray]:
@@ -30,8 +40,12 @@ def _density(posterior: Posterior) -> tuple[np.ndarray, np.ndarray]:
     return (edges[1:] + edges[:-1]) / 2, gaussian_filter1d(density, smoothing, mode="reflect")
 
 
-def posterior_figure(posteriors: Mapping[str, Posterior], truth: float | None = None) -> Figure:
-    """Posterior densities by label, each with its 68% interval shaded."""
+def posterior_figure(
+    posteriors: Mapping[str, Posterior],
+    truth: float | None = None,
+    wide: tuple[float, float] | None = None,
+) -> Figure:
+    """Posterior densities by label, each with its 68% interval shaded, over any `wide` interval."""
     figure, panel = new_figure(size=(7, 3.6))
     for index, (label, posterior) in enumerate(posteriors.items()):
         (r, density), summary = _density(posterior), posterior.summary
@@ -41,7 +55,11 @@ def posterior_figure(posteriors: Mapping[str, Posterior], truth: float | None = 
         panel.fill_between(r, density, where=inside, color=colour, alpha=0.2, lw=0)
     if truth is not None:
         panel.axvline(truth, color="k", lw=1, label="injected")
-    reach = max(truth or 0, *(posterior.summary["hi95"] for posterior in posteriors.values()))
+    if wide:
+        panel.axvspan(*wide, color="0.92", zorder=0, label="wide 95% interval")
+    reach = max(
+        truth or 0, *(wide or ()), *(posterior.summary["hi95"] for posterior in posteriors.values())
+    )
     panel.set(xlabel=_R_LABEL, ylabel="Posterior density", xlim=(0, min(1, 1.4 * reach + 0.01)))
     panel.set_ylim(0, 1.15 * panel.get_ylim()[1])
     panel.xaxis.set_major_formatter(PercentFormatter(1))
@@ -51,10 +69,15 @@ def posterior_figure(posteriors: Mapping[str, Posterior], truth: float | None = 
 
 def variants_figure(result: RateResult) -> Figure:
     """Every variant's median and intervals, over the main result's."""
-    kinds = result.variants.groupby("kind", sort=False)
-    figure, panel = new_figure(size=(8, 1 + 0.22 * (len(result.variants) + len(kinds))))
-    panel.axvspan(result.r_x["lo68"], result.r_x["hi68"], color="0.92")
-    panel.axvline(result.r_x["median"], color="0.6", lw=0.8)
+    figure = _intervals_figure(result.variants, (result.r_x["lo68"], result.r_x["hi68"]))
+    figure.axes[0].axvline(result.r_x["median"], color="0.6", lw=0.8)
+    return figure
+
+
+def _intervals_figure(table: pd.DataFrame, band: tuple[float, float]) -> Figure:
+    kinds = table.groupby("kind", sort=False)
+    figure, panel = new_figure(size=(8, 1 + 0.22 * (len(table) + len(kinds))))
+    panel.axvspan(*band, color="0.92")
     labels: list[str] = []
     for kind, rows in kinds:
         place = {"transform": panel.get_yaxis_transform(), "va": "center", "style": "italic"}
@@ -81,44 +104,82 @@ def add_facts(page: Page, facts: Mapping[str, str], caption: str = "") -> None:
 
 
 def add_variants(page: Page, result: RateResult, name: str = "variants") -> None:
-    """The figure and the table of `result.variants`, if there are any."""
+    """The figure and the tables of `result.variants`, if there are any."""
     if result.variants.empty:
         return
+    for title, table in result.variant_tables().items():
+        page.table(table, f"{title}. {_ABOUT_VARIANTS.get(title.removeprefix('R_x '), '')}".strip())
     page.figure(
         variants_figure(result),
         name,
-        "R_x under other assumptions and for parts of the sample: median, 68% and 95%. The grey "
-        "band is the main result. An open symbol marks an assumption that the data reject.",
+        "The same cases: medians, with their narrow 68% and 95% intervals. The grey band is the "
+        "narrow 68% interval of the main result. An open symbol marks a case that does not fit.",
     )
-    levels = ["median", "lo68", "hi68", "lo95", "hi95"]
-    table = result.variants[["kind", "label", "n_analysed", *levels, "caveat"]]
-    page.table(table.rename(columns={"n_analysed": "N"}), formats=dict.fromkeys(levels, ".1%"))
+
+
+def _add_wide_interval(page: Page, wide: WideInterval) -> None:
+    page.section("What makes the interval wide")
+    smooth, excesses, matchings = (len(wide.options(kind)) for kind in (SMOOTH, EXCESS, MATCHING))
+    matching = "with and without" if matchings > 1 else "without"
+    page.text(
+        f"R_x was fitted with each smooth population ({smooth}) and each population of excesses "
+        f"({excesses}) in turn, {matching} matching to the sample's brightness, stretch and "
+        "colour. The wide interval holds 95% of the average of these fits, and all of the narrow "
+        "95% interval. Its lower end also allows for smooth supernovae that are flagged up to ten "
+        "times as often as the injected ones."
+    )
+    page.figure(
+        _intervals_figure(wide.choices.assign(caveat=""), (wide.lo95, wide.hi95)),
+        "choices",
+        "R_x with one choice fixed and the others averaged: medians, with 68% and 95% intervals. "
+        "The grey band is the wide interval.",
+    )
+
+
+def _add_checks(page: Page, result: RateResult) -> None:
+    page.section("Checks")
+    page.text(
+        f"The narrow fit has a posterior-predictive p-value of {result.fit_p_value:.3f}. "
+        f"Below {SIGNIFICANT}, no R_x counts as fitting the sample."
+    )
+    if len(checked := result.method_checks):
+        notes = model_flags_note(checked["method"])
+        page.table(
+            checked.assign(method=checked["method"].map(method_title)),
+            " ".join(["Supernovae that each method flags, and what the fit predicts.", *notes]),
+            {"predicted": ".1f", "p_value": ".3f"},
+            labels={"observed": "Flagged", "dropped": "Left out of the pattern"},
+        )
+    if len(result.resemblance):
+        page.table(
+            result.resemblance,
+            "Whether the campaign's analysed supernovae were observed like the sample's.",
+            {"distance": ".2f", "p_value": ".3f"},
+            labels={
+                "sample": "Sample's median",
+                "campaign": "Campaign's median",
+                "distance": "Kolmogorov-Smirnov distance",
+            },
+        )
 
 
 def rate_page(result: RateResult, subtitle: str = "") -> Page:
     """The report of `eexsim rate`."""
-    page, r_x = Page("The intrinsic excess fraction", subtitle), result.r_x
-    page.headline(
-        {
-            "R_x, median": f"{r_x['median']:.1%}",
-            "68% interval": f"{r_x['lo68']:.1%} to {r_x['hi68']:.1%}",
-            "95% interval": f"{r_x['lo95']:.1%} to {r_x['hi95']:.1%}",
-            "95% upper limit": f"{r_x['upper95']:.1%}",
-        }
+    page = Page("The intrinsic excess fraction", subtitle)
+    add_facts(page, result.intervals() | result.facts(), "R_x, and what it rests on.")
+    wide = (result.wide.lo95, result.wide.hi95) if result.wide else None
+    page.figure(
+        posterior_figure({"narrow posterior": result.posterior}, wide=wide),
+        "posterior",
+        "The posterior of R_x if the injected populations are the real ones, with its 68% interval "
+        "shaded." + " The grey band is the wide 95% interval." * bool(wide),
     )
-    page.section("Posterior")
-    add_facts(page, result.facts())
-    figure = posterior_figure({result.settings.statistic: result.posterior})
-    page.figure(figure, "posterior", "The posterior of R_x, with its 68% interval shaded.")
-    add_variants(page, result)
-    page.section("Checks")
-    page.text(f"The fit's posterior-predictive p-value is {result.fit_p_value:.3f}.")
-    if len(result.method_checks):
-        caption = "Each method's count beside what the fit predicts."
-        page.table(result.method_checks, caption, {"predicted": ".1f", "p_value": ".3f"})
-    if len(result.resemblance):
-        caption = "Medians of the sample and the campaign, and their Kolmogorov-Smirnov test."
-        page.table(result.resemblance, caption, {"distance": ".2f", "p_value": ".3f"})
+    if result.wide:
+        _add_wide_interval(page, result.wide)
+    if len(result.variants):
+        page.section("Other statistics, labellings and assumptions")
+        add_variants(page, result)
+    _add_checks(page, result)
     page.section("Efficiencies")
     add_groups(page, result.groups)
     add_probabilities(page, result.probabilities)

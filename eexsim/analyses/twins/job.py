@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from eexsim.analyses.rate.inputs import is_rate_column
+from eexsim.analyses.rate import wording
+from eexsim.analyses.rate.inputs import is_rate_column, relabel
 from eexsim.analyses.rate.job import posterior_table
 from eexsim.analyses.search.job import search
 from eexsim.analyses.twins.injections import (
@@ -22,7 +23,7 @@ from eexsim.analyses.twins.injections import (
 from eexsim.analyses.twins.rates import infer_rate_from_twins, object_efficiencies
 from eexsim.campaign.runner import check_workers
 from eexsim.config import ConfigLike, load_config
-from eexsim.core.errors import EexsimError
+from eexsim.core.errors import EexsimError, Invalidating
 from eexsim.core.settings import SettingsLike
 from eexsim.detect.pipeline import Pipeline
 from eexsim.infer.comparison import inside_redshifts, select_sample
@@ -59,13 +60,13 @@ class Twins(Result):
     early_cuts: CutCheck
 
     def answer(self) -> str:
-        return f"R_x is {self.rate.posterior}."
+        return wording.answer(self.rate, self.cautions())
 
     def details(self) -> str:
-        return str(self.rate)
+        return self.rate.details()
 
-    def _repr_html_(self) -> str:
-        return self.rate._repr_html_()
+    def _details_html(self) -> str:
+        return self.rate._details_html()
 
     def findings(self) -> dict[str, Any]:
         return self.rate.to_dict() | {
@@ -128,7 +129,7 @@ def twins(
         `Twins`, with the `rate` and each supernova's `efficiencies`.
 
     Example:
-        api.twins("lightcurves/", catalog="catalog.csv", z_max=0.06).rate.r_x
+        api.twins("lightcurves/", catalog="catalog.csv", z_max=0.06).rate.r_x_wide
     """
     config = load_config(config)
     settings = RateSettings(seed=config.seed).updated(
@@ -166,7 +167,9 @@ def twins(
         "twins": f"{config.n:,} of {chosen.sum():,} supernovae",
         "source term": _describe(source_term, config.noise.source_term),
     }
-    rate = infer_rate_from_twins(table, real.table, settings, context)
+    compared = table[["twin_of", *filter(is_rate_column, table)]]
+    labellings, notes = relabel(compared, config)
+    rate = infer_rate_from_twins(compared, real.table, settings, context, labellings=labellings)
     efficiencies = _efficiencies(table, real.table[chosen], rate.flag or "best")
     cuts = check_cuts(table, real.table)
     context["early cuts"] = (
@@ -178,6 +181,7 @@ def twins(
         *_warnings(Reporting.of(lightcurves).detections_only[chosen], config.n),
         *simulator.population.warnings,
         *coverage_warnings(table),
+        *notes,
         *rate.warnings,
     )
     job.checksums |= real.checksums | simulator.population.checksums
@@ -208,11 +212,13 @@ def _describe(measured: SourceTerm, used: float) -> str:
 def _warnings(detections_only: np.ndarray, n_twins: int) -> list[str]:
     warnings, n = [], len(detections_only)
     if detections_only.any():
+        gravity = Invalidating if detections_only.mean() > 0.5 else str
         warnings.append(
-            f"{detections_only.sum()} of {n} twinned supernovae list detections only. Their twins "
-            "have no epoch before the real first detection, which an excess itself brings forward, "
-            "so the efficiencies depend on the answer and R_x is only indicative. Use forced "
-            "photometry."
+            gravity(
+                f"{detections_only.sum()} of {n} twinned supernovae list detections only. Their "
+                "twins have no epoch before the real first detection, which an excess itself "
+                "brings forward, so the efficiencies depend on the answer. Use forced photometry."
+            )
         )
     if n_twins < _FEW_TWINS * n:
         warnings.append(

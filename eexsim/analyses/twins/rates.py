@@ -7,13 +7,14 @@ belong in it too.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from eexsim.core.errors import EexsimError
 from eexsim.infer.excess_fraction import infer_rate
+from eexsim.infer.labellings import Relabelled
 from eexsim.infer.outcomes import Flags
 from eexsim.infer.response import Response
 from eexsim.infer.result import RateResult
@@ -33,10 +34,11 @@ def infer_rate_from_twins(
     settings: RateSettings | None = None,
     context: Mapping[str, str] | None = None,
     with_variants: bool = True,
+    labellings: Sequence[Relabelled] = (),
 ) -> RateResult:
     """`infer_rate`, with each analysed supernova of `detections` judged against its own twins."""
     _require_twins(twins)
-    return infer_rate(twins, detections, settings, context, with_variants)
+    return infer_rate(twins, detections, settings, context, with_variants, labellings)
 
 
 def object_efficiencies(twins: pd.DataFrame, method: str = "best") -> pd.DataFrame:

@@ -12,7 +12,13 @@ from eexsim.infer.result import RateResult
 from eexsim.report.page import Page
 from eexsim.report.style import COLOURS, MARKERS, new_figure
 
-_RATES = ("selected_smooth", "selected_excess", "false_positive_rate", "efficiency")
+_RATES = {
+    "selected_smooth": "Smooth twins that pass the cuts",
+    "selected_excess": "Twins with an excess that pass",
+    "false_positive_rate": "Smooth ones then flagged",
+    "efficiency": "Those with an excess then flagged",
+}
+_LABELS = {"cadence": "Cadence (d)", "peak_snr": "Peak S/N", "n_twins": "Twins", **_RATES}
 
 
 def efficiency_figure(efficiencies: pd.DataFrame, flag: str) -> Figure:
@@ -45,13 +51,19 @@ def efficiency_figure(efficiencies: pd.DataFrame, flag: str) -> Figure:
 def twins_page(rate: RateResult, efficiencies: pd.DataFrame) -> Page:
     """The report of `eexsim rate`, with each supernova's own efficiencies."""
     page = rate_page(rate, "From twins of the sample's own supernovae")
+    flag = rate.flag or "best"
     page.section("Each supernova")
     page.figure(
-        efficiency_figure(efficiencies, rate.flag or "best"),
+        efficiency_figure(efficiencies, flag),
         "object_efficiencies",
         "What becomes of each supernova's twins, at the configured family weights. Rates are "
         "shrunk towards those of similar supernovae, as far as the differences are noise.",
     )
     ranked = efficiencies.sort_values("efficiency", ascending=False)
-    page.table(ranked, "Most sensitive first.", dict.fromkeys(_RATES, ".1%"))
+    page.table(
+        ranked.assign(status=ranked["status"].astype(str).str.replace("_", " ")),
+        "Every twinned supernova, those in which an excess is likeliest to be flagged first.",
+        dict.fromkeys(_RATES, ".1%") | {"cadence": ".1f", "peak_snr": ".0f"},
+        labels=_LABELS | {f"flag_{flag}": "Flagged"},
+    )
     return page

@@ -1,6 +1,7 @@
 """`eexsim demo`, the campaign's report and `eexsim rate`, on one small real campaign."""
 
 import json
+import math
 import shutil
 
 import numpy as np
@@ -100,6 +101,22 @@ def test_counts_give_the_fixed_keys_and_both_warnings_every_time(demo, cli):
     assert "own detectors" in str(result["warnings"]) and "built-in" in str(result["warnings"])
     text = cli("rate", demo.folder, "--counts", "13/645", "--prior", "beta:50,50").out
     assert all(word in text for word in ("definition", "grids", "smooth families", "beta:50,50"))
+
+
+def test_the_answer_is_the_wide_interval_and_comes_under_each_labelling(demo, mock):
+    result = rate(demo.folder, mock, statistic="score", effort=0.1)
+    low, high = result.r_x_wide.values()
+    assert low <= result.r_x["lo95"] < demo.true_r_x < result.r_x["hi95"] <= high
+    assert f"{math.ceil(100 * high)}% (95%, allowing" in result.answer()
+    assert "2% of peak" in result.answer() and str(result).startswith(result.answer()[:40])
+    labellings = result.variants[result.variants["kind"].str.contains("labelling")]
+    assert labellings["label"].tolist() == ["physical", "Müller-Bravo et al.", "Magee et al."]
+
+
+def test_a_result_that_must_not_be_quoted_opens_with_the_reason_and_no_number(demo, cli):
+    opening = cli("rate", demo.folder, "--counts", "600/645").out.split("\n\n")[0]
+    assert opening.startswith("Do not quote this result.\n- no R_x fits")
+    assert opening.endswith("for diagnosis only.") and "95%" not in opening
 
 
 def test_detections_outside_the_campaign_are_counted_and_a_report_is_written(demo, cli, mock):
