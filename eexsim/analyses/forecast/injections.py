@@ -24,12 +24,13 @@ from eexsim.campaign.engine import Task
 from eexsim.campaign.plan import plan_tasks
 from eexsim.config import Config
 from eexsim.core.errors import EexsimError
+from eexsim.detect.registry import RESIDUAL_METHODS
 from eexsim.surveys.load import load_survey
 from eexsim.workers import count_workers, stream_from_workers
 
 FEWEST_PER_SHELL = 20
 _BLOCK = 500  # a deep field's light curves are long, and each shell should fill every worker
-_TOP_UPS, _TOP_UP_SHARE = 6, 0.25  # rounds of further injections, and the most of n in each
+_TOP_UPS, _TOP_UP_SHARE = 12, 0.25  # rounds of further injections, and the most of n in each
 
 
 def shell_edges(config: Config, settings: ForecastSettings) -> np.ndarray:
@@ -83,6 +84,8 @@ def _engine(
     low, high = shell_edges(config, settings)[shell : shell + 2]
     changes = {"population.z_min": low, "population.z_max": high, "n": n, "seed": seed}
     changes |= {"block_size": min(config.block_size, _BLOCK, n)}
+    voting = RESIDUAL_METHODS if settings.method == "best" else (settings.method,)
+    changes |= {"detector.methods": [m for m in config.detector.methods if m in voting]}
     # Far shells hold most supernovae, and so most of the error.
     share = min(settings.fitted_share * 2 * (shell + 1) / (settings.shells + 1), 1.0)
     return ForecastEngine(config.replace(changes), settings.replace({"fitted_share": share}), rises)
