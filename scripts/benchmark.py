@@ -155,15 +155,19 @@ def million(bench: Bench) -> Rows:
 
 
 def studies(bench: Bench) -> Rows:
-    """A forecast from a year of OpSim, and the subtypes' efficiency grid, on all cores."""
+    """Forecasts, a cadence search and the subtypes' efficiency grid, on all cores."""
     log, out = data_dir() / "logs" / "baseline_v2.0_1yr.db", bench.scratch
     size = [] if bench.options.scale == 1 else ["--n", 2000]
-    grid = command("subtypes", "efficiency", "ztf", "--out", out / "grid", *size)
-    rows = [cost_row("`eexsim subtypes efficiency ztf`", grid)]
-    if log.exists():
-        forecast = command("forecast", log, "--out", out / "forecast", *size)
-        rows.append(cost_row(f"`eexsim forecast {log.name}`", forecast))
-    return rows
+    jobs = [
+        ["subtypes", "efficiency", "ztf"],
+        ["forecast", "ztf", "lsst-wfd", "lsst-ddf", "ls4"],
+        ["cadence", "ztf-ii-public", "--hours", "500"],
+        *[["forecast", str(log)]] * log.exists(),
+    ]
+    return [
+        cost_row(f"`eexsim {' '.join(job)}`", command(*job, "--out", out / f"study{k}", *size))
+        for k, job in enumerate(jobs)
+    ]
 
 
 def startup(bench: Bench) -> Rows:
