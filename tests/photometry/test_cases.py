@@ -111,13 +111,15 @@ def test_a_noise_equivalent_area_may_be_in_square_arcseconds(tmp_path):
 
 
 def test_a_redshift_beyond_the_detectors_is_named_as_the_cause(cli, tmp_path):
-    outcome = cli("detect", FOLDER / "z-5/sn.csv", "--z", 5, "--out", tmp_path / "out")
+    options = "--z", 5, "--config", "ztf-builtin", "--out", tmp_path / "out"
+    outcome = cli("detect", FOLDER / "z-5/sn.csv", *options)
     assert "up to 3" in outcome.err
 
 
 def test_a_run_shows_its_reading_and_escapes_formulas_in_headers(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(FOLDER / "formula-header")
-    outcome = cli("detect", "SN2020abc.csv", "--catalog", "cat.csv", "--out", tmp_path / "out")
+    options = "--catalog", "cat.csv", "--config", "ztf-builtin", "--out", tmp_path / "out"
+    outcome = cli("detect", "SN2020abc.csv", *options)
     assert "Read SN2020abc.csv as a plain table" in outcome.err and "not used: =4+4" in outcome.err
     assert ",'=4+4" in (tmp_path / "out/detections.csv").read_text().splitlines()[0]
 
