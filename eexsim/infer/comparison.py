@@ -106,10 +106,14 @@ def choose_outcome(statistic: str, trials: Trials, sample: pd.DataFrame | None =
     return Flags((statistic.removeprefix("flag_"),))
 
 
+def _has_scores(table: pd.DataFrame) -> bool:
+    return bool(np.isfinite(numbers(table, "score")).any())
+
+
 def _require_statistic(statistic: str, owner: str, methods: list[str], table: pd.DataFrame) -> None:
     known = [method if method != "score" else "flag_score" for method in methods]
     known += ["pattern"] * bool(set(methods) & set(RESIDUAL_METHODS))
-    known += ["score"] * bool(np.isfinite(numbers(table, "score")).any())
+    known += ["score"] * _has_scores(table)
     if statistic not in (*known, *(f"flag_{method}" for method in methods)):
         have = ", ".join(known) or "none"
         raise EexsimError(f"the {owner} has no statistic {statistic!r}; it has: {have}")
@@ -123,11 +127,10 @@ def shared_methods(trials: Trials, sample: pd.DataFrame) -> list[str]:
 def shared_statistics(trials: Trials, sample: pd.DataFrame) -> list[str]:
     """Those of `best`, `pattern` and `score` that both have, and then the single flags."""
     methods = shared_methods(trials, sample)
-    scored = all(np.isfinite(numbers(table, "score")).any() for table in (trials.table, sample))
     usable = {
         "best": "best" in methods,
         "pattern": len(set(methods) & set(RESIDUAL_METHODS)) > 1,
-        "score": scored,
+        "score": _has_scores(trials.table) and _has_scores(sample),
     }
     return [*filter(usable.get, usable), *(f"flag_{m}" for m in methods if m != "best")]
 

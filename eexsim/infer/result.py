@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from eexsim.core.notebook import bullet_list
-from eexsim.detect.registry import MODEL_FLAGS_NOTE, MODEL_METHODS
+from eexsim.detect.registry import model_flags_note
 from eexsim.infer import checks
 from eexsim.infer.efficiency import of_class
 from eexsim.infer.posterior import Posterior
@@ -18,7 +18,6 @@ from eexsim.infer.settings import RateSettings
 from eexsim.infer.wide import WideInterval, rounded_outwards
 
 _USE_CENSUS = "use `eexsim census`, which learns the smooth rise and the noise from the sample"
-_MODEL_FLAGS = tuple(f"flag_{method}" for method in MODEL_METHODS)
 _WIDTH = 100
 
 
@@ -164,15 +163,10 @@ class RateResult:
     def intervals(self) -> dict[str, str]:
         """The wide interval and the narrow one, by label."""
         narrow = f"{self.posterior}, if the injected populations are the real ones"
+        if self.wide is None:
+            return {"narrow interval": narrow}
         wide = f"{self.wide} (95%), allowing for the choice of populations and of matching"
-        return (
-            {"narrow interval": narrow}
-            if self.wide is None
-            else {
-                "wide interval": wide,
-                "narrow interval": narrow,
-            }
-        )
+        return {"wide interval": wide, "narrow interval": narrow}
 
     def variant_tables(self) -> dict[str, pd.DataFrame]:
         """`variants` in words, by kind."""
@@ -183,8 +177,9 @@ class RateResult:
         """The intervals, what they rest on, and the variants, for a terminal."""
         parts = [_listed(self.intervals()), _listed(self.facts())]
         parts += [_aligned(title, table) for title, table in self.variant_tables().items()]
-        if any(name in self.variants.get("statistic", pd.Series()).array for name in _MODEL_FLAGS):
-            parts.append(textwrap.fill(MODEL_FLAGS_NOTE, _WIDTH))
+        shown = self.variants.get("statistic", pd.Series()).dropna()
+        notes = model_flags_note(name.removeprefix("flag_") for name in shown)
+        parts += [textwrap.fill(note, _WIDTH) for note in notes]
         return "\n\n".join(parts)
 
     def _headline(self) -> str:

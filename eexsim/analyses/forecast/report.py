@@ -18,7 +18,6 @@ from eexsim.report.style import new_figure, plain_text, series_style
 _COUNTS = ("supernovae", "census_supernovae", "secure_excesses", "true_candidates")
 _UNMEASURED = 0.06  # a share with a larger error would only hide the others
 _HEADINGS = {
-    **{label: label[0].upper() + label[1:] for label in (*LABELS.values(), "per year")},
     "census_excesses": "Excesses in the census",
     "z_min": "Redshift from",
     "z_max": "Redshift to",

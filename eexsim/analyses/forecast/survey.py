@@ -20,7 +20,7 @@ from eexsim.campaign.engine import Engine
 from eexsim.campaign.plan import Shard
 from eexsim.campaign.provenance import campaign_record
 from eexsim.config import Config
-from eexsim.core.errors import EexsimError, Routine
+from eexsim.core.errors import EexsimError, Routine, reworded
 from eexsim.detect.table import is_analysed
 from eexsim.photometry.bands import get_band
 from eexsim.simulate.simulator import Simulator
@@ -205,4 +205,4 @@ def _warnings(
     if lost := int(table["n_uncovered"].sum()):
         share = lost / (lost + table["n_points"].sum())
         warnings.append(f"{lost:,} epochs ({share:.1%}) are left out: no model spans their band.")
-    return [type(text)(f"{survey.name}: {text}") for text in warnings]
+    return [reworded(text, f"{survey.name}: {text}") for text in warnings]

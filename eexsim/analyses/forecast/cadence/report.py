@@ -28,9 +28,7 @@ def cadence_page(result: Cadences) -> Page:
     """The report of `eexsim cadence`."""
     page = Page("Cadence search", result.survey)
     page.text(result.headline)
-    overview = result.overview()
-    labels = {name: name[0].upper() + name[1:] for name in overview}
-    page.table(overview, "The finalists. Counts are per year.", labels=labels)
+    page.table(result.overview(), "The finalists. Counts are per year.")
     page.text(" ".join(result.assumptions))
     page.section("Trade-off")
     caption = "Numbered points are the finalists. Grey ones are all plans, roughly measured."

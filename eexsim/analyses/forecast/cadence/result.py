@@ -88,18 +88,14 @@ class Cadences(Result):
         return cadence_page(self)
 
     def answer(self) -> str:
-        (narrowest, tied), (earliest, also_tied) = map(
-            self._best, ("census_width", "infant_excesses")
-        )
+        narrowest, tied = self._best("census_width")
+        earliest, also_tied = self._best("infant_excesses")
+        is_same = narrowest["plan"] == earliest["plan"]
+        second = "The same plan" if is_same else f"Another, {_plan(earliest)},"
         return (
             f"With {self.hours:,.0f} hours a year, the best plan for R_x is {_plan(narrowest)}. "
             f"It {precision(narrowest, self.years)}{tied}. "
-            + (
-                "The same plan"
-                if narrowest["plan"] == earliest["plan"]
-                else f"Another, {_plan(earliest)},"
-            )
-            + f" detects the most excesses within {INFANT_DAYS:g} d: "
+            f"{second} detects the most excesses within {INFANT_DAYS:g} d: "
             f"{as_text(earliest, 'infant_excesses')} a year{also_tied}."
         )
 
