@@ -41,6 +41,7 @@ from eexsim.surveys.settings import SurveySettings
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from dr2_mock import write_dr2
+from made_up import Z, salt_supernova
 
 Rows = list[dict[str, object]]
 
@@ -49,6 +50,7 @@ SUPERNOVAE = {"eexsim": 20_000, "skysurvey": 20_000, "lightcurvelynx": 1000, "si
 SLOW_FITS = 10
 DR2_SUPERNOVAE, DR2_ROWS = 3628, 1500
 IPAC_FILES = 400
+IPAC_TEMPLATE = "ztf-91bg/lightcurves/forcedphotometry_req00381140_lc.txt"
 
 
 def simulate(bench: Bench) -> Rows:
@@ -188,28 +190,57 @@ def startup(bench: Bench) -> Rows:
     return [{"work": what, "wall time, s": f"{s:.2f}"} for what, s in seconds.items()]
 
 
-def ipac(bench: Bench) -> Rows:
-    """`eexsim detect` on copies of real IPAC files, and `pandas.read_csv` on them, in CPU time."""
-    source, folder = data_dir() / "ztf-91bg", bench.scratch / "ipac"
+def copy_ipac(folder: Path, n: int) -> pd.DataFrame:
+    """Copies of real IPAC files, few of which have an excess. Returns their catalogue."""
+    source = data_dir() / "ztf-91bg"
     real = pd.read_csv(source / "catalog.csv").dropna(subset="file")
-    copies = real.iloc[np.arange(bench.size(IPAC_FILES)) % len(real)]
-    names = [f"copy{i}" for i in range(len(copies))]
-    folder.mkdir()
-    files = [
+    copies = real.iloc[np.arange(n) % len(real)].assign(name=[f"sn{i}" for i in range(n)])
+    for name, file in zip(copies["name"], copies["file"], strict=True):
         shutil.copy(source / file, folder / f"{name}.txt")
-        for name, file in zip(names, copies["file"], strict=True)
-    ]
-    catalog = bench.scratch / "catalog.csv"
-    copies[["z"]].assign(name=names).to_csv(catalog, index=False)
-    parse = functools.partial(pd.read_csv, sep=r"\s+", comment="#")
-    parsing, _ = cpu_time(lambda: [len(parse(file)) for file in files], repeats=3)
-    options = "--catalog", catalog, "--out", bench.scratch / "found", "--overwrite"
-    command("detect", files[0], *options)  # fills the caches
-    seconds = {"`pandas.read_csv`": parsing, "`detect`": command("detect", folder, *options).cpu}
-    return [
-        {"work": f"{what} on {len(files)} files", "CPU, s": f"{s:.1f}", "ratio": round(s / parsing)}
-        for what, s in seconds.items()
-    ]
+    return copies[["name", "z"]]
+
+
+def mock_ipac(folder: Path, n: int) -> pd.DataFrame:
+    """The same for a real file with other times and fluxes, where 30% have a plain excess."""
+    lines = (data_dir() / IPAC_TEMPLATE).read_text().splitlines()
+    header = next(k for k, line in enumerate(lines) if not line.startswith("#"))
+    rows = [line.split() for line in lines[header + 1 :] if not line.startswith("#")]
+    table = pd.DataFrame(rows[: len(rows) // 2 * 2], columns=lines[header].strip().split(", "))
+    for i in range(n):
+        curve = salt_supernova(bump=0.1 * (i % 10 < 3), seed=i, days=range(45 - len(rows) // 2, 45))
+        own = table.assign(
+            jd=curve.mjd + 2_400_000.5,
+            filter=np.where(curve.band, "ZTF_r", "ZTF_g"),
+            zpdiff=23.9,
+            forcediffimflux=curve.flux,
+            forcediffimfluxunc=curve.fluxerr,
+        )
+        text = own.to_csv(sep=" ", header=False, index=False)
+        (folder / f"sn{i}.txt").write_text("\n".join([*lines[: header + 1], text]))
+    return pd.DataFrame({"name": [f"sn{i}" for i in range(n)], "z": Z})
+
+
+def ipac(bench: Bench) -> Rows:
+    """`eexsim detect` on IPAC files, and `pandas.read_csv` on them, in CPU time."""
+    parse, rows = functools.partial(pd.read_csv, sep=r"\s+", comment="#"), []
+    for what, write in {"real": copy_ipac, "30% with an excess": mock_ipac}.items():
+        folder, catalog = bench.scratch / write.__name__, bench.scratch / "catalog.csv"
+        folder.mkdir()
+        write(folder, bench.size(IPAC_FILES)).to_csv(catalog, index=False)
+        files = sorted(folder.iterdir())
+        parsing, _ = cpu_time(lambda files=files: [len(parse(x)) for x in files], repeats=3)
+        options = "--catalog", catalog, "--out", bench.scratch / "found", "--overwrite"
+        command("detect", files[0], *options)  # fills the caches
+        seconds = command("detect", folder, *options).cpu
+        rows.append(
+            {
+                "files": f"{len(files)}, {what}",
+                "`pandas.read_csv`, s": f"{parsing:.1f}",
+                "`detect`, s": f"{seconds:.1f}",
+                "ratio": round(seconds / parsing),
+            }
+        )
+    return rows
 
 
 def on_mock(bench: Bench, job: str, n: int, *options: str) -> Cost:
