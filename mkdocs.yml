@@ -19,6 +19,8 @@ markdown_extensions:
   - pymdownx.superfences
   - toc: {permalink: true, toc_depth: 3}
 
+hooks: [scripts/manual_from_code.py]
+
 plugins:
   - search
   - mkdocstrings:
@@ -46,51 +48,32 @@ nav:
       - tutorials/excess-fraction.md
       - tutorials/cadences.md
   - Guide:
-      - guide/commands.md
-      - Measure:
-          - guide/census.md
-          - guide/fit.md
-      - Search:
-          - guide/detect.md
-          - guide/trigger.md
-      - Simulate:
-          - guide/campaigns.md
-          - guide/rates.md
-          - guide/twins.md
-          - guide/noise.md
-          - guide/ecosystem.md
-      - Plan:
-          - guide/forecasts.md
-      - Study the population:
-          - guide/magee.md
-          - guide/subtypes.md
-          - guide/templates.md
+      - guide/census.md
+      - guide/fit.md
+      - guide/detect.md
+      - guide/trigger.md
+      - guide/campaigns.md
+      - guide/rates.md
+      - guide/forecasts.md
+      - guide/side-studies.md
   - Reference:
-      - reference/glossary.md
       - reference/photometry-files.md
-      - reference/surveys.md
       - reference/data.md
-      - reference/configuration.md
-      - reference/rise.md
-      - reference/detectors.md
       - reference/models.md
-      - reference/simulation.md
+      - reference/surveys.md
+      - reference/outputs.md
+      - reference/configuration.md
+      - reference/formats.md
       - reference/python-api.md
-      - reference/signatures.md
+      - reference/methods.md
       - reference/architecture.md
       - reference/data-credits.md
   - Validation:
       - validation/census.md
       - validation/fit.md
       - validation/detectors.md
-      - validation/score.md
       - validation/rates.md
       - validation/forecasts.md
-      - validation/surveys.md
-      - validation/noise.md
-      - validation/models.md
-      - validation/simulators.md
-      - validation/magee.md
-      - validation/subtypes.md
-      - validation/templates.md
+      - validation/simulation.md
+      - validation/side-studies.md
       - validation/performance.md

@@ -6,7 +6,7 @@ Sections: simulate (three minutes, mostly the peers'), detect, campaign, startup
 fit and studies run by default, and million (10 minutes) if named. Rates on one core are in CPU time
 after a warm-up; commands are in wall time, so use a quiet machine. Only `--scale 1` gives fair
 ratios, as peers have fixed costs. Needs the `test` extra, TURTLS and ztf-91bg.
-docs/validation/simulators.md has the peers' set-up.
+scripts/compare_peers.py has the peers' set-up.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Print the figures of docs/validation/models.md. Needs the data sets turtls and turtls-spectra.
+"""Compare the model grids, for docs/validation/simulation.md. Needs turtls and turtls-spectra.
 
 Usage: python scripts/compare_model_grids.py
 """

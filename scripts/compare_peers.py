@@ -1,8 +1,10 @@
 """Compare eexsim with simsurvey and skysurvey, on the same supernovae and the real ZTF log.
 
-Usage: python scripts/compare_peers.py --skysurvey PYTHON --simsurvey PYTHON
+    python -m venv sky && sky/bin/pip install -r scripts/peers/requirements-skysurvey.txt .
+    python3.11 -m venv sim && sim/bin/pip install -r scripts/peers/requirements-simsurvey.txt
+    python scripts/compare_peers.py --skysurvey sky/bin/python --simsurvey sim/bin/python
 
-docs/validation/simulators.md says how to make the two environments, and holds the figures.
+docs/validation/simulation.md holds the figures.
 """
 
 from __future__ import annotations

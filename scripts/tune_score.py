@@ -3,7 +3,7 @@
 Usage: python scripts/tune_score.py [--n N]
 
 Uses the SALT template, the built-in grids and the parametric excess only.
-See docs/validation/score.md.
+See docs/validation/detectors.md.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""The measurements in docs/validation/subtypes.md and docs/validation/templates.md.
+"""The measurements in docs/validation/side-studies.md.
 
     python scripts/validate_diversity.py OUT [STEP...]
 

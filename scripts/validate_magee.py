@@ -1,4 +1,4 @@
-"""The figures of docs/validation/magee.md: validate_magee.py [recovery] [rates] [parts] [mocks].
+"""For docs/validation/side-studies.md: validate_magee.py [recovery] [rates] [parts] [mocks].
 
 Needs turtls, yao2019 and logs/survey_180501.json in the data folder.
 """

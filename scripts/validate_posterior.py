@@ -1,10 +1,10 @@
 """Test the posterior of R_x on mock samples whose true R_x is known.
 
-    python scripts/validate_posterior.py WORK_DIR [--reuse] [--figure docs/figures/ranks.png]
+    python scripts/validate_posterior.py WORK_DIR [--reuse] [--figure ranks.png]
 
 Injects four campaigns with different seeds into WORK_DIR, replacing any there unless --reuse is
 given. No mock is judged by the campaign that it was drawn from.
-Prints the tables of docs/validation/rates.md.
+docs/validation/rates.md quotes its figures.
 """
 
 from __future__ import annotations

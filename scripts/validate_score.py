@@ -2,7 +2,8 @@
 
 Usage: python scripts/validate_score.py [families] [conditions] [real] [--n N]
 
-Needs TURTLS, and for `real` yao2019, ztf-dr1 and kepler-tess. See docs/validation/score.md.
+Needs TURTLS, and for `real` yao2019, ztf-dr1 and kepler-tess.
+See docs/validation/detectors.md.
 """
 
 from __future__ import annotations

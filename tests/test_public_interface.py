@@ -102,11 +102,6 @@ def test_commands_keep_their_arguments_and_options(app, name, pinned):
     assert sum(p.required for p in arguments) <= sum(w.endswith("!") for w in pinned_arguments)
 
 
-def test_the_manual_lists_every_public_name():
-    page = (HERE.parent / "docs" / "reference" / "python-api.md").read_text()
-    assert [name for name in api.__all__ if f"`{name}" not in page] == []
-
-
 def test_importing_the_package_and_its_commands_loads_no_science():
     code = "import sys, eexsim.cli.main as cli; cli.build_app(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

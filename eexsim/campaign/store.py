@@ -1,4 +1,27 @@
-"""campaign.h5: one row per injected supernova, and everything needed to make it again."""
+"""campaign.h5: one row per injected supernova, and everything needed to make it again.
+
+`table/COLUMN` holds each column of `detect`, and these of the truth:
+
+- `model`, `family`, `has_excess`, `excess_share`, `magee_class`: what was injected, and its labels.
+- `z`, `true_z`, `true_mu`: the observed and the cosmological redshift, and the distance modulus.
+- `ra`, `dec`, `mwebv`, `true_host_ebv`: position and dust.
+- `t_exp`, `true_t_peak`, `t_end`: the MJD of the explosion, the maximum and the model's end.
+- `mag_g_1d`, `mag_g_3d`, `true_peak_mag_g`: absolute g without host dust, but with SALT's c.
+- `true_x0`, `true_x1`, `true_x2`, `true_c`, `true_abs_mag`: the SALT parameters and M_B.
+- `true_excess_*`, `true_envelope_*`: the pulse, or the circumstellar matter.
+- `excess_removed`: true if `population.remove_excess` took its excess away. `weight` is always 1.
+- `n_uncovered`, `n_extrapolated`: epochs at wavelengths that the model lacks.
+
+A column's attribute `dtype` says how it is stored. `text` is bytes, `category` is an index into
+`categories/COLUMN`, and `boolean` is 1 or 0. In the last two -1 means empty, and integers that can
+be empty are floats. If `lightcurves/` is stored, supernova i has the points
+`offsets[i]:offsets[i+1]` of `mjd`, `band`, `flux`, `fluxerr`, `is_limit` and `chip`. `band` indexes
+`simulation.bands` in `provenance`, which is JSON with the settings, versions and checksums.
+`format_version` is 1.
+
+Under `simulation`, summary.json has `area` (deg2), `time_span` (days), `volume` (Mpc3) and
+`volume_time` (Mpc3 yr). A rate times `volume_time` is the number of explosions simulated.
+"""
 
 from __future__ import annotations
 

@@ -65,7 +65,7 @@ class Pipeline:
             self.warnings += grid.warnings
 
     def run(self, lightcurves: LightCurves) -> pd.DataFrame:
-        """One row per supernova; docs/reference/detectors.md lists the columns."""
+        """One row per supernova; `eexsim.detect.table` lists the columns."""
         return self.analyse(lightcurves).table
 
     def explain(self, lightcurves: LightCurves) -> list[Explanation]:

@@ -1,4 +1,8 @@
-"""A user's family of models: a folder of magnitude tables or spectra, on one grid of phases."""
+"""A user's family of models: a folder of magnitude tables or spectra, on one grid of phases.
+
+Light rises as t^2 to a table's first epoch. After its last, a whole supernova goes on as SALT2
+does, and extra light fades exponentially. A table that stops at 10 d can miss its peak by 0.65 mag.
+"""
 
 from __future__ import annotations
 

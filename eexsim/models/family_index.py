@@ -1,4 +1,9 @@
-"""Which files of a folder are a family's models, with their weights and parameters."""
+"""Which files of a folder are a family's models, with their weights and parameters.
+
+Subfolders are read too. Without a `models.csv`, the parts of the names that vary become parameters:
+`Ni0.4` gives `Ni`, and bare values give `parameter_1` and so on. In `models.csv`, `file` may stand
+for `model`, `counterpart` for `smooth`, and `theta` or `cos_theta` for `viewing_angle`.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,26 @@
-"""The named model grids, built once and then read from the cache."""
+"""The named model grids, built once and then read from the cache.
+
+A campaign labels its models by `excess.labelling`:
+
+- `physical`: a model has an excess if its `excess_share` reaches `excess.threshold`.
+- `muller-bravo`: companions with s = 9.7 have one, and shells with an `early_sag` of 0.1 mag or
+  more. Clumps are not injected.
+- `magee`: companions, clumps and shells of 48Cr, 52Fe or 56Ni have one. Other shells and models
+  with s >= 21 are not injected.
+
+A grid's `table` has these columns, with masses in Msun and absolute magnitudes in ZTF g:
+
+- `model`, `family`, and `weight`, which follows solid angle within a family.
+- `nickel_mass`, `kinetic_energy` (1e51 erg), `density_profile`, and `nickel_scale`, the s that is
+  low for well-mixed ejecta.
+- `core_mass`, `shell_*`, `burnt_fraction`: the helium shell.
+- `separation` (cm) and `viewing_angle` (degrees from the companion); `clump_*` and `fitted_to`.
+- `peak_mag_g`, `rise_time_g`: the brightest point after 8 d. `mag_g_1d` and `mag_g_3d` are early.
+- `excess_share`: the most g flux above the smooth counterpart in the first 5 d, over the peak.
+- `early_sag`: how far the g magnitudes fall below a chord in the first 8 d.
+- `magee_class`: `bump`, `shoulder` or `no_excess`.
+- `last_epoch`, `measured_wave_*`: where the model's own data end.
+"""
 
 from __future__ import annotations
 

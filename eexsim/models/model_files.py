@@ -1,4 +1,13 @@
-"""One file of a user's family, with magnitudes or spectra, as spectra at the file's own epochs."""
+"""One file of a user's family, with magnitudes or spectra, as spectra at the file's own epochs.
+
+Magnitudes may have a column for each band, or be rows of `time, band, mag`, or have no header if
+the file's name lists the bands, as in `m1_ugri.mag`. Bare `ugriz` are SDSS's, and a name such as
+`B_AB` states the system. A blank, 0 or 99 means no light. J, H, K and bolometric columns are not
+used. The model covers 10% in wavelength to the blue of its bands and 20% to the red, within 3400 to
+8900 A.
+
+Spectra are rows of phase, angstroms and f_lambda in erg/s/cm2/A at 10 pc, or TURTLS's files.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""The TURTLS light curves (Magee et al.) as spectral time series."""
+"""The TURTLS light curves (Magee et al.) as spectral time series.
+
+Each gets the smoothest spectrum that returns its magnitudes, so it has no lines. Before the first
+epoch the flux rises as t^2, and a companion's shock follows Kasen (2010). After the last it changes
+as SALT2's does, until 120 d.
+"""
 
 from __future__ import annotations
 

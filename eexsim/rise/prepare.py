@@ -1,4 +1,11 @@
-"""From visits to windows: find the supernova, measure the noise, and refine both with a fit."""
+"""From visits to windows: find the supernova, measure the noise, and refine both with a fit.
+
+A *visit* is the mean of one band's exposures over at most 0.35 d. A *window* holds the visits from
+10 d before the rise passes 10% of its peak until 12 d after the peak. The 250 d before it give the
+baseline and the noise. An upper limit counts as the chance that the flux stayed below it. The
+errors gain 0.3% of the peak (0.2% in `fit`), and a share of the flux that is fitted for each
+telescope.
+"""
 
 from __future__ import annotations
 

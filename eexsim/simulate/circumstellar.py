@@ -1,6 +1,8 @@
 """An early excess from circumstellar matter: the cooling blackbody of `models/envelope.py`.
 
 Its luminosity is absolute, so the host's dust dims it as it dims the supernova beneath.
+
+The model supposes compact matter, so near 1e14 cm the flash is too early and too bright.
 """
 
 from __future__ import annotations

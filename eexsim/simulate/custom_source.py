@@ -1,4 +1,10 @@
-"""Users' own models, from SED files or sncosmo, as the family `custom`."""
+"""Users' own models, from SED files or sncosmo, as the family `custom`.
+
+Each is an entry `[population.custom.NAME]`. In Python its `source` may also be an `sncosmo.Source`,
+the arrays `(phase, wave, flux)`, a function of phase and wavelength, or a dictionary of these.
+Single models get host dust, and no SALT tail. All entries share the weight of `custom`, so `--set
+'population.excess_weights={custom=1}'` injects no other excess.
+"""
 
 from __future__ import annotations
 

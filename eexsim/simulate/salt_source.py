@@ -1,4 +1,11 @@
-"""A standardisable SALT population, alone or under a pulse or a circumstellar flash."""
+"""A standardisable SALT population, alone or under a pulse or a circumstellar flash.
+
+    M_B = abs_mag - alpha x1 - alpha2 x2 + beta c + scatter
+
+x1 is a sum of Gaussians, and c a Gaussian plus an exponential for dust. The defaults are those of
+skysurvey's `SNeIa`, which credits Nicolas et al. (2021) and Ginolin et al. (2024), with `abs_mag`
+moved to H0 = 70. The scatter is grey. SALT2's negative early flux is clipped at zero.
+"""
 
 from __future__ import annotations
 

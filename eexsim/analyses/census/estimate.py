@@ -1,4 +1,10 @@
-"""R_x against height with what the checks add to it, and where the data do not decide it."""
+"""R_x against height with what the checks add to it, and where the data do not decide it.
+
+They do not if the 95% interval is over 35 points wide, or if the two forms of smooth rise give
+medians over 4 points and 1.5 sigma apart. Nor do they below 5% if over a tenth of the sample seems
+to have so low an excess, or if R_x is over 70% while under 35% of the supernovae show an excess
+singly.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""The share of each family of models, and whether a family has been detected."""
+"""The share of each family of models, and whether a family has been detected.
+
+It is detected if its log likelihood ratio over none is at least 10 in both forms of smooth rise, at
+least 40% of what the best mixture of any excesses reaches, and twice that of any smooth mock.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""From users' pre-explosion photometry to the noise settings of a simulation."""
+"""From users' pre-explosion photometry to the noise settings of a simulation.
+
+`depths.csv` has each band's offset from the log's depth, and `epochs.csv` every epoch used.
+Outliers are added only if one Gaussian does not fit the pulls. Exposures that the files lack are
+not measured.
+"""
 
 from __future__ import annotations
 

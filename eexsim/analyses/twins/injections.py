@@ -1,4 +1,10 @@
-"""A campaign of twins: which supernovae get them, and their way through the pipeline."""
+"""A campaign of twins: which supernovae get them, and their way through the pipeline.
+
+A supernova is twinned whether or not it has a first detection and early data. Those two cuts depend
+on the excess, so each twin faces them anew. Half of the twins get an excess above the height. Of
+the rest, 15% get a lower one and count as smooth. Follow-up that a real excess set off gives its
+twins better epochs too, and errors that already hold a floor overstate the sky noise near peak.
+"""
 
 from __future__ import annotations
 

@@ -3,6 +3,10 @@
 A reference image that holds some supernova light, or a poor subtraction, shifts every flux of one
 band, field and quadrant alike. Left in, that looks like an early excess. The approach is the
 Bright Transient Survey's (after Yao et al. 2019), with windows suited to Type Ia.
+
+The level is the clipped mean of the points over 40 d before the peak. If there are fewer than ten,
+those over 400 d after it are added, and then those over 22 rest-frame days before it. The level's
+own error is not propagated. A quadrant without a steady baseline is dropped if another has one.
 """
 
 from __future__ import annotations

@@ -1,4 +1,9 @@
-"""Catalogues: one row per supernova, under standard column names."""
+"""Catalogues: one row per supernova, under standard column names.
+
+If several catalogues list a supernova, each value comes from the first that gives it. `t0`, `x0`,
+`x1` and `c` become `catalog_t0` and so on, and other columns pass through. Rows without photometry
+count as `unreadable`, unless they are over half of the catalogue.
+"""
 
 from __future__ import annotations
 

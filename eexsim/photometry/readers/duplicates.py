@@ -1,4 +1,11 @@
-"""Which curves are one supernova, so that it counts once whatever its files call it."""
+"""Which curves are one supernova, so that it counts once whatever its files call it.
+
+Light curves of different names are joined in three cases:
+
+- They lie within `input.match_radius`, peak within 100 d, and agree in the bands that both have.
+- Their names are spellings of one name, and their peaks and positions do not contradict that.
+- They hold the same exposures, and agree better than independent noise could.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Upper limits: how tables mark them, and at which significance."""
+"""Upper limits: how tables mark them, and at which significance.
+
+A limit becomes zero flux. If nothing else marks limits, a magnitude whose error is blank, 0,
+negative or 99 is taken as one, unless it lies between two detections of similar brightness.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Columns that flag bad rows: cut where their meaning is sure, or where the user says."""
+"""Columns that flag bad rows: cut where their meaning is sure, or where the user says.
+
+A row is dropped if a column such as `bad`, `dq`, `poor_conditions`, `ignore` or `exclude` is true,
+if one such as `pass`, `good` or `keep` is false, or if ASAS-SN's `Quality` is B.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""Rows of one table that measure the same exposure, of which only one may count."""
+"""Rows of one table that measure the same exposure, of which only one may count.
+
+Two rows of one band are one exposure if they are identical, or lie within 2 s. They are also one
+within 17 s, if a column such as `pipeline` tells them apart or if many such pairs agree far better
+than their errors allow. A measurement is kept before a limit, forced photometry before an alert,
+and an uncorrected value before a corrected one.
+"""
 
 from __future__ import annotations
 

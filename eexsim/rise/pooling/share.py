@@ -2,6 +2,10 @@
 
 The other supernovae are smooth, or have a *rival* excess in whatever share is likeliest. So a
 family gains nothing from excesses that it describes no better than the rival does.
+
+The interval is the wider of the likelihood ratio's and the posterior's under a uniform prior. A
+family's limit allows 2.5 in log likelihood at a share of 1, and less as its square, because a faint
+excess that all supernovae have is much like the foot of the smooth rise.
 """
 
 from __future__ import annotations

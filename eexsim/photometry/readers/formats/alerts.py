@@ -1,4 +1,8 @@
-"""ZTF's alerts and their forced photometry, as Fink, ALeRCE and Lasair serve them."""
+"""ZTF's alerts and their forced photometry, as Fink, ALeRCE and Lasair serve them.
+
+Forced photometry is read where there is any, and otherwise `magpsf` and the limits. Fink's
+`badquality` rows and failed forced fits are dropped.
+"""
 
 from __future__ import annotations
 

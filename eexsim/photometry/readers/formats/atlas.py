@@ -1,4 +1,8 @@
-"""The ATLAS forced photometry server's output, also from ATClean and the transient server."""
+"""The ATLAS forced photometry server's output, also from ATClean and the transient server.
+
+`uJy` is read, and ATClean's `Mask` is not used. As the server's FAQ advises, failed fits, detector
+edges, poor PSFs and shallow images are dropped.
+"""
 
 from __future__ import annotations
 

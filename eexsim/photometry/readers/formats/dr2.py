@@ -2,6 +2,8 @@
 
 As in the release's `ztfcosmo` package, `flux` and `flux_err` are used as they stand: `flux_offset`
 and `err_scale` only record corrections.
+
+Rows with `flag & 31` are dropped. A whole folder also supplies its supernova and host tables.
 """
 
 from __future__ import annotations

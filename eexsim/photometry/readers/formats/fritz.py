@@ -1,4 +1,7 @@
-"""Photometry exported from Fritz or another SkyPortal, in magnitudes or in fluxes."""
+"""Photometry exported from Fritz or another SkyPortal, in magnitudes or in fluxes.
+
+Tables from SkyPortal's API need `--set input.limit_sigma=1`, unlike those from its web page.
+"""
 
 from __future__ import annotations
 

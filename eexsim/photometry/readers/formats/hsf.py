@@ -1,4 +1,8 @@
-"""Hawai'i Supernova Flows DR1 (Do et al.): its photometry files and its list of targets."""
+"""Hawai'i Supernova Flows DR1 (Do et al.): its photometry files and its list of targets.
+
+ATLAS's c and o are forced photometry, while ZTF and ASAS-SN list only detections. WFCAM's J is
+dropped.
+"""
 
 from __future__ import annotations
 

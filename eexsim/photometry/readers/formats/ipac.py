@@ -1,4 +1,8 @@
-"""IPAC's ZTF Forced Photometry Service (Masci et al. 2023, arXiv:2305.16279)."""
+"""IPAC's ZTF Forced Photometry Service (Masci et al. 2023, arXiv:2305.16279).
+
+The PSF fluxes and the position are read. As the service's manual advises, images with a bad
+calibration, high noise or poor seeing are dropped.
+"""
 
 from __future__ import annotations
 

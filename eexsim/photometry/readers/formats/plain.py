@@ -1,4 +1,11 @@
-"""Plain tables of fluxes or magnitudes, which include sncosmo's and SNANA's."""
+"""Plain tables of fluxes or magnitudes, which include sncosmo's and SNANA's.
+
+The Bright Transient Survey's files and ASAS-SN's Sky Patrol are read in this way too. Magnitudes
+are used if there is no calibrated flux, and a table that has both must agree within 0.1 mag. A row
+that is blank in one such column is read from the next. An offset such as `JD-2450000` may stand in
+the time's name, its unit or a comment. HJD and BJD are taken as JD, which is wrong by up to 8
+minutes. The filters of follow-up telescopes are taken as Bessell's and SDSS's.
+"""
 
 from __future__ import annotations
 

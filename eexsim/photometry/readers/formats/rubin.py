@@ -1,4 +1,8 @@
-"""Rubin's forced and difference-image sources, also from its brokers, and LS4's in that layout."""
+"""Rubin's forced and difference-image sources, also from its brokers, and LS4's in that layout.
+
+`psfDiffFlux` is read, or else `psfFlux`. Failed fits and dipoles are dropped, and so are sources
+whose centre is saturated, hit by a cosmic ray or without data.
+"""
 
 from __future__ import annotations
 

@@ -2,6 +2,11 @@
 
 Only the redshift, the position and the Milky Way reddening are taken from the simulated truth.
 Without `mwebv` they were made without that dust, so the map must not be used to correct them.
+
+From skysurvey, save `dataset.data` as the photometry and `dataset.targets.data` as the catalogue,
+or pass the `DataSet` itself in Python. From simsurvey, unpack the file of `lcs.save_tar`. sncosmo's
+ZTF curves lack the atmosphere: to simulate with ours, register `api.to_bandpass("ztfg")` and the
+others with sncosmo first.
 """
 
 from __future__ import annotations

@@ -2,6 +2,9 @@
 
 FLUXCAL has the zero point of the key ZP_FLUXCAL, or without it 27.5. The heliocentric redshift is
 preferred, because it is the one that stretches the light curve.
+
+Rows in `.IGNORE` lists and DES's flagged rows are dropped. Other surveys' flags have no common
+meaning, so their rows are kept with a warning.
 """
 
 from __future__ import annotations
