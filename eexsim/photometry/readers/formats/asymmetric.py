@@ -1,4 +1,4 @@
-"""Errors given in two columns, one for each side, made into one."""
+"""Errors given in two columns, such as `err_lo` and `err_hi`, averaged into one."""
 
 from __future__ import annotations
 

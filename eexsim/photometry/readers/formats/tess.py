@@ -1,4 +1,4 @@
-"""The TESS light curves of Fausnaugh et al. (2023), under the journal's column names."""
+"""The TESS light curves of Fausnaugh et al. (2023): the journal's `CRate`, scaled by `Tmag`."""
 
 from __future__ import annotations
 

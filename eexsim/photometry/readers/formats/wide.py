@@ -1,4 +1,8 @@
-"""Tables with a column for each band, as journals print them, made into one row per measurement."""
+"""Tables with a column for each band, as journals print them, made into one row per measurement.
+
+Examples are `B, EB` and `gmag, gerr`. A column such as `l_gmag`, `g_lim` or `g_flag` applies only
+to its band.
+"""
 
 from __future__ import annotations
 
