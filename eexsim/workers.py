@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 from eexsim._version import __version__
 from eexsim.core.errors import EexsimError, EexsimNote
 from eexsim.core.progress import progress_bar
-from eexsim.photometry.bands import BandRegistry, registered_bands, restore_bands
+from eexsim.photometry.bands import Band, registered_bands, restore_bands
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -165,7 +165,7 @@ def _stream_from_dask(
 
 
 def _call_on_dask(
-    version: str, bands: BandRegistry, function: Callable[[Item], Outcome], item: Item
+    version: str, bands: Sequence[Band], function: Callable[[Item], Outcome], item: Item
 ) -> Outcome:
     if version != __version__:
         raise unlike_this_process(f"eexsim {__version__}")
@@ -192,7 +192,7 @@ def release_workers() -> None:
 def _call(
     parent: int,
     folder: Path,
-    bands: BandRegistry,
+    bands: Sequence[Band],
     function: Callable[[Item], Outcome],
     item: Item,
 ) -> Outcome:

@@ -5,6 +5,7 @@ import pandas as pd
 
 from eexsim.campaign.engine import make_simulator
 from eexsim.config import load_config
+from eexsim.photometry.bands import LATEST_EDITION
 from eexsim.simulate.sources import Sampling
 
 SALT_ONLY = {"population.excess_fraction": 0, "population.smooth_weights": {"salt": 1}}
@@ -19,11 +20,11 @@ def simulator(changes=None, block_size=2000):
     return make_simulator(config(changes, block_size=block_size))
 
 
-def dense_flux(population, truth, days, band="ztfg"):
+def dense_flux(population, truth, days, band="ztfg", edition=LATEST_EDITION):
     """(supernovae, days) noise-free flux at rest-frame days since explosion."""
     mjd = truth["t_exp"].to_numpy()[:, None] + np.outer(1 + truth["z"], days)
     offsets = np.arange(len(truth) + 1) * len(days)
-    sampling = Sampling(offsets, mjd.ravel(), np.zeros(mjd.size, np.int16), (band,))
+    sampling = Sampling(offsets, mjd.ravel(), np.zeros(mjd.size, np.int16), (band,), edition)
     return population.flux(truth, sampling).reshape(mjd.shape)
 
 

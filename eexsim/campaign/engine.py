@@ -11,6 +11,7 @@ import pandas as pd
 
 from eexsim.config import Config
 from eexsim.detect.pipeline import Pipeline
+from eexsim.photometry.bands import LATEST_EDITION
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.simulator import Injections, Simulator
 
@@ -33,7 +34,7 @@ class Block:
     lightcurves: LightCurves | None = None
 
 
-def make_simulator(config: Config) -> Simulator:
+def make_simulator(config: Config, edition: int = LATEST_EDITION) -> Simulator:
     """The simulator that `config` describes."""
     return Simulator(
         config.survey,
@@ -42,6 +43,7 @@ def make_simulator(config: Config) -> Simulator:
         config.excess,
         config.cosmology,
         config.block_size,
+        edition,
     )
 
 
@@ -54,8 +56,8 @@ class Injector(abc.ABC, Generic[Outcome]):
     label = "Supernovae"  # of the progress bar
     in_process_below = 8000  # supernovae: fewer are done before workers would have started
 
-    def __init__(self, config: Config) -> None:
-        self.config = config
+    def __init__(self, config: Config, edition: int = LATEST_EDITION) -> None:
+        self.config, self.edition = config, edition
 
     def __getstate__(self) -> dict[str, Any]:
         def is_cached(name: str) -> bool:
@@ -65,7 +67,7 @@ class Injector(abc.ABC, Generic[Outcome]):
 
     @functools.cached_property
     def simulator(self) -> Simulator:
-        return make_simulator(self.config)
+        return make_simulator(self.config, self.edition)
 
     def checksums(self, simulating: bool = True) -> dict[str, dict[str, str]]:
         """Of the data in use, which must be the same in every worker."""

@@ -11,6 +11,7 @@ from eexsim.campaign.engine import Task
 from eexsim.config import Config
 from eexsim.core.cautions import recorded_warnings, warning_keys
 from eexsim.core.errors import EexsimError, Routine, issue_warnings
+from eexsim.photometry.bands import edition_of
 
 _FORMER_DEFAULTS = {"population.salt.abs_mag": -19.4}
 
@@ -127,7 +128,7 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any], ignore: tuple[st
 def joint_warnings(provenances: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     """The `warning_keys` of a campaign whose parts have these provenances."""
     texts = [text for provenance in provenances for text in recorded_warnings(provenance)]
-    made_with = [(each["versions"], each.get("curve_edition", 1)) for each in provenances]
+    made_with = [(each["versions"], edition_of(each)) for each in provenances]
     if any(each != made_with[0] for each in made_with):
         texts.append("Parts of this campaign were computed with different versions of libraries.")
     return warning_keys(texts)

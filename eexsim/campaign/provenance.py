@@ -15,7 +15,7 @@ from eexsim.core.cautions import recorded_warnings, warning_keys
 from eexsim.core.errors import Routine
 from eexsim.core.outputs import to_json, versions
 from eexsim.models.load import BUILTIN_WARNING
-from eexsim.photometry.bands import band_checksums, curve_edition
+from eexsim.photometry.bands import band_checksums
 from eexsim.simulate.simulator import Simulator
 
 Record = dict[str, Any]
@@ -32,8 +32,11 @@ def simulation_record(config: Config, simulator: Simulator) -> Record:
         "config": config.model_dump(mode="json"),
         "seed": config.seed,
         "versions": versions(),
-        "checksums": {"simulation": simulator.checksums, "bands": band_checksums(simulator.bands)},
-        "curve_edition": curve_edition(),
+        "checksums": {
+            "simulation": simulator.checksums,
+            "bands": band_checksums(simulator.bands, simulator.edition),
+        },
+        "curve_edition": simulator.edition,
         "grids": {"injected": grid},
         "simulation": simulator.describe() | {"warnings": simulator.warnings},
         **warning_keys([*_grid_notes({"injected": grid}), *simulator.warnings]),

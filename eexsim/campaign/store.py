@@ -51,7 +51,7 @@ from eexsim.core.folders import CAMPAIGN, finish_moves
 from eexsim.core.notebook import bullet_list
 from eexsim.core.outputs import to_json
 from eexsim.idle_settings import idle_settings
-from eexsim.photometry.bands import curves_of_campaign
+from eexsim.photometry.bands import edition_of
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.simulator import (
     COVERAGE_COLUMNS,
@@ -206,8 +206,7 @@ class Campaign:
         if self.provenance["config"]["store_lightcurves"]:
             return Injections(self._read_points(rows, truth), truth)
         self.check_inputs()
-        with curves_of_campaign(self.provenance):
-            again = self._simulator.block(self.config.seed, task.number).head(task.size)
+        again = self._simulator.block(self.config.seed, task.number).head(task.size)
         same = np.allclose(again.truth["t_exp"], truth["t_exp"], rtol=0, atol=1e-6)
         if not (same and list(again.truth["model"]) == list(truth["model"])):
             raise EexsimError(
@@ -221,7 +220,10 @@ class Campaign:
             offsets = file["lightcurves/offsets"][rows.start : rows.stop + 1]
             points = {k: file["lightcurves"][k][offsets[0] : offsets[-1]] for k in POINT_TYPES}
         bands = tuple(self.provenance["simulation"]["bands"])
-        return LightCurves(observable(truth), bands, offsets - offsets[0], **points)
+        edition = edition_of(self.provenance)
+        return LightCurves(
+            observable(truth), bands, offsets - offsets[0], **points, edition=edition
+        )
 
     def with_files_moved(self, places: Mapping[str, str]) -> Campaign:
         """This campaign, reading its files at the new `places` that `moved_files` gives."""
@@ -234,8 +236,7 @@ class Campaign:
         """Refuse unless the log, the bands and the models are still those that it was made with."""
         try:
             self.config.register_bands()
-            with curves_of_campaign(self.provenance):
-                found = on_any_processor(self._simulator.checksums)
+            found = on_any_processor(self._simulator.checksums)
         except EexsimError as error:
             raise EexsimError(
                 f"{self.path} needs the files that it was made from: {error} If one has moved, "
@@ -250,7 +251,7 @@ class Campaign:
 
     @functools.cached_property
     def _simulator(self) -> Simulator:
-        return make_simulator(self.config)
+        return make_simulator(self.config, edition_of(self.provenance))
 
     def lightcurves(self, indices: ArrayLike) -> LightCurves:
         """The light curves of these rows of `table()`, in the order given; or of a mask."""

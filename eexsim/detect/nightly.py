@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eexsim.photometry.bands import get_band
+from eexsim.photometry.bands import LATEST_EDITION, Band, get_band
 from eexsim.photometry.lightcurves import rows_of
 
 _ROW_ARRAYS = ("mjd", "night_start", "band", "flux", "fluxerr", "is_limit", "chip")
@@ -24,6 +24,7 @@ class Nightly:
         transmission: (supernovae, bands) factor by which the fluxes were divided.
         night_start: MJD of the noon before each row.
         chip: That of the night's most precise exposure.
+        edition: As in `LightCurves`.
     """
 
     bands: tuple[str, ...]
@@ -38,6 +39,7 @@ class Nightly:
     fluxerr: np.ndarray
     is_limit: np.ndarray
     chip: np.ndarray
+    edition: int = LATEST_EDITION
 
     def __len__(self) -> int:
         return len(self.z)
@@ -52,10 +54,15 @@ class Nightly:
         """Flux over its error, for each row."""
         return self.flux / self.fluxerr
 
+    @property
+    def curves(self) -> list[Band]:
+        """Those of `bands`."""
+        return [get_band(name, self.edition) for name in self.bands]
+
     @functools.cached_property
     def rest_wavelength(self) -> np.ndarray:
         """(supernovae, bands) effective wavelength in the rest frame, angstroms."""
-        return np.array([get_band(name).wave_eff for name in self.bands]) / (1 + self.z[:, None])
+        return np.array([band.wave_eff for band in self.curves]) / (1 + self.z[:, None])
 
     def bands_within(self, wavelengths: tuple[float, float]) -> np.ndarray:
         """(supernovae, bands) whether the rest-frame effective wavelength lies in the range."""

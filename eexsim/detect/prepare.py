@@ -9,7 +9,7 @@ from eexsim.detect.nightly import Nightly
 from eexsim.detect.settings import DetectorSettings
 from eexsim.models.synthesis import read_only
 from eexsim.photometry.bands import get_band
-from eexsim.photometry.dust import band_transmission, milky_way_ebv
+from eexsim.photometry.dust import band_transmission, extinction_per_ebv, milky_way_ebv
 from eexsim.photometry.lightcurves import LightCurves
 
 _SLOTS = 48  # of the day, in which exposures are tallied to find the daytime
@@ -19,7 +19,7 @@ _DAYLIGHT = 5  # slots on either side of noon in which no telescope on the groun
 def prepare(lightcurves: LightCurves, settings: DetectorSettings) -> Nightly:
     """The nightly means on which every later step works."""
     lightcurves = lightcurves.on_one_scale()
-    bands = [get_band(name) for name in lightcurves.bands]
+    bands = [get_band(name, lightcurves.edition) for name in lightcurves.bands]
     floors = [settings.error_floors.get(b.name, settings.default_error_floor) for b in bands]
     offsets, mjd, night_start, band, flux, fluxerr, is_limit, chip = _average_nights(
         read_only(lightcurves.offsets, np.int64),
@@ -35,7 +35,10 @@ def prepare(lightcurves: LightCurves, settings: DetectorSettings) -> Nightly:
     mwebv = np.nan_to_num(reddening(lightcurves)) * settings.correct_milky_way
     transmission = np.ones((len(mwebv), len(bands)))
     for column, each in enumerate(bands):
-        transmission[:, column] = band_transmission(each, mwebv)
+        if lightcurves.edition < 3:  # a stored campaign's new rows must match its old ones
+            transmission[:, column] = 10 ** (-0.4 * mwebv * extinction_per_ebv(each.wave_eff)[0])
+        else:
+            transmission[:, column] = band_transmission(each, mwebv)
     dimming = transmission[np.repeat(np.arange(len(mwebv)), np.diff(offsets)), band]
     return Nightly(
         bands=lightcurves.bands,
@@ -50,6 +53,7 @@ def prepare(lightcurves: LightCurves, settings: DetectorSettings) -> Nightly:
         fluxerr=fluxerr / dimming,
         is_limit=is_limit,
         chip=chip,
+        edition=lightcurves.edition,
     )
 
 

@@ -10,7 +10,6 @@ import numpy as np
 from eexsim.detect.nightly import Nightly
 from eexsim.detect.salt.fit import SaltFit
 from eexsim.detect.settings import DetectorSettings
-from eexsim.photometry.bands import curve_edition
 
 NO_BAND = -1
 _RISE_PHASES = np.arange(-20, 10.25, 0.5)
@@ -113,7 +112,7 @@ def choose_search_band(nightly: Nightly, t0: np.ndarray, settings: DetectorSetti
     only = observed & (observed.sum(axis=1, keepdims=True) == 1)
     allowed = nightly.bands_within(settings.search_wavelengths) | only
     best = _best_covered(nightly, t0, allowed, settings)
-    if {"atlasc", "atlaso"} <= set(nightly.bands) and curve_edition() > 1:
+    if {"atlasc", "atlaso"} <= set(nightly.bands) and nightly.edition > 1:
         # ATLAS observes in c only around new moon, so that most rises are seen in o alone.
         allowed[:, nightly.bands.index("atlaso")] = True
         is_open = np.isin(best, [NO_BAND, nightly.bands.index("atlasc")])

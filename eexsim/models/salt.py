@@ -18,7 +18,7 @@ from eexsim.models import salt_files, sed
 from eexsim.models.salt_files import SaltFiles, Surface, covariance_stem
 from eexsim.models.sed import WAVE, SedCube, band_weights, f_lambda_to_f_nu, rebin_spectra
 from eexsim.models.synthesis import MAG_TO_LOG, observed_flux
-from eexsim.photometry.bands import standard_blue
+from eexsim.photometry.bands import LATEST_EDITION, standard_blue
 from eexsim.photometry.lightcurves import flux_to_magnitude
 
 DEFAULT_SALT = "salt2-t23"
@@ -84,6 +84,7 @@ class SaltModel:
         mjd: np.ndarray,
         band: np.ndarray,
         bands: Sequence[str],
+        edition: int = LATEST_EDITION,
         x2: ArrayLike = 0.0,
         mwebv: ArrayLike = 0.0,
         tints: Sequence[tuple[ArrayLike, np.ndarray]] = (),
@@ -100,6 +101,7 @@ class SaltModel:
             mjd=mjd,
             band=band,
             bands=bands,
+            edition=edition,
             mwebv=mwebv,
             tints=[(c, self.colour_law), *tints],
         )

@@ -90,15 +90,7 @@ def salt_source(name: str = DEFAULT_SALT, x2: float = 0.0) -> Any:
         return source(modeldir=folder, name=name)
 
 
-def grid_from_source(
-    source: Any,
-    *,
-    explosion_phase: float,
-    peak_magnitude: float | None,
-    has_excess: bool,
-    peak_band: str = "bessellb",
-    name: str | None = None,
-) -> ModelGrid:
+def grid_from_source(source: Any, *, name: str | None = None, **description: Any) -> ModelGrid:
     """An `sncosmo.Source`, at its present parameters, as a grid of one model.
 
     `source` may be a registered name, which sncosmo may download. See `grid_from_sed`.
@@ -109,14 +101,8 @@ def grid_from_source(
         source = sncosmo.get_source(source)
     except Exception as error:  # sncosmo raises plain Exceptions
         raise EexsimError(f"sncosmo cannot provide the source {source!r}: {error}") from None
-    return grid_from_sed(
-        *tabulate_source(source),
-        explosion_phase=explosion_phase,
-        peak_magnitude=peak_magnitude,
-        has_excess=has_excess,
-        peak_band=peak_band,
-        name=name or source.name or "source",
-    )
+    name = name or source.name or "source"
+    return grid_from_sed(*tabulate_source(source), name=name, **description)
 
 
 def tabulate_source(source: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from eexsim.core.kernels import kernel
 from eexsim.models.sed import LOG_STEP, LOG_WAVE_MIN, N_BINS, SedCube
-from eexsim.photometry.bands import Band, get_band
+from eexsim.photometry.bands import LATEST_EDITION, Band, get_band
 from eexsim.photometry.dust import extinction_per_ebv
 
 MAG_TO_LOG = -0.4 * np.log(10)
@@ -30,9 +30,9 @@ class Throughputs(NamedTuple):
     dust_law: np.ndarray  # (fine,) A / E(B-V)
 
 
-def throughputs(names: Sequence[str]) -> Throughputs:
+def throughputs(names: Sequence[str], edition: int = LATEST_EDITION) -> Throughputs:
     """The kernel tables of the bands called `names`."""
-    return _throughputs(tuple(get_band(name) for name in names))
+    return _throughputs(tuple(get_band(name, edition) for name in names))
 
 
 @functools.lru_cache(maxsize=32)
@@ -162,6 +162,7 @@ def observed_flux(
     mjd: np.ndarray,
     band: np.ndarray,
     bands: Sequence[str],
+    edition: int = LATEST_EDITION,
     mwebv: ArrayLike = 0.0,
     tints: Sequence[tuple[ArrayLike, np.ndarray]] = (),
 ) -> np.ndarray:
@@ -199,7 +200,7 @@ def observed_flux(
         read_only(offsets, np.int64),
         read_only(mjd, np.float64),
         read_only(band, np.int16),
-        throughputs(bands),
+        throughputs(bands, edition),
     )
 
 

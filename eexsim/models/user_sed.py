@@ -15,7 +15,7 @@ from eexsim.data.cache import fingerprint
 from eexsim.models.grid import PHASE, ModelGrid
 from eexsim.models.properties import g_flux, magee_class, main_peak, measure
 from eexsim.models.sed import WAVE_EDGES, SedCube, rebin_spectra
-from eexsim.photometry.bands import bundled_band, get_band
+from eexsim.photometry.bands import LATEST_EDITION, Band, bundled_band, get_band
 from eexsim.photometry.lightcurves import flux_to_magnitude, magnitude_to_flux
 
 CUSTOM_FAMILY = "custom"
@@ -31,6 +31,7 @@ def grid_from_sed(
     has_excess: bool,
     peak_band: str = "bessellb",
     name: str = "custom",
+    edition: int = LATEST_EDITION,
 ) -> ModelGrid:
     """Tabulated spectra as a grid of one model, of the family `custom`.
 
@@ -43,6 +44,7 @@ def grid_from_sed(
         peak_magnitude: The main peak's absolute AB magnitude in `peak_band`. None keeps the flux,
             which must then be in erg/s/cm2/A at 10 pc.
         has_excess: The model's label under every definition of excess.
+        edition: Of the curve of `peak_band`.
     """
     time, wave, flux = checked_spectra(name, np.asarray(phase, float) - explosion_phase, wave, flux)
     spectra = rebin_spectra(wave, flux.clip(min=0))
@@ -50,7 +52,7 @@ def grid_from_sed(
     days = np.union1d(PHASE[time[-1] > PHASE], time[time > 0])
     series = spectra_at(days, time[time > 0], spectra[time > 0])
     seds = SedCube(days, series[None], limits)
-    scale = _scale(name, seds, peak_band, peak_magnitude)
+    scale = _scale(name, seds, get_band(peak_band, edition), peak_magnitude)
     seds = SedCube(days, (scale * seds.flux).astype(np.float32), limits)
 
     warnings = []
@@ -128,20 +130,19 @@ def spectra_at(days: np.ndarray, time: np.ndarray, spectra: np.ndarray) -> np.nd
     return np.asarray(rise * PchipInterpolator(time, spectra)(days.clip(min=time[0])).clip(min=0))
 
 
-def _scale(name: str, seds: SedCube, band_name: str, magnitude: float | None) -> float:
-    band = get_band(band_name)
+def _scale(name: str, seds: SedCube, band: Band, magnitude: float | None) -> float:
     if not seds.covers(band)[0]:
         raise EexsimError(
             f"{name} spans {seds.wave_range[0, 0]:.0f} to {seds.wave_range[0, 1]:.0f} A, but "
-            f"{band_name} needs {band.limits[0]:.0f} to {band.limits[1]:.0f}. Change peak_band."
+            f"{band.name} needs {band.limits[0]:.0f} to {band.limits[1]:.0f}. Change peak_band."
         )
     peak = main_peak(seds.phase, seds.band_flux(band))[1][0]
     if peak <= 0:
-        raise EexsimError(f"{name} has no flux in {band_name}")
+        raise EexsimError(f"{name} has no flux in {band.name}")
     result = float(flux_to_magnitude(peak)) if magnitude is None else magnitude
     if not -25 < result < -10:
         raise EexsimError(
-            f"{name} would peak at {result:.1f} mag in {band_name}. Give peak_magnitude as an "
+            f"{name} would peak at {result:.1f} mag in {band.name}. Give peak_magnitude as an "
             "absolute magnitude, or fluxes in erg/s/cm2/A at 10 pc."
         )
     return float(magnitude_to_flux(result) / peak)

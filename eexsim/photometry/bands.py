@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -49,8 +48,9 @@ AB_MINUS_VEGA = {
 _UVOT_AB_MINUS_VEGA = {"v": -0.01, "b": -0.13, "u": 1.02, "w1": 1.51, "m2": 1.69, "w2": 1.73}
 _AB_FLUX = 0.108848  # f_lambda times wavelength squared at AB magnitude 0, erg A / s / cm2
 
-# A stored campaign keeps its edition. 2 replaced stand-ins, and reads logs and chooses search bands
-# differently. 3 has UVOT's whole red leaks, integrates dust over a band, and clips SALT3+ at zero.
+# A stored campaign keeps its edition, which its simulator and its light curves carry. 2 replaced
+# stand-ins, and reads logs and chooses search bands differently. 3 has UVOT's whole red leaks and
+# newer plans, integrates dust over a band, and clips SALT3+ at zero.
 LATEST_EDITION = 3
 
 _WING = 1e-3  # share of the response in each wing that a model need not cover
@@ -108,14 +108,6 @@ class Band:
 
 
 _registered: dict[str, Band] = {}
-_edition = LATEST_EDITION
-
-
-class BandRegistry(NamedTuple):
-    """What decides the curve of each name in a process: users' bands, and the bundled edition."""
-
-    added: tuple[Band, ...]
-    edition: int
 
 
 @functools.cache
@@ -153,7 +145,7 @@ def _as_bands(curves: dict[str, tuple[np.ndarray, str]]) -> dict[str, Band]:
 
 def band_names() -> list[str]:
     """Every band that `get_band` knows."""
-    return sorted({*_bundled(_edition), *_registered})
+    return sorted({*_bundled(LATEST_EDITION), *_registered})
 
 
 def bundled_band(name: str) -> Band:
@@ -166,21 +158,9 @@ def standard_blue() -> Band:
     return _registered.get("bessellb") or bundled_band("bessellb")
 
 
-def curve_edition() -> int:
-    """The edition of the bundled curves in use, which a campaign records."""
-    return _edition
-
-
-@contextlib.contextmanager
-def curves_of_campaign(provenance: Mapping[str, Any] | None) -> Iterator[None]:
-    """Within this, bundled bands have the curves that a stored campaign was made with."""
-    global _edition
-    before = _edition
-    _edition = before if provenance is None else provenance.get("curve_edition", 1)
-    try:
-        yield
-    finally:
-        _edition = before
+def edition_of(provenance: Mapping[str, Any] | None) -> int:
+    """The edition that a stored campaign was made with; the latest, if there is no campaign."""
+    return LATEST_EDITION if provenance is None else provenance.get("curve_edition", 1)
 
 
 def ab_minus_vega(name: str) -> float:
@@ -197,22 +177,20 @@ def _vega_magnitude(band: Band) -> float:
     return round(float(-2.5 * np.log10(np.average(flux * wave**2 / _AB_FLUX, weights=response))), 3)
 
 
-def registered_bands() -> BandRegistry:
-    """The bands that users have added in this process, and the edition of the others."""
-    return BandRegistry(tuple(_registered.values()), _edition)
+def registered_bands() -> tuple[Band, ...]:
+    """The bands that users have added in this process."""
+    return tuple(_registered.values())
 
 
-def restore_bands(bands: BandRegistry) -> None:
+def restore_bands(bands: Iterable[Band]) -> None:
     """Take on the bands that `registered_bands` gave in another process."""
-    global _edition
     _registered.clear()
-    _registered.update({band.name: band for band in bands.added})
-    _edition = bands.edition
+    _registered.update({band.name: band for band in bands})
 
 
-def get_band(name: str) -> Band:
+def get_band(name: str, edition: int = LATEST_EDITION) -> Band:
     """The band called `name`; a registered one takes precedence over a bundled one."""
-    band = _registered.get(name) or _bundled(_edition).get(name)
+    band = _registered.get(name) or _bundled(edition).get(name)
     if band is None:
         raise EexsimError(
             f"unknown band {name!r}. Known bands: {', '.join(band_names())}. "
@@ -221,11 +199,11 @@ def get_band(name: str) -> Band:
     return band
 
 
-def band_checksums(names: Iterable[str]) -> dict[str, str]:
+def band_checksums(names: Iterable[str], edition: int = LATEST_EDITION) -> dict[str, str]:
     """Of each band's curve and site, wherever they were read from."""
     return {
         band.name: fingerprint(band.curve_bytes, f"{band.longitude:g}")
-        for band in map(get_band, names)
+        for band in (get_band(name, edition) for name in names)
     }
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eexsim.data.locations import BUNDLED
-from eexsim.photometry.bands import Band, curve_edition
+from eexsim.photometry.bands import Band
 
 MILKY_WAY_RV = 3.1
 SFD_RESCALING = 0.86  # Schlafly & Finkbeiner (2011); applied in `milky_way_ebv` and nowhere else
@@ -61,8 +61,6 @@ def band_transmission(
     the ultraviolet, where much of a red source's light comes through a filter's red leak.
     """
     ebv = np.asarray(ebv, dtype=float)
-    if curve_edition() < 3:  # a stored campaign's new rows must match its old ones
-        return np.asarray(10 ** (-0.4 * ebv * extinction_per_ebv(band.wave_eff)[0]))
     low, high = band.wave[[0, -1]]
     edges = np.geomspace(low, high, 2 + int(np.log(high / low) / _LOG_WAVE_STEP))
     wave = np.sqrt(edges[1:] * edges[:-1])

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from eexsim.core.errors import EexsimError, first_few
 from eexsim.core.notebook import bullet_list
 from eexsim.core.tabular.reading import Reading
+from eexsim.photometry.bands import LATEST_EDITION
 
 ZERO_POINT = 23.9  # AB magnitude of unit flux: fluxes are in microjansky
 NO_CHIP = -1
@@ -82,6 +83,7 @@ class LightCurves:
         sources: Where rows came from; `source` holds int32 indices into them. By default there
             is one, which is calibrated.
         readings: How the files were read: what each column became, and which went unused.
+        edition: Of the bands' curves. Only a stored campaign's light curves have an older one.
     """
 
     meta: pd.DataFrame
@@ -97,6 +99,7 @@ class LightCurves:
     source: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
     sources: tuple[Source, ...] = (Source(),)
     readings: tuple[Reading, ...] = ()
+    edition: int = LATEST_EDITION
 
     def __post_init__(self) -> None:
         if len(self.source) != len(self.mjd):
@@ -169,6 +172,7 @@ class LightCurves:
             warnings=tuple(dict.fromkeys(text for batch in batches for text in batch.warnings)),
             sources=tuple(sources),
             readings=tuple(dict.fromkeys(x for batch in batches for x in batch.readings)),
+            edition=max(batch.edition for batch in batches),
             **arrays,
         )
 

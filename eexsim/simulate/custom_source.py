@@ -19,15 +19,16 @@ from eexsim.models.grid import ModelGrid
 from eexsim.models.kept_spectra import SUFFIX, grid_from_kept
 from eexsim.models.sncosmo_bridge import grid_from_source
 from eexsim.models.user_sed import grid_from_sed_file
+from eexsim.photometry.bands import LATEST_EDITION
 from eexsim.simulate.grid_source import GridSource
 from eexsim.simulate.placement import Columns
 from eexsim.simulate.settings import SNCOSMO_PREFIX, CustomModel, PopulationSettings
 from eexsim.simulate.sources import Sampling, choose
 
 
-def load_custom(name: str, model: CustomModel) -> ModelGrid:
+def load_custom(name: str, model: CustomModel, edition: int = LATEST_EDITION) -> ModelGrid:
     """A user's model as a grid of one."""
-    description = model.model_dump(exclude={"source", "weight"})
+    description = model.model_dump(exclude={"source", "weight"}) | {"edition": edition}
     if model.source.endswith(SUFFIX):
         return grid_from_kept(model.source, name=name, **description)
     if not model.source.startswith(SNCOSMO_PREFIX):
@@ -71,10 +72,10 @@ def _refuse_download(name: str) -> None:
 class CustomSource:
     """The single models of `population.custom`, each with its own phases, drawn by weight."""
 
-    def __init__(self, population: PopulationSettings) -> None:
+    def __init__(self, population: PopulationSettings, edition: int) -> None:
         self.models = sorted(k for k, model in population.custom.items() if not model.is_folder)
         stated = [population.custom[name] for name in self.models]
-        grids = [load_custom(*pair) for pair in zip(self.models, stated, strict=True)]
+        grids = [load_custom(*pair, edition) for pair in zip(self.models, stated, strict=True)]
         self._each = [GridSource(grid, grid.table["stated_excess"], population) for grid in grids]
         self._labels = np.array([model.has_excess for model in stated])
         self._weights = np.array([model.weight for model in stated])

@@ -18,7 +18,7 @@ from eexsim.models.excess import ExcessDefinition
 from eexsim.models.family import USUAL_LEAD
 from eexsim.models.salt import SaltModel, load_salt
 from eexsim.models.synthesis import observed_flux
-from eexsim.photometry.bands import bundled_band, get_band
+from eexsim.photometry.bands import LATEST_EDITION, bundled_band, get_band
 from eexsim.photometry.lightcurves import flux_to_magnitude, magnitude_to_flux
 from eexsim.rise.correction import correction_factor
 from eexsim.rise.population import SmoothPopulation, odd_population
@@ -39,10 +39,12 @@ _HANDOVER = (3.0, 10.0)  # days after the peak, over which SALT takes over
 _SHAPE_COLUMNS = [f"true_rise_{k}" for k in range(N_SHAPE)]
 
 
-def make_population(settings: PopulationSettings, excess: ExcessDefinition) -> Population:
+def make_population(
+    settings: PopulationSettings, excess: ExcessDefinition, edition: int = LATEST_EDITION
+) -> Population:
     """That of `settings.census`, if it names one; else the mix of models."""
     if settings.census is None:
-        return Population(settings, excess)
+        return Population(settings, excess, edition)
     return LearnedPopulation(settings, excess, read_population(settings.census))
 
 

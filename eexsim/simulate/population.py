@@ -13,7 +13,7 @@ from eexsim.models.excess import ExcessDefinition
 from eexsim.models.family_folder import read_family
 from eexsim.models.grid import FAMILIES
 from eexsim.models.load import load_counterparts, load_grid
-from eexsim.photometry.bands import get_band
+from eexsim.photometry.bands import LATEST_EDITION, get_band
 from eexsim.simulate import circumstellar
 from eexsim.simulate.custom_source import CustomSource
 from eexsim.simulate.folder_source import ExtraLightSource, whole_supernovae
@@ -47,8 +47,10 @@ class Population:
         checksums: Of the models in use.
     """
 
-    def __init__(self, settings: PopulationSettings, excess: ExcessDefinition) -> None:
-        self.settings = settings
+    def __init__(
+        self, settings: PopulationSettings, excess: ExcessDefinition, edition: int = LATEST_EDITION
+    ) -> None:
+        self.settings, self._edition = settings, edition
         self.checksums: dict[str, str] = {}
         self.warnings: list[str] = []
         self._sources: list[Source] = []
@@ -106,7 +108,7 @@ class Population:
             )
             self._custom_weights[group] = self._custom_weights.get(group, 0) + model.weight
         if not all(model.is_folder for model in settings.custom.values()):
-            custom = CustomSource(settings)
+            custom = CustomSource(settings, self._edition)
             if taken := {m for source in self._sources for m in source.models} & {*custom.models}:
                 raise EexsimError(f"population.custom: {min(taken)} names another model; rename it")
             self._sources.append(custom)
@@ -226,7 +228,8 @@ class Population:
 
     def extrapolated(self, truth: Truth, bands: Sequence[str]) -> np.ndarray:
         """(supernovae, bands) whether a band is centred beyond what the model tabulates."""
-        z, centres = np.asarray(truth["z"]), np.array([get_band(name).wave_eff for name in bands])
+        z = np.asarray(truth["z"])
+        centres = np.array([get_band(name, self._edition).wave_eff for name in bands])
         beyond = np.zeros((len(z), len(bands)), dtype=bool)
         for source, members, models in self._by_source(truth):
             if isinstance(source, GridSource | ExtraLightSource):

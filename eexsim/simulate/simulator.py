@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from eexsim.core.cosmology import Cosmology
 from eexsim.data.cache import fingerprint
 from eexsim.models.excess import ExcessDefinition
-from eexsim.photometry.bands import get_band
+from eexsim.photometry.bands import LATEST_EDITION, get_band
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.simulate.learned_population import make_population
 from eexsim.simulate.noise import add_noise, sky_noise
@@ -75,10 +75,14 @@ class Simulator:
         excess: ExcessDefinition | None = None,
         cosmology: Cosmology | None = None,
         block_size: int = BLOCK_SIZE,
+        edition: int = LATEST_EDITION,
     ) -> None:
-        self.survey = load_survey(survey) if isinstance(survey, SurveySettings | str) else survey
+        self.edition = edition
+        self.survey = (
+            load_survey(survey, edition) if isinstance(survey, SurveySettings | str) else survey
+        )
         self.population = make_population(
-            population or PopulationSettings(), excess or ExcessDefinition()
+            population or PopulationSettings(), excess or ExcessDefinition(), edition
         )
         self.noise = noise or NoiseSettings()
         self.cosmology = cosmology or Cosmology()
@@ -123,7 +127,9 @@ class Simulator:
     @property
     def checksums(self) -> dict[str, str]:
         """Of the log, the bands and the models."""
-        curves = fingerprint(*(get_band(name).curve_bytes for name in self.survey.bands))
+        curves = fingerprint(
+            *(get_band(name, self.edition).curve_bytes for name in self.survey.bands)
+        )
         return {"survey": self.survey.checksum, "bands": curves, **self.population.checksums}
 
     @property
@@ -175,7 +181,7 @@ class Simulator:
         stop = np.minimum(t_exp + settings.days_after * (1 + z), t_end)
         epochs = self.survey.epochs(truth["ra"], truth["dec"], start, stop)
         sampling = Sampling(
-            epochs.offsets, epochs.mjd, self._band_code.take(epochs.band), self.bands
+            epochs.offsets, epochs.mjd, self._band_code.take(epochs.band), self.bands, self.edition
         )
         depth = epochs.depth
         if self._depth_scatter.any():

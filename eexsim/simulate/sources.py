@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from eexsim.photometry.bands import LATEST_EDITION
 from eexsim.photometry.lightcurves import rows_of
 from eexsim.simulate.placement import Columns
 
@@ -17,11 +18,12 @@ class Sampling(NamedTuple):
     mjd: np.ndarray
     band: np.ndarray
     bands: tuple[str, ...]
+    edition: int = LATEST_EDITION
 
     def take(self, indices: np.ndarray) -> tuple[np.ndarray, Sampling]:
         """The rows of the supernovae `indices`, and their sampling."""
         rows, offsets = rows_of(self.offsets, indices)
-        return rows, Sampling(offsets, self.mjd[rows], self.band[rows], self.bands)
+        return rows, self._replace(offsets=offsets, mjd=self.mjd[rows], band=self.band[rows])
 
     def per_row(self, values: np.ndarray) -> np.ndarray:
         """One value per supernova, repeated for its rows."""

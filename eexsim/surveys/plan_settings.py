@@ -11,7 +11,7 @@ from pydantic import Field, field_validator, model_validator
 
 from eexsim.core.settings import Settings, read_toml
 from eexsim.data.locations import SURVEY_LOGS
-from eexsim.photometry.bands import curve_edition
+from eexsim.photometry.bands import LATEST_EDITION
 
 Dec = Annotated[float, Field(ge=-90, le=90)]
 Ra = Annotated[float, Field(ge=-360, le=360)]
@@ -182,9 +182,9 @@ def _repeated(word: str) -> list[str]:
     return [name] * int(count or 1)
 
 
-def shipped_plans() -> dict[str, Path]:
+def shipped_plans(edition: int = LATEST_EDITION) -> dict[str, Path]:
     """The plans that come with eexsim, by name. A stored campaign keeps those it was made with."""
-    older = SURVEY_LOGS.glob("before_v5/*.toml") if curve_edition() < 3 else ()
+    older = SURVEY_LOGS.glob("before_v5/*.toml") if edition < 3 else ()
     return {path.stem: path for path in (*sorted(SURVEY_LOGS.glob("*.toml")), *older)}
 
 

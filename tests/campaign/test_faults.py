@@ -193,7 +193,7 @@ def test_another_campaign_is_refused_until_overwritten(tmp_path, monkeypatch, fi
 
 def test_a_campaign_that_recorded_fewer_checksums_is_extended(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("eexsim.campaign.provenance.band_checksums", lambda names: {})
+        patch.setattr("eexsim.campaign.provenance.band_checksums", lambda *_: {})
         first = run(config(n=16), tmp_path).table()
     longer = run(config(n=32), tmp_path).table()
     assert len(longer) == 32

@@ -1,5 +1,3 @@
-import pickle
-
 import pytest
 from astropy.io import fits
 
@@ -57,14 +55,9 @@ def test_no_uvot_curve_is_cut_off_where_it_still_leaks(name):
     assert response[-1] < 1e-3 * response.max()
 
 
-def test_workers_get_the_edition_of_a_stored_campaign():
-    with bands.curves_of_campaign({"curve_edition": 2}):
-        assert get_band("uvotw2").wave[-1] == 4310
-        sent = pickle.dumps(bands.registered_bands())
+def test_an_older_edition_keeps_its_curves():
+    assert get_band("uvotw2", 2).wave[-1] == 4310
     assert get_band("uvotw2").wave[-1] == 8000
-    with bands.curves_of_campaign(None):
-        bands.restore_bands(pickle.loads(sent))
-        assert bands.curve_edition() == 2 and get_band("uvotw2").wave[-1] == 4310
 
 
 def test_a_registered_band_takes_precedence(tmp_path):

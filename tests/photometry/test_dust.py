@@ -4,7 +4,7 @@ from astropy.coordinates import SkyCoord
 
 from eexsim.models.sncosmo_bridge import to_bandpass
 from eexsim.photometry import dust
-from eexsim.photometry.bands import curves_of_campaign, get_band
+from eexsim.photometry.bands import get_band
 
 
 def test_galactic_coordinates_agree_with_astropy():
@@ -42,8 +42,3 @@ def test_a_bands_extinction_agrees_with_sncosmo(name, slope):
     ours = dust.band_extinction(get_band(name), ebv, lambda wave: wave**slope)
     assert ours == pytest.approx(2.5 * np.log10(flux[0] / np.array(flux)), rel=2e-3)
     assert ours[0] == 0
-
-
-def test_an_older_campaign_keeps_the_extinction_at_one_wavelength():
-    with curves_of_campaign({"curve_edition": 2}):
-        assert dust.band_extinction(get_band("uvotw2"), 0.1) == pytest.approx(0.914, abs=0.001)

@@ -10,7 +10,7 @@ from eexsim.models.excess import ExcessDefinition
 from eexsim.models.load import load_grid
 from eexsim.models.salt import read_salt_files
 from eexsim.models.sed import WAVE, f_nu_to_f_lambda
-from eexsim.photometry.bands import curves_of_campaign, get_band
+from eexsim.photometry.bands import get_band
 from eexsim.photometry.lightcurves import flux_to_magnitude
 
 PULSES = {"population.excess_fraction": 1, "population.excess_weights": {"parametric": 1}}
@@ -116,8 +116,8 @@ def test_salt_supernovae_have_their_absolute_magnitude_at_peak():
     drawn = population(SALT_ONLY)
     truth = at_ten_parsecs(drawn, 5)
     for k, row in enumerate(truth.itertuples()):
-        with curves_of_campaign({}):  # in the B curve that defines SALT's peak magnitude
-            flux = dense_flux(drawn, truth[k : k + 1], [row.true_t_peak], "bessellb")
+        # The first edition has the B curve that defines SALT's peak magnitude.
+        flux = dense_flux(drawn, truth[k : k + 1], [row.true_t_peak], "bessellb", edition=1)
         assert flux_to_magnitude(flux) == pytest.approx(row.true_abs_mag, abs=1e-3)
 
 

@@ -5,7 +5,6 @@ from astropy.time import Time
 from erfa import gmst82
 
 from eexsim.core.errors import EexsimError
-from eexsim.photometry.bands import curves_of_campaign
 from eexsim.surveys.load import load_survey
 from eexsim.surveys.plan_settings import Weather, read_plan, shipped_plans
 from eexsim.surveys.plans import sky
@@ -112,9 +111,8 @@ def test_cosmos_has_three_deep_seasons():
 
 
 def test_a_stored_campaign_keeps_the_plans_that_it_was_made_with():
-    with curves_of_campaign({"curve_edition": 2}):
-        assert planned("lsst-ddf", duration=30).plan.dither == 0.7
-        assert "rolling" not in read_plan(shipped_plans()["lsst-wfd"]).identity
+    assert read_plan(shipped_plans(2)["lsst-ddf"]).dither == 0.7
+    assert "rolling" not in read_plan(shipped_plans(2)["lsst-wfd"]).identity
 
 
 def test_ultrasat_stares_at_one_field_at_a_time_for_21_hours_a_day():

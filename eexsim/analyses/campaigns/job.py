@@ -13,7 +13,7 @@ from eexsim.campaign.plan import Shard, as_begun, plan_tasks
 from eexsim.campaign.provenance import Record, campaign_record
 from eexsim.campaign.runner import compute_blocks
 from eexsim.config import ConfigLike, FamilyPaths, load_config, with_families
-from eexsim.photometry.bands import curves_of_campaign
+from eexsim.photometry.bands import edition_of
 from eexsim.simulate.simulator import Injections
 from eexsim.workers import check_workers
 
@@ -53,10 +53,10 @@ def run(
     part = Shard.parse(shard)
     check_workers(jobs, scheduler)
     earlier = None if overwrite else earlier_provenance(out)
-    engine = Engine(as_begun(with_families(load_config(config), family), earlier))
-    with curves_of_campaign(earlier):
-        record = campaign_record(engine, part)
-        return fill_folder(engine, record, out, jobs, scheduler, overwrite, progress)
+    config = as_begun(with_families(load_config(config), family), earlier)
+    engine = Engine(config, edition_of(earlier))
+    record = campaign_record(engine, part)
+    return fill_folder(engine, record, out, jobs, scheduler, overwrite, progress)
 
 
 def fill_folder(

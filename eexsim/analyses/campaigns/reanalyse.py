@@ -14,7 +14,7 @@ from eexsim.campaign.provenance import campaign_record
 from eexsim.campaign.store import Campaign, open_campaign
 from eexsim.config import ConfigLike, load_config
 from eexsim.core.errors import EexsimError
-from eexsim.photometry.bands import curves_of_campaign
+from eexsim.photometry.bands import edition_of
 from eexsim.workers import check_workers
 
 
@@ -50,7 +50,7 @@ def reanalyse(
     settings = source.config
     if config is not None:
         settings = settings.replace({"detector": load_config(config).detector.model_dump()})
-    engine = Engine(load_config(settings, changes))
+    engine = Engine(load_config(settings, changes), edition_of(source.provenance))
     was, now = (each.model_dump(exclude={"detector"}) for each in (settings, engine.config))
     moved, stored_values = moved_files(was, now), dict(flatten(was))
     for key, value in flatten(now):
@@ -66,6 +66,5 @@ def reanalyse(
         stored = None
         for task in source.tasks[:1]:
             source.injections(task)  # refuses if the seed no longer gives these supernovae
-    with curves_of_campaign(source.provenance):
-        record = campaign_record(engine, source.shard, source.provenance)
-        return fill_folder(engine, record, out, jobs, scheduler, overwrite, progress, stored)
+    record = campaign_record(engine, source.shard, source.provenance)
+    return fill_folder(engine, record, out, jobs, scheduler, overwrite, progress, stored)

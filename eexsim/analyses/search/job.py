@@ -173,7 +173,10 @@ def search(lightcurves: LightCurves, pipeline: Pipeline, config: Config) -> Dete
             "model_parameters": statistics.accepted_parameters(analysis),
         },
         config=config,
-        checksums={**pipeline.checksums, "bands": band_checksums(lightcurves.bands)},
+        checksums={
+            **pipeline.checksums,
+            "bands": band_checksums(lightcurves.bands, lightcurves.edition),
+        },
         warnings=(
             *lightcurves.warnings,
             *pipeline.warnings,

@@ -14,7 +14,7 @@ from eexsim.detect.settings import DetectorSettings
 from eexsim.detect.verdict import Reason, first_obstacle
 from eexsim.models.load import load_grid
 from eexsim.models.sed import SedCube
-from eexsim.photometry.bands import Band, get_band
+from eexsim.photometry.bands import Band
 from eexsim.photometry.lightcurves import rows_of
 
 REDSHIFT_STEP = 0.0025  # in ln(1 + z): K-corrections are taken at the nearest multiple
@@ -91,7 +91,7 @@ class GridFit:
         fitted = self.best >= 0
         for band, node in set(zip(sample.search_band[fitted], nodes[fitted], strict=True)):
             group = fitted & (sample.search_band == band) & (nodes == node)
-            flux = self.family.band_flux(get_band(sample.nightly.bands[band]), int(node))
+            flux = self.family.band_flux(sample.nightly.curves[band], int(node))
             assert flux is not None
             curves[group] = flux[:, self.best[group]].T
         return curves * (self.amplitude * 10 ** (-0.4 * sample.distance_modulus))[:, None]
@@ -135,8 +135,8 @@ def fit_family(
     wanted[np.arange(len(sample)), sample.search_band] = True
     tables = {
         node: [
-            family.band_flux(get_band(name), int(node)) if wanted[nodes == node, b].any() else None
-            for b, name in enumerate(nightly.bands)
+            family.band_flux(band, int(node)) if wanted[nodes == node, b].any() else None
+            for b, band in enumerate(nightly.curves)
         ]
         for node in np.unique(nodes)
     }

@@ -15,7 +15,6 @@ from eexsim.detect.salt import kernel as salt_kernel
 from eexsim.detect.settings import SaltFitSettings
 from eexsim.models.salt import PHASE_STEP, SaltModel
 from eexsim.models.synthesis import throughputs
-from eexsim.photometry.bands import curve_edition
 
 PARAMETERS = ("t0", "x0", "c", "x1", "x2")  # in the kernel's order
 _COVARIANCE_ORDER = ("t0", "x0", "x1", "x2", "c")  # in that of DR2's column names
@@ -56,6 +55,7 @@ class SaltFit:
             mjd=mjd,
             band=band,
             bands=nightly.bands,
+            edition=nightly.edition,
         )
         return observed / nightly.transmission[owner, band]
 
@@ -73,7 +73,7 @@ class SaltFit:
 
 def usable_bands(nightly: Nightly, model: SaltModel, settings: SaltFitSettings) -> np.ndarray:
     """(supernovae, bands) whether a band is in the fitted range and inside the model's."""
-    limits = throughputs(nightly.bands).limits / (1 + nightly.z[:, None, None])
+    limits = throughputs(nightly.bands, nightly.edition).limits / (1 + nightly.z[:, None, None])
     low, high = model.seds.wave_range[0]
     covered = (low <= limits[..., 0]) & (limits[..., 1] <= high)
     return covered & nightly.bands_within(settings.wavelengths)
@@ -108,9 +108,9 @@ def _fit_phases(nightly: Nightly, model: SaltModel, settings: SaltFitSettings) -
     limits = _constraints(settings, size=model.n_components + 2)
     fitted, covariance, chi2, n_fitted = salt_kernel.fit_batch(
         # SALT3+ is defined not to be negative (Kenworthy et al. 2025, eq. 1).
-        _template(model, clipped=model.n_components == 3 and curve_edition() >= 3),
+        _template(model, clipped=model.n_components == 3 and data.edition >= 3),
         limits,
-        throughputs(data.bands),
+        throughputs(data.bands, data.edition),
         data.offsets,
         data.days_since(origin),
         data.band,

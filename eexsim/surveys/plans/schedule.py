@@ -15,7 +15,7 @@ import pandas as pd
 
 from eexsim.core.errors import EexsimError, Routine
 from eexsim.data.cache import fingerprint
-from eexsim.photometry.bands import get_band
+from eexsim.photometry.bands import LATEST_EDITION, get_band
 from eexsim.surveys.camera import Camera, get_camera
 from eexsim.surveys.filters import band_of
 from eexsim.surveys.index import camera_frames, unit_vectors
@@ -194,13 +194,13 @@ def _exposures(plan: Plan, camera: Camera, nights: Nights, sizes: np.ndarray) ->
     return _step_quadrants(exposures, camera) if camera.bands else exposures
 
 
-def schedule(plan: Plan, name: str = "plan") -> ExposureLog:
+def schedule(plan: Plan, name: str = "plan", edition: int = LATEST_EDITION) -> ExposureLog:
     """The exposures that `plan` makes. The same plan always gives the same ones."""
     camera, nights = get_camera(plan.camera), _nights(plan)
     sequence = _sequence(plan, camera, name)
     slots = [chips for visit in sequence for chips in visit]
     used = dict.fromkeys(band for chips in slots for band in chips)
-    bands = tuple(sorted(used, key=lambda band: get_band(band).wave_eff))
+    bands = tuple(sorted(used, key=lambda band: get_band(band, edition).wave_eff))
     sizes = np.array([len(visit) for visit in sequence])
     exposures = _exposures(plan, camera, nights, sizes)
     if exposures.empty:
@@ -213,7 +213,7 @@ def schedule(plan: Plan, name: str = "plan") -> ExposureLog:
     mjd, ra, dec, rotation = (
         exposures[k].to_numpy(float) for k in ("mjd", "ra", "dec", "rotation")
     )
-    wave = np.array([get_band(band).wave_eff for band in bands])[band]
+    wave = np.array([get_band(band, edition).wave_eff for band in bands])[band]
     loss = exposures[["loss"]].to_numpy()
     if plan.site != "space":
         loss = sky.depth_loss(mjd, ra, dec, wave, plan.site, plan.moon) + loss

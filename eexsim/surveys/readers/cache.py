@@ -12,7 +12,7 @@ import numpy as np
 from eexsim.core.outputs import file_checksum
 from eexsim.core.tabular.reading import LOG
 from eexsim.data.cache import Arrays, cached_arrays, fingerprint
-from eexsim.photometry.bands import band_names, curve_edition
+from eexsim.photometry.bands import LATEST_EDITION, band_names
 from eexsim.surveys.camera import Camera
 from eexsim.surveys.log import PER_EXPOSURE, ExposureLog
 from eexsim.surveys.readers.files import read_log
@@ -22,22 +22,24 @@ _WORTH_CACHING = 5_000_000  # bytes
 _PACKAGE = Path(__file__).parents[2]
 
 
-def read_log_cached(path: Path, settings: SurveySettings) -> ExposureLog:
+def read_log_cached(
+    path: Path, settings: SurveySettings, edition: int = LATEST_EDITION
+) -> ExposureLog:
     """As `read_log`, and it logs how the file was read."""
-    log = _read_or_recall(path, settings)
+    log = _read_or_recall(path, settings, edition)
     LOG.info(log.reading)
     return log
 
 
-def _read_or_recall(path: Path, settings: SurveySettings) -> ExposureLog:
+def _read_or_recall(path: Path, settings: SurveySettings, edition: int) -> ExposureLog:
     """The key holds the file's content, the settings and the readers' code."""
     if path.stat().st_size < _WORTH_CACHING:
-        return read_log(path, settings)
+        return read_log(path, settings, edition)
     code = [*_PACKAGE.glob("surveys/**/*.py"), *_PACKAGE.glob("core/tabular/*.py")]
     options = settings.model_dump_json(include={*FILE_KEYS})
-    options += f" edition {curve_edition()}"
+    options += f" edition {edition}"
     key = fingerprint(file_checksum(path), str(path), options, *band_names(), code)
-    arrays = dict(cached_arrays("log", key, lambda: _pack(read_log(path, settings))))
+    arrays = dict(cached_arrays("log", key, lambda: _pack(read_log(path, settings, edition))))
     values = json.loads(arrays.pop("values").tobytes())
     values = {k: tuple(v) if isinstance(v, list) else v for k, v in values.items()}
     camera = Camera(values.pop("camera"), arrays.pop("chips").copy(), arrays.pop("outline").copy())

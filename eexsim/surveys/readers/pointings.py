@@ -9,7 +9,6 @@ from eexsim.core.errors import EexsimError
 from eexsim.core.tabular import find_column
 from eexsim.core.tabular.times import Times
 from eexsim.core.tabular.units import unit_of
-from eexsim.photometry.bands import curve_edition
 from eexsim.surveys.camera import NAMED_CAMERAS, Camera, get_camera
 from eexsim.surveys.filters import band_of, full_band
 from eexsim.surveys.index import unit_vectors
@@ -30,7 +29,9 @@ _FORMATS = {
 }
 
 
-def read_pointings(table: pd.DataFrame, settings: SurveySettings, source: str) -> ExposureLog:
+def read_pointings(
+    table: pd.DataFrame, settings: SurveySettings, source: str, edition: int
+) -> ExposureLog:
     """The log in `table`, with a warning for every row left out and every guess made."""
     times, depth = columns.times(table, source), columns.depths(table, settings, source)
     mjd = times.mjd
@@ -52,7 +53,7 @@ def read_pointings(table: pd.DataFrame, settings: SurveySettings, source: str) -
     if (infobits := columns.numbers(table, ("infobits",))) is not None:
         faults["flagged in infobits"] = infobits > 0
     faults["that repeat an exposure"] = _repeats(table, mjd, np.any([*faults.values()], axis=0))
-    is_older = curve_edition() == 1  # a campaign of the first release keeps its exposures
+    is_older = edition == 1  # a campaign of the first release keeps its exposures
     if not is_older:
         faults["that repeat another row"] = _copies(mjd, ra, dec, codes, depth)
     kept = dropped.keep(table, faults)

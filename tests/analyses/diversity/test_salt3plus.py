@@ -17,7 +17,7 @@ from eexsim.config import load_config
 from eexsim.core.errors import EexsimError
 from eexsim.detect.settings import DetectorSettings
 from eexsim.models.salt import load_salt
-from eexsim.photometry.bands import curves_of_campaign, standard_blue
+from eexsim.photometry.bands import standard_blue
 
 pytestmark = pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
 
@@ -64,8 +64,7 @@ def test_a_negative_model_is_fitted_as_zero(models):
     salt_fit = {"model": model.name, "phases": (-20, 40), "model_covariance": False}
     detector = DetectorSettings.parse({"salt_fit": salt_fit})
     assert fit_sample(curve, detector).fits["chi2"][0] < 0.1
-    with curves_of_campaign({"curve_edition": 2}):
-        assert fit_sample(curve, detector).fits["chi2"][0] > 10
+    assert fit_sample(replace(curve, edition=2), detector).fits["chi2"][0] > 10
 
 
 def test_marginal_likelihood_matches_a_dense_gaussian():
