@@ -27,9 +27,9 @@ from eexsim.analyses.fit.causes.discrepancy import WithDiscrepancy
 from eexsim.analyses.fit.evidence import FORMS, log_bayes_factor, lone_window, search
 from eexsim.analyses.fit.flash import FlashFit
 from eexsim.analyses.fit.priors import Priors
-from eexsim.analyses.fit.single import Judgement, Task, fit_one, judge, prepare_alone
+from eexsim.analyses.fit.single import FitTask, Judgement, fit_one, judge, prepare_alone
 from eexsim.analyses.fit.supernova import WAVELENGTHS
-from eexsim.analyses.fit.trials import Trials
+from eexsim.analyses.fit.trials import TrialFitter
 from eexsim.analyses.fit.wording import interval
 from eexsim.core.cosmology import Cosmology
 from eexsim.data.locations import data_dir
@@ -51,7 +51,7 @@ VERDICTS = ["excess", "smooth", "undecided"]
 _HOW = (api.FitSettings(grid="turtls", models=False), 5.0, Cosmology())
 
 
-def _mocks(recipe: Recipe, late: bool = False) -> Iterator[tuple[Task, pd.Series]]:
+def _mocks(recipe: Recipe, late: bool = False) -> Iterator[tuple[FitTask, pd.Series]]:
     """A `late` one has no data until 1 to 5 d after its explosion."""
     photometry, catalog = make_mock(recipe)
     catalog, rng = catalog.set_index("name"), np.random.default_rng(recipe.seed)
@@ -62,7 +62,7 @@ def _mocks(recipe: Recipe, late: bool = False) -> Iterator[tuple[Task, pd.Series
     curves = api.read_lightcurves(photometry, catalog[["z"]].reset_index(), options=options)
     for name, visits in zip(curves.meta["name"], collect_visits(curves, WAVELENGTHS), strict=True):
         if visits:
-            yield Task(name, visits, Priors(0.0)), catalog.loc[name]
+            yield FitTask(name, visits, Priors(0.0)), catalog.loc[name]
 
 
 def _outcome(found: Judgement | None, truth: pd.Series) -> dict[str, bool]:
@@ -78,7 +78,9 @@ def _outcome(found: Judgement | None, truth: pd.Series) -> dict[str, bool]:
     return outcome
 
 
-def _smooth_mocks(options: argparse.Namespace) -> Iterator[tuple[dict[str, str], Task, pd.Series]]:
+def _smooth_mocks(
+    options: argparse.Namespace,
+) -> Iterator[tuple[dict[str, str], FitTask, pd.Series]]:
     kinds = {"z < 0.03": (0.03, 3), "z < 0.08": (0.08, 2), "late start": (0.04, 2)}
     for k, (kind, (z_max, nights)) in enumerate(kinds.items()):
         for j, maker in enumerate((*SMOOTH_MAKERS, "standart-plain")):
@@ -177,7 +179,7 @@ def _fit_famous(name: str, models: bool) -> api.Fits:
 def against_emcee(options: argparse.Namespace) -> None:
     """SN 2017cbv's companion, by our sampler and by emcee on the same likelihood."""
     best, rng = _fit_famous("2017cbv", False).supernovae[0].best, np.random.default_rng(0)
-    fit = FlashFit(WithDiscrepancy(flashes.Companion(best), best), Trials(best))
+    fit = FlashFit(WithDiscrepancy(flashes.Companion(best), best), TrialFitter(best))
     start = time.process_time()
     ours, middle = fit.parameters(fit.sample(PARTICLES, rng).points), time.process_time()
     sampler = emcee.EnsembleSampler(

@@ -8,7 +8,7 @@ from made_up import PEAK, Z, salt_supernova
 
 from eexsim import api
 from eexsim.analyses.fit.priors import Priors
-from eexsim.analyses.fit.single import Task, judge
+from eexsim.analyses.fit.single import FitTask, judge
 from eexsim.analyses.fit.supernova import WAVELENGTHS
 from eexsim.core.cosmology import Cosmology
 from eexsim.photometry.bands import get_band
@@ -49,5 +49,5 @@ def fit(source, **options):
 
 def verdict_of(curves, **priors):
     """Without the measurements, which take longer."""
-    task = Task("sn", collect_visits(curves, WAVELENGTHS)[0], Priors(0.0, **priors))
+    task = FitTask("sn", collect_visits(curves, WAVELENGTHS)[0], Priors(0.0, **priors))
     return judge(task, api.FitSettings(**SETTINGS), 5.0, Cosmology())

@@ -1,5 +1,6 @@
-"""What the wheel ships is covered by its notices, and the release has one version."""
+"""The wheel is covered by its notices, the release has one version, and class names are unique."""
 
+import collections
 import re
 import tomllib
 from pathlib import Path
@@ -62,3 +63,12 @@ def test_the_notice_and_the_credits_name_the_wheels_that_the_data_come_from():
 
 def test_the_citation_has_the_version():
     assert f"\nversion: {__version__}\n" in (ROOT / "CITATION.cff").read_text(encoding="utf-8")
+
+
+def test_no_class_name_stands_for_two_things():
+    homes = collections.defaultdict(list)
+    for path in (ROOT / "eexsim").rglob("*.py"):
+        for name in re.findall(r"^class _?(\w+)", path.read_text(encoding="utf-8"), re.MULTILINE):
+            homes[name].append(path.relative_to(ROOT).as_posix())
+    assert len(homes) > 100
+    assert {name: paths for name, paths in homes.items() if len(paths) > 1} == {}

@@ -1,4 +1,4 @@
-"""`Nightly`: one point per supernova, band and night, with per-supernova reductions."""
+"""`NightlyMeans`: one point per supernova, band and night, with per-supernova reductions."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _ROW_ARRAYS = ("mjd", "night_start", "band", "flux", "fluxerr", "is_limit", "chi
 
 
 @dataclass(frozen=True, eq=False)
-class Nightly:
+class NightlyMeans:
     """Weighted nightly means with error floors, corrected for Milky Way dust.
 
     Rows are laid out as in `LightCurves`, in the order of their nights.
@@ -102,13 +102,13 @@ class Nightly:
         padded = np.append(values[rows][order], np.nan)
         return padded[np.where(rank < counts, np.cumsum(counts) - counts + rank, -1)]
 
-    def take(self, indices: np.ndarray) -> Nightly:
+    def take(self, indices: np.ndarray) -> NightlyMeans:
         """The supernovae at `indices`."""
         rows, offsets = rows_of(self.offsets, indices)
         each = {key: getattr(self, key)[indices] for key in ("z", "mwebv", "transmission")}
         return replace(self, offsets=offsets, **each, **self._rows(rows))
 
-    def keep_rows(self, rows: np.ndarray) -> Nightly:
+    def keep_rows(self, rows: np.ndarray) -> NightlyMeans:
         """The same supernovae with only the rows in the mask `rows`."""
         offsets = np.concatenate([[0], np.cumsum(self.count(rows))])
         return replace(self, offsets=offsets, **self._rows(rows))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from eexsim.core.kernels import kernel
-from eexsim.detect.nightly import Nightly
+from eexsim.detect.nightly import NightlyMeans
 from eexsim.detect.settings import DetectorSettings
 from eexsim.models.synthesis import read_only
 from eexsim.photometry.bands import get_band
@@ -16,7 +16,7 @@ _SLOTS = 48  # of the day, in which exposures are tallied to find the daytime
 _DAYLIGHT = 5  # slots on either side of noon in which no telescope on the ground observes
 
 
-def prepare(lightcurves: LightCurves, settings: DetectorSettings) -> Nightly:
+def prepare(lightcurves: LightCurves, settings: DetectorSettings) -> NightlyMeans:
     """The nightly means on which every later step works."""
     lightcurves = lightcurves.on_one_scale()
     bands = [get_band(name, lightcurves.edition) for name in lightcurves.bands]
@@ -40,7 +40,7 @@ def prepare(lightcurves: LightCurves, settings: DetectorSettings) -> Nightly:
         else:
             transmission[:, column] = band_transmission(each, mwebv)
     dimming = transmission[np.repeat(np.arange(len(mwebv)), np.diff(offsets)), band]
-    return Nightly(
+    return NightlyMeans(
         bands=lightcurves.bands,
         z=lightcurves.meta["z"].to_numpy(dtype=float, na_value=np.nan, copy=True),
         mwebv=mwebv,

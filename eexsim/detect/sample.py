@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eexsim.detect.nightly import Nightly
+from eexsim.detect.nightly import NightlyMeans
 from eexsim.detect.salt.fit import SaltFit
 from eexsim.detect.settings import DetectorSettings
 
@@ -26,7 +26,7 @@ class Sample:
         distance_modulus: From the redshift; NaN where the flux scale is arbitrary.
     """
 
-    nightly: Nightly
+    nightly: NightlyMeans
     fit: SaltFit
     t_fd: np.ndarray
     fd_night_start: np.ndarray
@@ -98,7 +98,9 @@ class Sample:
         return _RISE_PHASES[after] - step * high / np.maximum(high - low, 1e-30)
 
 
-def choose_search_band(nightly: Nightly, t0: np.ndarray, settings: DetectorSettings) -> np.ndarray:
+def choose_search_band(
+    nightly: NightlyMeans, t0: np.ndarray, settings: DetectorSettings
+) -> np.ndarray:
     """The band near rest-frame g with the most nights on the rise; or the only band there is.
 
     ATLAS's o competes with its c, except in campaigns that were stored before it did.
@@ -131,7 +133,7 @@ def choose_red_band(sample: Sample, settings: DetectorSettings) -> np.ndarray:
 
 
 def _best_covered(
-    nightly: Nightly, t0: np.ndarray, allowed: np.ndarray, settings: DetectorSettings
+    nightly: NightlyMeans, t0: np.ndarray, allowed: np.ndarray, settings: DetectorSettings
 ) -> np.ndarray:
     if not nightly.bands:
         return np.full(len(nightly), NO_BAND)

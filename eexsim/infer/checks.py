@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import bdtr, betaincinv, kolmogorov, xlogy
 
 from eexsim.core.errors import Invalidating, Routine
-from eexsim.infer.posterior import Evidence, Posterior
+from eexsim.infer.posterior import CountLikelihood, Posterior
 from eexsim.infer.settings import RateSettings
 from eexsim.infer.trials import Trials, group_labels, numbers, ratio
 
@@ -20,7 +20,7 @@ _FEW_INJECTIONS = 100
 _FEW_MODELS = 5
 
 
-def goodness_of_fit(evidence: Evidence, posterior: Posterior, seed: int = 0) -> float:
+def goodness_of_fit(evidence: CountLikelihood, posterior: Posterior, seed: int = 0) -> float:
     """The posterior-predictive p-value of the counts' deviance over all categories."""
     expected, seen = evidence.predict(posterior) + 1e-12, evidence.counts
     chance = expected / expected.sum(axis=1, keepdims=True)
@@ -29,7 +29,7 @@ def goodness_of_fit(evidence: Evidence, posterior: Posterior, seed: int = 0) -> 
     return float(np.mean(theirs >= ours - 1e-9))
 
 
-def check_flag(evidence: Evidence, posterior: Posterior) -> dict[str, float]:
+def check_flag(evidence: CountLikelihood, posterior: Posterior) -> dict[str, float]:
     """One method's count beside what `posterior` predicts, with a two-sided p-value."""
     total, seen = round(evidence.counts.sum()), round(evidence.counts[1])
     chance = (evidence.predict(posterior)[:, 1] / total).clip(0, 1)
@@ -55,7 +55,7 @@ def caveat(posterior: Posterior, fit_p_value: float, settings: RateSettings) -> 
 
 
 def warnings_about_posterior(
-    evidence: Evidence, posterior: Posterior, fit_p_value: float, settings: RateSettings
+    evidence: CountLikelihood, posterior: Posterior, fit_p_value: float, settings: RateSettings
 ) -> list[str]:
     """Warnings on the fit, the prior and the sampler."""
     warnings: list[str] = []
@@ -82,7 +82,7 @@ def warnings_about_posterior(
     return warnings
 
 
-def _misfit(evidence: Evidence) -> str:
+def _misfit(evidence: CountLikelihood) -> str:
     seen, central = evidence.counts, evidence.response.central
     if len(seen) != 2:
         return "no mix of the families gives the sample's distribution of the statistic"

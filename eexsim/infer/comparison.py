@@ -14,7 +14,7 @@ from eexsim.detect.table import is_analysed
 from eexsim.infer import matching
 from eexsim.infer.completeness import bts_completeness
 from eexsim.infer.outcomes import Flags, Outcome, Score, coarsened, methods_in, tally
-from eexsim.infer.posterior import Evidence
+from eexsim.infer.posterior import CountLikelihood
 from eexsim.infer.response import Response
 from eexsim.infer.settings import RateSettings
 from eexsim.infer.subgroups import is_learned
@@ -199,14 +199,14 @@ class Comparison:
             raise EexsimError(f"{what} the detections themselves, not just counts")
         return choose_outcome(statistic, self.trials)
 
-    def evidence(self, outcome: Outcome) -> Evidence:
+    def evidence(self, outcome: Outcome) -> CountLikelihood:
         """The sample's counts of `outcome`, beside the campaign's response."""
         response, sample = Response.measure(self.trials, outcome, self.settings.seed), self.sample
         if isinstance(sample, Counts):
             counts = [sample.analysed - sample.flagged, sample.flagged]
-            return Evidence(response, np.array(counts, dtype=float))
+            return CountLikelihood(response, np.array(counts, dtype=float))
         one_row = np.zeros(self.size, int)
-        return Evidence(response, tally(outcome, sample, one_row, 1, np.ones(self.size))[0])
+        return CountLikelihood(response, tally(outcome, sample, one_row, 1, np.ones(self.size))[0])
 
 
 def _twins_of(sample: pd.DataFrame, twins: pd.DataFrame) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from eexsim.detect.table import is_flagged
 from eexsim.infer import brightness, checks, efficiency, variants
 from eexsim.infer.comparison import Comparison, Counts, shared_methods
 from eexsim.infer.fitting import fit_and_check
-from eexsim.infer.labellings import Relabelled
+from eexsim.infer.labellings import RelabelledCampaign
 from eexsim.infer.outcomes import Agreement, Flags, Outcome
 from eexsim.infer.posterior import Posterior
 from eexsim.infer.result import RateResult
@@ -35,7 +35,7 @@ def infer_rate(
     settings: RateSettings | None = None,
     context: Mapping[str, str] | None = None,
     with_variants: bool = True,
-    labellings: Iterable[Relabelled] = (),
+    labellings: Iterable[RelabelledCampaign] = (),
     with_wide: bool = False,
 ) -> RateResult:
     """The posterior of the intrinsic excess fraction.

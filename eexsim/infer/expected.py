@@ -9,7 +9,7 @@ import pandas as pd
 
 from eexsim.core.errors import EexsimError
 from eexsim.infer.comparison import choose_outcome, require_both_classes
-from eexsim.infer.posterior import Evidence, Posterior
+from eexsim.infer.posterior import CountLikelihood, Posterior
 from eexsim.infer.response import Response
 from eexsim.infer.settings import RateSettings
 from eexsim.infer.trials import Trials, class_shares
@@ -26,7 +26,7 @@ def expected_posteriors(
         if not (0 <= r_true <= 1 and n >= 0):
             raise EexsimError(f"expected 0 <= R_x <= 1 and n >= 0, not {r_true} and {n}")
         rates = np.array([1 - r_true, r_true]) @ class_shares(trials.groups) @ response.central
-        posteriors.append(Evidence(response, n * rates / rates.sum()).fit(settings))
+        posteriors.append(CountLikelihood(response, n * rates / rates.sum()).fit(settings))
     return posteriors
 
 

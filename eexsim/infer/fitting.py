@@ -5,12 +5,12 @@ from __future__ import annotations
 from eexsim.infer import checks
 from eexsim.infer.comparison import Comparison
 from eexsim.infer.outcomes import Flags, Outcome
-from eexsim.infer.posterior import Evidence, Posterior
+from eexsim.infer.posterior import CountLikelihood, Posterior
 
 
 def fit_and_check(
     comparison: Comparison, effort: float = 1.0
-) -> tuple[Outcome, Evidence, Posterior, dict[str, dict[str, float]]]:
+) -> tuple[Outcome, CountLikelihood, Posterior, dict[str, dict[str, float]]]:
     """The fit, and the checks of the methods that it had to do without.
 
     A pattern of flags loses its worst method for as long as one fails: a detector that fires

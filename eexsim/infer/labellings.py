@@ -15,7 +15,7 @@ from eexsim.simulate.settings import INJECTED_FAMILIES, PopulationSettings
 _NAMES = {"physical": "physical", "muller-bravo": "Müller-Bravo et al.", "magee": "Magee et al."}
 
 
-class Relabelled(NamedTuple):
+class RelabelledCampaign(NamedTuple):
     """`table` is None for the campaign's own labelling."""
 
     name: str
@@ -25,18 +25,18 @@ class Relabelled(NamedTuple):
 
 def under_each_labelling(
     campaign: pd.DataFrame, grid: pd.DataFrame, own: ExcessDefinition, settings: PopulationSettings
-) -> Iterator[Relabelled]:
+) -> Iterator[RelabelledCampaign]:
     """`campaign` was drawn from the models in the table `grid`, with the labels of `own`."""
     grid = grid[grid["weight"] > 0].set_index("model")
     injected = _family_weights(grid["family"], own.label(grid), settings) > 0
     for labelling, name in _NAMES.items():
         if labelling == own.labelling:
-            yield Relabelled(name, None)
+            yield RelabelledCampaign(name, None)
             continue
         labels = ExcessDefinition.parse({"labelling": labelling}).label(grid)
         wanted = _family_weights(grid["family"], labels, settings) > 0
         lacks_models = bool((wanted & ~injected).any())
-        yield Relabelled(name, _relabel(campaign, grid, labels, settings), lacks_models)
+        yield RelabelledCampaign(name, _relabel(campaign, grid, labels, settings), lacks_models)
 
 
 def _family_weights(

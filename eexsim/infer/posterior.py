@@ -76,7 +76,7 @@ class Posterior:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class CountLikelihood:
     """A sample's `counts` in each category, beside the response that explains them."""
 
     response: Response

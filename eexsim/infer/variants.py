@@ -15,9 +15,9 @@ from eexsim.detect.registry import METHOD_NAMES, MODEL_METHODS
 from eexsim.infer import checks
 from eexsim.infer.comparison import Comparison, Counts, TooLittleData, shared_statistics
 from eexsim.infer.fitting import fit_and_check
-from eexsim.infer.labellings import Relabelled
+from eexsim.infer.labellings import RelabelledCampaign
 from eexsim.infer.outcomes import Outcome
-from eexsim.infer.posterior import Evidence, Posterior
+from eexsim.infer.posterior import CountLikelihood, Posterior
 from eexsim.infer.subgroups import whole_families
 from eexsim.infer.trials import numbers
 from eexsim.infer.wide import Alternatives, WideInterval
@@ -44,7 +44,7 @@ def variant(
     kind: str,
     label: str,
     comparison: Comparison,
-    evidence: Evidence,
+    evidence: CountLikelihood,
     only: np.ndarray | None = None,
 ) -> dict[str, Any]:
     """One row of the table of variants."""
@@ -53,7 +53,7 @@ def variant(
 
 
 def _row(
-    kind: str, label: str, comparison: Comparison, evidence: Evidence, posterior: Posterior
+    kind: str, label: str, comparison: Comparison, evidence: CountLikelihood, posterior: Posterior
 ) -> dict[str, Any]:
     settings = comparison.settings
     p_value = checks.goodness_of_fit(evidence, posterior, settings.seed)
@@ -78,7 +78,7 @@ def _with_caveat(row: dict[str, Any], caveat: str) -> dict[str, Any]:
 
 
 def main_row(
-    comparison: Comparison, evidence: Evidence, posterior: Posterior, wide: WideInterval
+    comparison: Comparison, evidence: CountLikelihood, posterior: Posterior, wide: WideInterval
 ) -> dict[str, Any]:
     """The main result as a row, which `by_statistic` and `by_labelling` repeat unchanged."""
     return _row("", "", comparison, evidence, posterior) | _ends(wide)
@@ -107,7 +107,7 @@ def canonical_statistic(statistic: str) -> str:
 
 
 def by_labelling(
-    labellings: Iterable[Relabelled], comparison: Comparison, main: dict[str, Any]
+    labellings: Iterable[RelabelledCampaign], comparison: Comparison, main: dict[str, Any]
 ) -> Iterator[dict[str, Any]]:
     """R_x under each rule for which models have an excess. Each is another quantity."""
     settings = comparison.settings.replace({"match": comparison.match})
@@ -121,7 +121,9 @@ def by_labelling(
             yield _with_caveat(row, "some models not injected" * lacks_models)
 
 
-def each_family_alone(comparison: Comparison, evidence: Evidence) -> Iterator[dict[str, Any]]:
+def each_family_alone(
+    comparison: Comparison, evidence: CountLikelihood
+) -> Iterator[dict[str, Any]]:
     """R_x with one family standing for its whole class, and the other class as it was."""
     families, has_excess = whole_families(comparison.trials.groups), comparison.trials.has_excess
     for family, excess in dict.fromkeys(zip(families.tolist(), has_excess, strict=True)):

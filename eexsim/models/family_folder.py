@@ -19,7 +19,7 @@ from eexsim.data.cache import fingerprint
 from eexsim.models.excess import EARLY_DAYS
 from eexsim.models.family_index import INDEX_FILE, read_index
 from eexsim.models.grid import PHASE, ModelGrid
-from eexsim.models.model_files import MARGIN_LIMITS, Tabulated, read_model
+from eexsim.models.model_files import MARGIN_LIMITS, TabulatedModel, read_model
 from eexsim.models.properties import DARK, MAIN_PEAK_AFTER
 from eexsim.models.salt import load_salt
 from eexsim.models.sed import N_BINS, WAVE, SedCube
@@ -69,7 +69,7 @@ def read_family(path: str | Path, explosion_phase: float = 0.0) -> ModelFolder:
     folder = Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100, a link keeps its name
     index = read_index(folder)
     members, extra_only = index.members, index.extra_only
-    models: dict[str, Tabulated] = {}
+    models: dict[str, TabulatedModel] = {}
     for column in ("model", "smooth"):
         for name, phase in zip(members[column], members["explosion_phase"], strict=True):
             if name and name not in models:
@@ -144,7 +144,7 @@ def family_of_grids(grids: Sequence[ModelGrid], weights: Sequence[float]) -> Mod
     )
 
 
-def _check_light_curve(path: Path, model: Tabulated, extra_only: bool) -> list[str]:
+def _check_light_curve(path: Path, model: TabulatedModel, extra_only: bool) -> list[str]:
     """Refuse what cannot be a supernova, or its extra light; note what has to be supposed."""
     time, (low, high) = model.time, model.measured
     light = model.spectra[:, (low <= WAVE) & (high >= WAVE)].mean(axis=1)
@@ -205,7 +205,7 @@ def _shared_phases(times: Iterable[np.ndarray]) -> np.ndarray:
     return np.unique(np.concatenate([PHASE, epochs, joins.clip(0, PHASE[-1])]))
 
 
-def _series(model: Tabulated, phase: np.ndarray, extra_only: bool) -> np.ndarray:
+def _series(model: TabulatedModel, phase: np.ndarray, extra_only: bool) -> np.ndarray:
     """(phases, bins), continued beyond the table's end."""
     flux = np.zeros((len(phase), N_BINS), np.float32)
     if not model.spectra.any():

@@ -63,7 +63,7 @@ _BLANK_DEPTH = 5.0  # mag under an epoch's brightest band, for a band without li
 _WORST_MATCH = 0.1  # mag
 
 
-class Tabulated(NamedTuple):
+class TabulatedModel(NamedTuple):
     """Microjansky at 10 pc (epochs, bins); `measured` is `wave_range` without the margins."""
 
     time: np.ndarray
@@ -74,7 +74,7 @@ class Tabulated(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def read_model(path: Path, extra_only: bool, explosion_phase: float = 0.0) -> Tabulated:
+def read_model(path: Path, extra_only: bool, explosion_phase: float = 0.0) -> TabulatedModel:
     """The model in `path`, with its time counted from `explosion_phase`."""
     if path.suffix == SUFFIX:
         return _from_spectra(path, explosion_phase, *read_kept(path.stem, path))
@@ -158,10 +158,10 @@ def _spectra_in(table: pd.DataFrame, path: Path) -> tuple[np.ndarray, ...]:
     return spectra_of_rows(np.column_stack([_numbers(table, str(x), path) for x in names]), path)
 
 
-def _from_spectra(path: Path, explosion_phase: float, *arrays: np.ndarray) -> Tabulated:
+def _from_spectra(path: Path, explosion_phase: float, *arrays: np.ndarray) -> TabulatedModel:
     time, wave, flux = checked_spectra(str(path), arrays[0] - explosion_phase, *arrays[1:])
     low, high = np.clip(wave[[0, -1]], WAVE_EDGES[0], WAVE_EDGES[-1])
-    return Tabulated(time, rebin_spectra(wave, flux.clip(min=0)), (low, high), (low, high))
+    return TabulatedModel(time, rebin_spectra(wave, flux.clip(min=0)), (low, high), (low, high))
 
 
 def _by_epoch(table: pd.DataFrame, time_column: str, path: Path) -> pd.DataFrame:
@@ -202,7 +202,7 @@ def _band_of(label: str, path: Path, notes: list[str]) -> tuple[Band, float] | N
     return get_band(name), ab_minus_vega(name) if is_vega else 0.0
 
 
-def _from_magnitudes(path: Path, table: pd.DataFrame, extra_only: bool) -> Tabulated:
+def _from_magnitudes(path: Path, table: pd.DataFrame, extra_only: bool) -> TabulatedModel:
     notes: list[str] = []
     known = {label: band for label in table if (band := _band_of(label, path, notes))}
     if unusable := [label for label in table if label not in known]:
@@ -218,7 +218,7 @@ def _from_magnitudes(path: Path, table: pd.DataFrame, extra_only: bool) -> Tabul
     if table.isna().all(axis=None):
         everywhere = (WAVE_EDGES[0], WAVE_EDGES[-1])
         dark = np.zeros((len(table), N_BINS))
-        return Tabulated(table.index.to_numpy(), dark, everywhere, everywhere)
+        return TabulatedModel(table.index.to_numpy(), dark, everywhere, everywhere)
     for label in list(table):
         if (
             label in "UBVRI"
@@ -243,7 +243,9 @@ def _from_magnitudes(path: Path, table: pd.DataFrame, extra_only: bool) -> Tabul
         min(low, max(low / BLUE_MARGIN, MARGIN_LIMITS[0])),
         max(high, min(high * RED_MARGIN, MARGIN_LIMITS[1])),
     )
-    return Tabulated(table.index.to_numpy(), spectra, covered, (low, high), bands, tuple(notes))
+    return TabulatedModel(
+        table.index.to_numpy(), spectra, covered, (low, high), bands, tuple(notes)
+    )
 
 
 def _refuse_other_units(path: Path, values: np.ndarray) -> None:

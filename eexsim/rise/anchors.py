@@ -20,7 +20,7 @@ from eexsim.rise.expansion import Expansion, expand
 from eexsim.rise.fitter import Fitter
 from eexsim.rise.laplace import LIMIT_WIDTH
 from eexsim.rise.population import SmoothPopulation
-from eexsim.rise.scan import Scanned, scan
+from eexsim.rise.scan import ScanResult, scan
 from eexsim.rise.shapes import N_CORE, peak_colour, time_at_tenth
 from eexsim.rise.window import Batch
 
@@ -32,7 +32,7 @@ _EARLY = 4.0  # days after 10% of the peak: the end of the first days
 _UNSEEN = 1e4  # the factor on the errors in bands that a family does not cover
 
 
-class _Fits(NamedTuple):
+class _AnchorFits(NamedTuple):
     """One fit of every supernova. Arrays of visits and parameters are flat, as in the fitter.
 
     Attributes:
@@ -63,7 +63,7 @@ class Anchors:
         self._discrepancy = discrepancy * np.interp(since, (1, _EARLY), (1, 0))
         best = self._fit(search, none, _SEARCHES, np.ones(len(since)))
         self.gain = np.maximum(best.gain, 0.0)
-        self._fits = [_Fits(0 * since, fitter.batch, fitter.smooth, none, 0 * since), best]
+        self._fits = [_AnchorFits(0 * since, fitter.batch, fitter.smooth, none, 0 * since), best]
         if tails:
             self._fits.append(self._fit(_tail(), self.gain - _TAIL_SHORTFALL, 1, ~self._early))
 
@@ -85,7 +85,7 @@ class Anchors:
             found.append(own._replace(constant=own.constant - cost, room=room))
         return found
 
-    def scan(self, family: Family, i: int, expansions: Sequence[Expansion]) -> Scanned:
+    def scan(self, family: Family, i: int, expansions: Sequence[Expansion]) -> ScanResult:
         """Light is judged around the last fit of whose own light it has `_NEARER`."""
         rows, divides = self.fitter.rows(i), []
         for fits in self._of(i)[1:]:
@@ -93,7 +93,7 @@ class Anchors:
             divides.append(divide / max(_NEARER * divide @ fits.light[rows], 1e-30))
         return self._scan(family, i, expansions, divides, self.gain[i] > _WELL_MEASURED)
 
-    def _of(self, i: int) -> list[_Fits]:
+    def _of(self, i: int) -> list[_AnchorFits]:
         return [fits for fits in self._fits if fits.gain[i] > -np.inf]
 
     def _scan(
@@ -103,7 +103,7 @@ class Anchors:
         expansions: Sequence[Expansion],
         divides: Sequence[np.ndarray] = (),
         precise: bool = False,
-    ) -> Scanned:
+    ) -> ScanResult:
         batch, rows = self.fitter.batch, self.fitter.rows(i)
         limits, curves = (
             (batch.error[rows] * LIMIT_WIDTH, batch.core[i]),
@@ -116,7 +116,9 @@ class Anchors:
         error = np.hypot(self.fitter.batch.error, self._discrepancy * light)
         return self.fitter.less(light)._replace(error=error)
 
-    def _fit(self, family: Family, floor: np.ndarray, searches: int, judged: np.ndarray) -> _Fits:
+    def _fit(
+        self, family: Family, floor: np.ndarray, searches: int, judged: np.ndarray
+    ) -> _AnchorFits:
         """Search, fit, and search again around the new fit, while that gains on `floor`."""
         fitter, batch, members = self.fitter, self.fitter.batch, np.arange(len(self.fitter))
         light, parameters, gain = np.zeros(len(batch.day)), fitter.smooth.copy(), floor.copy()
@@ -155,7 +157,7 @@ class Anchors:
             for i in members.tolist():
                 light[fitter.rows(i)] = new_light[fitter.rows(i)]
                 fitter.own(parameters, i)[:] = fitter.own(trial, i)
-        return _Fits(
+        return _AnchorFits(
             light, self._less(light), parameters, np.where(gain > floor, gain, -np.inf), judged
         )
 

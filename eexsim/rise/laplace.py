@@ -57,7 +57,7 @@ class ShapePrior(NamedTuple):
     precision: np.ndarray
 
 
-class Space(NamedTuple):
+class Workspace(NamedTuple):
     """Working arrays, as `linearise` leaves them.
 
     Attributes:
@@ -77,11 +77,11 @@ class Space(NamedTuple):
     terms: np.ndarray
 
 
-def make_space(batch: Batch) -> Space:
+def make_space(batch: Batch) -> Workspace:
     """Room for the largest supernova of a batch."""
     size, channels = np.diff(batch.parameters_at).max(), np.diff(batch.channels_at).max()
     visits = np.diff(batch.rows_at).max()
-    return Space(
+    return Workspace(
         np.zeros((size, size)),
         np.zeros(size),
         np.zeros((visits, N_CORE + 1)),
@@ -94,7 +94,7 @@ def make_space(batch: Batch) -> Space:
 
 
 @kernel(**_OPTIONS)
-def linearise(batch: Batch, i: int, form: int, p: np.ndarray, space: Space) -> float:
+def linearise(batch: Batch, i: int, form: int, p: np.ndarray, space: Workspace) -> float:
     """Minus the log likelihood with the ties; its derivatives go into `space`."""
     matrix, slope, terms = space.matrix, space.slope, space.terms
     first, n_linear = batch.channels_at[i], batch.linear.shape[1]
@@ -188,7 +188,7 @@ def _eliminate(matrix: np.ndarray, slope: np.ndarray, size: int) -> tuple[float,
 
 @kernel(**_OPTIONS)
 def _climb(
-    batch: Batch, i: int, prior: ShapePrior, p: np.ndarray, space: Space, tolerance: float
+    batch: Batch, i: int, prior: ShapePrior, p: np.ndarray, space: Workspace, tolerance: float
 ) -> float:
     """Move `p` to within `tolerance` of the mode; returns the log evidence."""
     matrix, slope, step, last = space.matrix, space.slope, space.step, space.last
@@ -240,7 +240,7 @@ def settle(
     members: np.ndarray,
     parameters: np.ndarray,
     evidence: np.ndarray,
-    space: Space,
+    space: Workspace,
     rough: bool,
 ) -> None:
     """Fit the supernovae `members`, in place in the flat `parameters`."""

@@ -28,7 +28,7 @@ _SCATTERS = FLUX_SCATTER * 1.4 ** np.arange(-1.0, 7.0)
 _BRIGHT = 0.35  # of the peak: above it no excess disturbs the residuals
 
 
-class Prepared(NamedTuple):
+class PreparedSupernova(NamedTuple):
     """A supernova that is ready to be fitted, and what a first smooth fit says of its peak.
 
     Attributes:
@@ -52,7 +52,7 @@ def prepare(
     samples: Sequence[str],
     limit_sigma: float,
     margin: float = 2.0,
-) -> list[Prepared]:
+) -> list[PreparedSupernova]:
     """The supernovae of one sample share what is learned of its noise.
 
     The baseline ends `margin` days early, since a first guess of the explosion may be late.
@@ -67,7 +67,7 @@ def place_windows(
     locations: Sequence[Location],
     noise: Sequence[Noise],
     limit_sigma: float,
-) -> list[Prepared]:
+) -> list[PreparedSupernova]:
     """Cut, fit, and cut again where the fit puts the rise."""
     population = default_population(POWER_LAW)
     windows = [cut_window(*own) for own in zip(visits, locations, noise, strict=True)]
@@ -93,7 +93,7 @@ def place_windows(
         error = np.sqrt(np.diag(fitter.covariance(i, own)))
         peak_error = error[N_CORE : N_CORE + len(window.visits.bands)].min()
         prepared.append(
-            Prepared(window, noise[i], peak_error, error[T50], own[:N_CORE], float(misfit))
+            PreparedSupernova(window, noise[i], peak_error, error[T50], own[:N_CORE], float(misfit))
         )
     return prepared
 

@@ -47,7 +47,7 @@ class Layout(NamedTuple):
     lead_error: np.ndarray
 
 
-class Scanned(NamedTuple):
+class ScanResult(NamedTuple):
     """Of each point.
 
     Attributes:
@@ -90,7 +90,7 @@ def scan(
     divides: Sequence[np.ndarray],
     limits: tuple[np.ndarray, float],
     precise: bool = False,
-) -> Scanned:
+) -> ScanResult:
     """Each template is judged by the expansion whose own light is nearest to it.
 
     Args:
@@ -136,7 +136,7 @@ def scan(
         limits[0][censored],
         limits[1],
     )
-    return Scanned(*scanned)
+    return ScanResult(*scanned)
 
 
 @kernel(error_model="numpy", nogil=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from eexsim.rise.locate import locate
 from eexsim.rise.noise import Noise
-from eexsim.rise.prepare import Prepared, place_windows, prepare
+from eexsim.rise.prepare import PreparedSupernova, place_windows, prepare
 from eexsim.rise.visits import Visits
 
 USED = "used"
@@ -20,7 +20,7 @@ class Selection(NamedTuple):
     """Each supernova's status, and those that are `USED` by their position."""
 
     status: list[str]
-    used: dict[int, Prepared]
+    used: dict[int, PreparedSupernova]
 
 
 def select(
@@ -52,7 +52,7 @@ def select(
     )
 
 
-def _judge(prepared: Prepared) -> str:
+def _judge(prepared: PreparedSupernova) -> str:
     window = prepared.window
     if not (prepared.peak_error < _MOST_PEAK_ERROR and prepared.time_error < _MOST_TIME_ERROR):
         return "no_peak"

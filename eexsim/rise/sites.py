@@ -22,7 +22,7 @@ from eexsim.rise.shapes import N_SHAPE
 _LEAST_PIVOT = 0.05  # of the population's own; a merged site's curvature can be negative
 
 
-class Conditioned(NamedTuple):
+class SiteCurvatures(NamedTuple):
     """Sites' curvatures under one population.
 
     Attributes:
@@ -70,14 +70,14 @@ class Sites(NamedTuple):
         """Those picked by indices."""
         return self._replace(constant=self.constant[which], gradient=self.gradient[which])
 
-    def conditioned(self, population: SmoothPopulation) -> Conditioned:
+    def conditioned(self, population: SmoothPopulation) -> SiteCurvatures:
         """Under the population's Gaussian."""
         away = population.mean[:, None] - self.origin
         pull = population.precision @ away
         least = _LEAST_PIVOT * np.diag(np.linalg.cholesky(population.precision)) ** 2
         root = _inverse_root(self.curvature + population.precision[..., None], least)
         volume = np.log(np.einsum("aan->an", root).prod(axis=0)) - population.log_volume
-        return Conditioned(root, pull, volume - 0.5 * (pull * away).sum(axis=0))
+        return SiteCurvatures(root, pull, volume - 0.5 * (pull * away).sum(axis=0))
 
     def log_evidence(self, population: SmoothPopulation) -> np.ndarray:
         """(hypotheses, n), with the shape drawn from the population's Gaussian."""
@@ -85,9 +85,9 @@ class Sites(NamedTuple):
         return _log_evidences(self.constant, self.gradient, given)
 
 
-def single_precision(given: Conditioned) -> Conditioned:
+def single_precision(given: SiteCurvatures) -> SiteCurvatures:
     """As `log_evidence_into` takes it."""
-    return Conditioned._make(part.astype(np.float32) for part in given)
+    return SiteCurvatures._make(part.astype(np.float32) for part in given)
 
 
 @kernel(error_model="numpy", nogil=True)
@@ -122,7 +122,7 @@ def log_evidence_into(
     out: np.ndarray,
     constant: np.ndarray,
     gradient: np.ndarray,
-    given: Conditioned,
+    given: SiteCurvatures,
     work: np.ndarray,
 ) -> None:
     """One hypothesis's log evidence. `work` is any array like `out`."""
@@ -141,7 +141,7 @@ def log_evidence_into(
 
 
 @kernel(error_model="numpy", nogil=True)
-def _log_evidences(constant: np.ndarray, gradient: np.ndarray, given: Conditioned) -> np.ndarray:
+def _log_evidences(constant: np.ndarray, gradient: np.ndarray, given: SiteCurvatures) -> np.ndarray:
     found, work = np.empty(constant.shape, np.float32), np.empty(constant.shape[1], np.float32)
     for k in range(len(constant)):
         log_evidence_into(found[k], constant[k], gradient[k], given, work)

@@ -12,7 +12,7 @@ from eexsim.models.sed import SedCube, band_weights
 from eexsim.photometry.bands import Band, bundled_band, get_band
 from eexsim.rise.noise import draw_noise
 from eexsim.rise.population import default_population
-from eexsim.rise.prepare import Prepared
+from eexsim.rise.prepare import PreparedSupernova
 from eexsim.rise.shapes import EARLY, POWER_LAW, smooth_flux
 from eexsim.rise.visits import Visits
 
@@ -23,7 +23,7 @@ _BLUEST = 3200.0  # angstroms; below, the supernova's own fit stands in for the 
 
 
 def smooth_mock(
-    prepared: Prepared,
+    prepared: PreparedSupernova,
     maker: str,
     limit_sigma: float,
     rng: np.random.Generator,

@@ -9,11 +9,11 @@ import numpy as np
 
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.rise.noise import Noise, draw_noise
-from eexsim.rise.prepare import Prepared
+from eexsim.rise.prepare import PreparedSupernova
 from eexsim.rise.visits import LONGEST_VISIT, Visits
 
 
-class _Own(NamedTuple):
+class _SupernovaNoise(NamedTuple):
     """One supernova's noise, and the `visit` of each of its exposures; -1 for none."""
 
     visits: Visits
@@ -22,13 +22,13 @@ class _Own(NamedTuple):
     visit: np.ndarray
 
 
-class MeasuredNoise:
+class SampleNoise:
     """For the supernovae of `curves` that `prepared` holds, by name.
 
     The exposures of a visit share its deviation, since the detectors see only their mean.
     """
 
-    def __init__(self, curves: LightCurves, prepared: Mapping[str, Prepared]) -> None:
+    def __init__(self, curves: LightCurves, prepared: Mapping[str, PreparedSupernova]) -> None:
         self._errors = np.split(curves.fluxerr, curves.offsets[1:-1])
         self._own = {
             i: _at_exposures(prepared[name], curves, slice(*curves.offsets[i : i + 2]))
@@ -54,7 +54,7 @@ class MeasuredNoise:
         return np.hstack(parts)
 
 
-def _at_exposures(prepared: Prepared, curves: LightCurves, rows: slice) -> _Own:
+def _at_exposures(prepared: PreparedSupernova, curves: LightCurves, rows: slice) -> _SupernovaNoise:
     visits = prepared.window.visits
     day = (curves.mjd[rows] - visits.origin) / (1 + visits.z)
     visits = visits.between(day[[0, -1]] + (-LONGEST_VISIT, LONGEST_VISIT))
@@ -64,4 +64,4 @@ def _at_exposures(prepared: Prepared, curves: LightCurves, rows: slice) -> _Own:
     apart = np.where(same, np.abs(day[:, None] - visits.day), np.inf)
     visit = np.where(apart.min(axis=1) <= LONGEST_VISIT, apart.argmin(axis=1), -1)
     scatter = np.median(prepared.window.flux_scatter) / 2  # the rest is the closed form's misfit
-    return _Own(visits, prepared.noise, float(scatter), visit)
+    return _SupernovaNoise(visits, prepared.noise, float(scatter), visit)

@@ -27,7 +27,7 @@ from eexsim.simulate.settings import (
     CustomModel,
     PopulationSettings,
 )
-from eexsim.simulate.sources import Sampling, Source, choose
+from eexsim.simulate.sources import Sampling, SupernovaSource, choose
 
 Group = tuple[str, bool]
 Truth: TypeAlias = pd.DataFrame | Mapping[str, Any]
@@ -53,8 +53,8 @@ class Population:
         self.settings, self._edition = settings, edition
         self.checksums: dict[str, str] = {}
         self.warnings: list[str] = []
-        self._sources: list[Source] = []
-        self._without_excess: dict[Source, GridSource] = {}
+        self._sources: list[SupernovaSource] = []
+        self._without_excess: dict[SupernovaSource, GridSource] = {}
         self._custom_weights: dict[Group, float] = {}
         self._load_sources(excess)
         self._source_of = {group: source for source in self._sources for group in source.groups}
@@ -121,7 +121,7 @@ class Population:
             raise EexsimError(
                 f"{stated.source}: another family is called {folder.name}. Rename the folder."
             )
-        source: Source
+        source: SupernovaSource
         if folder.extra_only:
             salt = SaltSource(settings, excess.threshold)
             self.checksums["salt"] = salt.template.checksum
@@ -238,7 +238,7 @@ class Population:
                 beyond[members] = (wave < low) | (wave > high)
         return beyond
 
-    def _by_source(self, truth: Truth) -> Iterator[tuple[Source, np.ndarray, np.ndarray]]:
+    def _by_source(self, truth: Truth) -> Iterator[tuple[SupernovaSource, np.ndarray, np.ndarray]]:
         """Each source with its supernovae, and their models as it numbers them."""
         models = pd.Categorical(truth["model"], dtype=self._types["model"]).codes
         order = np.argsort(models, kind="stable")  # a model's spectra then stay in the CPU's cache

@@ -30,7 +30,7 @@ class Sampling(NamedTuple):
         return np.repeat(values, np.diff(self.offsets))
 
 
-class Source(Protocol):
+class SupernovaSource(Protocol):
     """Supernovae that share a way to draw their parameters and to compute their fluxes.
 
     Attributes:

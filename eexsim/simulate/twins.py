@@ -10,8 +10,8 @@ import pandas as pd
 
 from eexsim.core.cosmology import SPEED_OF_LIGHT, Cosmology
 from eexsim.photometry.lightcurves import LightCurves
-from eexsim.rise.prepare import Prepared
-from eexsim.simulate.measured_noise import MeasuredNoise
+from eexsim.rise.prepare import PreparedSupernova
+from eexsim.simulate.measured_noise import SampleNoise
 from eexsim.simulate.noise import add_noise
 from eexsim.simulate.population import Population
 from eexsim.simulate.reporting import Reporting
@@ -43,7 +43,7 @@ class TwinSimulator:
         population: Population,
         noise: NoiseSettings,
         cosmology: Cosmology,
-        prepared: Mapping[str, Prepared] | None = None,
+        prepared: Mapping[str, PreparedSupernova] | None = None,
     ) -> None:
         self.population, self.noise, self.cosmology = population, noise, cosmology
         self._t0, self._reporting = t0, reporting
@@ -51,7 +51,7 @@ class TwinSimulator:
         self._names = pd.Categorical(real.meta["name"])
         z = self._places["z"]
         real = real.keep_rows(self._in_span(real, z, t0 - _LONGEST_RISE * (1 + z), t0))
-        self._measured = None if prepared is None else MeasuredNoise(real, prepared)
+        self._measured = None if prepared is None else SampleNoise(real, prepared)
         if prepared is not None:
             self._places |= {f"true_{k}": real.meta[k].to_numpy(float) for k in ("abs_mag", "c")}
         sky = sky_from_errors(real.flux, real.fluxerr, noise.source_term)

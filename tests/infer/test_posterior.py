@@ -7,7 +7,7 @@ from mock_tables import FIVE_GROUPS, campaign_table
 from scipy import stats
 
 from eexsim.infer.expected import expected_width
-from eexsim.infer.posterior import Evidence
+from eexsim.infer.posterior import CountLikelihood
 from eexsim.infer.response import Response
 from eexsim.infer.settings import RateSettings
 
@@ -24,7 +24,7 @@ def known_response(a, p, has_excess):
 
 
 def fit(response, k, n, **options):
-    return Evidence(response, np.array([n - k, k])).fit(RateSettings.parse(options))
+    return CountLikelihood(response, np.array([n - k, k])).fit(RateSettings.parse(options))
 
 
 def assert_quantiles(posterior, r, weight, tolerance=0.04):

@@ -20,7 +20,7 @@ from eexsim.rise.pooling.learning import likeliest_shares, likelihoods
 from eexsim.rise.pooling.mixture import Mixture
 from eexsim.rise.pooling.pool import Pool
 from eexsim.rise.pooling.r_x import HEADLINE, LEAST_DURATIONS, THRESHOLDS, above
-from eexsim.rise.prepare import Prepared
+from eexsim.rise.prepare import PreparedSupernova
 from eexsim.rise.shapes import time_at_tenth
 from eexsim.rise.window import QUIET_LEAD, Window, cut_window
 
@@ -116,7 +116,7 @@ def _search_for_nothing(name: str, what: str, fitter: Fitter, **changed: Any) ->
     return Check(name, bool(passed), detail, found * np.expm1(-gain / 2))
 
 
-def _from_earlier(prepared: Prepared) -> Window:
+def _from_earlier(prepared: PreparedSupernova) -> Window:
     window, lead = prepared.window, QUIET_LEAD + 1.5 + _EARLIER
     longer = cut_window(window.visits, window.location, prepared.noise, lead)
     place = np.searchsorted(window.rows, longer.rows).clip(0, len(window.rows) - 1)

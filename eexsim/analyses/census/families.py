@@ -24,7 +24,7 @@ from eexsim.rise.pooling.learning import learn_population
 from eexsim.rise.pooling.pool import Pool, Question, questions
 from eexsim.rise.pooling.share import LONG_TAIL, before_absorption, family_interval, gain
 from eexsim.rise.population import default_population
-from eexsim.rise.prepare import Prepared
+from eexsim.rise.prepare import PreparedSupernova
 from eexsim.rise.selection import select
 from eexsim.rise.shapes import POWER_LAW
 from eexsim.rise.smooth_mocks import CLOSED_FORM, MAKERS, smooth_mock
@@ -78,7 +78,7 @@ def choose_families(grid: str, population: PopulationSettings) -> Models:
 
 def family_shares(
     forms: Sequence[Measurement],
-    prepared: Sequence[Prepared],
+    prepared: Sequence[PreparedSupernova],
     families: Sequence[Family],
     limit_sigma: float,
     rng: np.random.Generator,
@@ -119,7 +119,7 @@ def family_shares(
 
 def smooth_gains(
     gains: Mapping[Question, float],
-    prepared: Sequence[Prepared],
+    prepared: Sequence[PreparedSupernova],
     families: Sequence[Family],
     limit_sigma: float,
     rng: np.random.Generator,

@@ -17,7 +17,7 @@ from eexsim.rise.evidence import SMOOTH, evidence
 from eexsim.rise.fitter import Fitter
 from eexsim.rise.noise import BASELINE_DAYS
 from eexsim.rise.pooling.learning import likelihoods
-from eexsim.rise.prepare import Prepared
+from eexsim.rise.prepare import PreparedSupernova
 from eexsim.rise.selection import select
 from eexsim.rise.shapes import G_WAVE, N_CORE, peak_colour, smooth_flux, time_at_tenth
 from eexsim.rise.visits import Visits
@@ -46,7 +46,7 @@ class SampleInjector:
     """Adds any family's excesses to the supernovae of a sample that has been measured."""
 
     def __init__(
-        self, prepared: Sequence[Prepared], measured: Measurement, limit_sigma: float
+        self, prepared: Sequence[PreparedSupernova], measured: Measurement, limit_sigma: float
     ) -> None:
         self.prepared, self.measured, self._limit_sigma = prepared, measured, limit_sigma
 

@@ -21,7 +21,7 @@ from eexsim.photometry.readers.transient_types import is_other_type
 from eexsim.rise.brightness import rest_frame_peak
 from eexsim.rise.locate import OPTICAL, locate
 from eexsim.rise.plausibility import DOUBTS, implausibility
-from eexsim.rise.prepare import Prepared
+from eexsim.rise.prepare import PreparedSupernova
 from eexsim.rise.selection import USED, WAVELENGTHS, select
 from eexsim.rise.visits import Visits, collect_visits
 
@@ -52,7 +52,7 @@ class CensusSample:
     """
 
     meta: pd.DataFrame
-    prepared: list[Prepared]
+    prepared: list[PreparedSupernova]
     warnings: tuple[str, ...]
 
     @property
@@ -119,7 +119,7 @@ def choose(
     return CensusSample(meta, kept, (*_warnings(meta), *_notes(censored)))
 
 
-def _doubt(prepared: Prepared, mwebv: float, has_distance: bool, config: Config) -> str:
+def _doubt(prepared: PreparedSupernova, mwebv: float, has_distance: bool, config: Config) -> str:
     """Why it can be no Type Ia, if so. A photometric redshift gives no distance."""
     at_location = np.append(prepared.core, np.zeros(len(prepared.window.start)))
     magnitude, colour = rest_frame_peak(prepared.window, at_location, mwebv, config.cosmology)

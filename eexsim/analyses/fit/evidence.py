@@ -16,7 +16,7 @@ from eexsim.models.sed import WAVE, SedCube
 from eexsim.rise.evidence import SMOOTH, Evidence, evidence
 from eexsim.rise.fitter import Fitter
 from eexsim.rise.population import default_population
-from eexsim.rise.prepare import Prepared
+from eexsim.rise.prepare import PreparedSupernova
 from eexsim.rise.shapes import POWER_LAW, ROUNDED
 from eexsim.rise.window import Window, loosen_bands
 
@@ -29,7 +29,7 @@ _LEAST_LOG_BAYES_FACTOR = -20.0
 _CUT_OFF, _ULTRAVIOLET_SCALE, _ULTRAVIOLET_WEIGHT = (3000.0, 3800.0), 0.15, 0.5
 
 
-def lone_window(prepared: Prepared) -> Window:
+def lone_window(prepared: PreparedSupernova) -> Window:
     """The window of a supernova that is fitted by itself."""
     return loosen_bands(replace(prepared.window, peak_scatter=_PEAK_SCATTER), prepared.core)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eexsim.analyses.fit.evidence import FORMS, log_bayes_factor, lone_window, search
-from eexsim.rise.prepare import Prepared, place_windows
+from eexsim.rise.prepare import PreparedSupernova, place_windows
 from eexsim.rise.smooth_mocks import MAKERS, smooth_mock
 
 _BLOCKS = (12, 28, 80)  # the first trials, after which a plainly smooth supernova needs no more
@@ -24,7 +24,7 @@ class FalseAlarms(NamedTuple):
 
 
 def calibrate(
-    prepared: Prepared,
+    prepared: PreparedSupernova,
     observed: float,
     grid: str,
     most_trials: int,

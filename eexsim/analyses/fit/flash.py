@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from eexsim.analyses.fit.sampler import Sampled, sample
-from eexsim.analyses.fit.trials import Trials, Tried
+from eexsim.analyses.fit.sampler import PosteriorSample, sample
+from eexsim.analyses.fit.trials import TrialFits, TrialFitter
 from eexsim.models.blackbody import blackbody
 from eexsim.models.family import USUAL_LEAD
 from eexsim.models.sed import band_weights
@@ -42,7 +42,7 @@ def log_uniform(points: np.ndarray, bounds: tuple[float, float]) -> np.ndarray:
     return np.asarray(bounds[0] * (bounds[1] / bounds[0]) ** ndtr(points))
 
 
-class Glow:
+class BlackbodyFluxes:
     """Blackbodies of 1 erg/s through some bands at a redshift, in microjansky at 10 pc."""
 
     def __init__(self, bands: Sequence[str], z: float) -> None:
@@ -62,7 +62,7 @@ class Glow:
 class FlashFit:
     """A flash on one supernova. A point is the explosion's coordinate and then the flash's."""
 
-    def __init__(self, flash: Flash, trials: Trials) -> None:
+    def __init__(self, flash: Flash, trials: TrialFitter) -> None:
         self.flash, self.trials, self.size = flash, trials, 1 + flash.size
         self._stated = trials.best.stated_explosion
         self._drawn = self._stated or (trials.best.tenth - _PROPOSED[0], _PROPOSED[1])
@@ -89,7 +89,7 @@ class FlashFit:
         """Over that of no excess, with the prior on the lead unless the explosion is stated."""
         return self._weigh(points, self.trials.exactly)
 
-    def sample(self, n: int, rng: np.random.Generator) -> Sampled:
+    def sample(self, n: int, rng: np.random.Generator) -> PosteriorSample:
         """The posterior and the evidence, from `n` particles."""
 
         def approximation(points: np.ndarray) -> np.ndarray:
@@ -97,7 +97,7 @@ class FlashFit:
 
         return sample(self.log_likelihood, self.size, n, rng, approximation)
 
-    def _weigh(self, points: np.ndarray, method: Callable[[np.ndarray], Tried]) -> np.ndarray:
+    def _weigh(self, points: np.ndarray, method: Callable[[np.ndarray], TrialFits]) -> np.ndarray:
         value, tenth = method(self.at_visits(points))
         if self._stated:
             return value

@@ -13,7 +13,7 @@ from eexsim.analyses.fit.cautions import REASONS, fit_warnings
 from eexsim.analyses.fit.known import check_blueshift, read_priors, with_redshifts
 from eexsim.analyses.fit.result import COLUMNS, Fits
 from eexsim.analyses.fit.settings import FitSettings
-from eexsim.analyses.fit.single import Task, fit_one
+from eexsim.analyses.fit.single import FitTask, fit_one
 from eexsim.analyses.fit.supernova import EXCESS, UNDECIDED, WAVELENGTHS
 from eexsim.config import ConfigLike, FamilyPaths, load_config, with_families
 from eexsim.core.errors import EexsimError, Routine, first_few
@@ -109,7 +109,7 @@ def fit(
     job.warn(*(text for own in folders for text in own.warnings))
 
     names, visits = curves.meta["name"].astype(str), collect_visits(curves, WAVELENGTHS)
-    tasks = {i: Task(names[i], own, priors[i]) for i, own in enumerate(visits) if own}
+    tasks = {i: FitTask(names[i], own, priors[i]) for i, own in enumerate(visits) if own}
     many = len(tasks) >= _FEWEST_FOR_WORKERS
     run = functools.partial(
         fit_one,

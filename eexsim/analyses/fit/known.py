@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from eexsim.analyses.fit.priors import Priors
-from eexsim.analyses.fit.settings import Known
+from eexsim.analyses.fit.settings import KnownProperties
 from eexsim.core.cosmology import Cosmology
 from eexsim.core.errors import EexsimError, Routine, first_few
 from eexsim.core.tabular import find_column
@@ -20,9 +20,9 @@ from eexsim.photometry.readers.facts import MOST_BLUESHIFT
 _REDSHIFTS = np.geomspace(1e-5, 2.0, 200)
 
 
-def read_priors(curves: LightCurves, options: Known, notes: list[str]) -> list[Priors]:
+def read_priors(curves: LightCurves, options: KnownProperties, notes: list[str]) -> list[Priors]:
     """`mwebv` is NaN where neither it nor a position is known."""
-    meta, stated = curves.meta, options.model_dump(include=set(Known.model_fields))
+    meta, stated = curves.meta, options.model_dump(include=set(KnownProperties.model_fields))
     columns = {key: find_column(meta, DISTANCES.get(key, (key,))) for key in stated}
     table = pd.DataFrame({key: meta[name] for key, name in columns.items() if name})
     table = table.reindex(columns=list(stated))
@@ -40,7 +40,7 @@ def read_priors(curves: LightCurves, options: Known, notes: list[str]) -> list[P
             for key, value in stated.items()
             if value is not None and not (has_distance and key in DISTANCES)
         }
-        own = Known.parse(given | listed, f"the catalogue's row for {name}")
+        own = KnownProperties.parse(given | listed, f"the catalogue's row for {name}")
         priors.append(_as_priors(own, from_map))
     for key in (key for key in stated if stated[key] is not None and key not in DISTANCES):
         _note_unused(key, meta["name"][table[key].notna() & (table[key] != stated[key])], notes)
@@ -57,7 +57,7 @@ def _note_unused(key: str, names: pd.Series, notes: list[str]) -> None:
         )
 
 
-def _as_priors(known: Known, mwebv: float) -> Priors:
+def _as_priors(known: KnownProperties, mwebv: float) -> Priors:
     values = {"mwebv": mwebv} | known.model_dump(exclude_none=True)
     distance, error = values.pop("distance", None), values.pop("distance_err", None)
     if distance and not known.distmod:

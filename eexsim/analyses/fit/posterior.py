@@ -12,7 +12,7 @@ from eexsim.analyses.fit.checks import has_peak
 from eexsim.analyses.fit.evidence import FORMS
 from eexsim.analyses.fit.flash import FlashFit
 from eexsim.analyses.fit.pulse import Pulse
-from eexsim.analyses.fit.trials import BestFit, Trials
+from eexsim.analyses.fit.trials import BestFit, TrialFitter
 from eexsim.photometry.bands import get_band
 from eexsim.photometry.lightcurves import magnitude_to_flux
 from eexsim.rise.brightness import peak_fluxes
@@ -30,7 +30,7 @@ _MOST_UNSEEN = 1.0  # days by which first light precedes a detection that contra
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior:
+class PulsePosterior:
     """Draws, half with each form of smooth rise.
 
     Attributes:
@@ -81,7 +81,7 @@ class Posterior:
         smooth = peak * self.peak_factor[:, None] * self._shape(wave, day)
         return smooth, unit * passed(band, visits.z) * self._excess(band, day)
 
-    def thinned(self, most: int) -> Posterior:
+    def thinned(self, most: int) -> PulsePosterior:
         """With about `most` of the draws."""
         kept = slice(None, None, max(len(self.form) // most, 1))
         names = ("form", "rise", "pulse", "explosion", "lit")
@@ -115,11 +115,11 @@ class Posterior:
         return pulse.light(self.pulse, age, np.zeros(len(day), int)) * self.lit[:, None]
 
 
-def draw_posterior(best: BestFit, log_odds: float, rng: np.random.Generator) -> Posterior:
+def draw_posterior(best: BestFit, log_odds: float, rng: np.random.Generator) -> PulsePosterior:
     """Sample the generic excess, which has these odds; then the smooth rise below each draw."""
     visits, parts, likeliest = best.window.visits, [], []
     for form in FORMS:
-        fit = FlashFit(Pulse(visits.bands, visits.z), Trials(best, form))
+        fit = FlashFit(Pulse(visits.bands, visits.z), TrialFitter(best, form))
         found = fit.sample(_PARTICLES, rng)
         points, n = found.points, len(found.points)
         lit = rng.random(n) < expit(log_odds)
@@ -127,10 +127,10 @@ def draw_posterior(best: BestFit, log_odds: float, rng: np.random.Generator) -> 
         parts.append((np.full(n, form), rise, points[:, 1:], fit.explosion(points), lit))
         likeliest.append(fit.at_visits(found.best)[0])
     form_of, rise, pulse, explosion, lit = (np.concatenate(x) for x in zip(*parts, strict=True))
-    return Posterior(best, form_of, rise, pulse, explosion, lit, likeliest[0])
+    return PulsePosterior(best, form_of, rise, pulse, explosion, lit, likeliest[0])
 
 
-def measure(posterior: Posterior, has_excess: bool, rng: np.random.Generator) -> pd.DataFrame:
+def measure(posterior: PulsePosterior, has_excess: bool, rng: np.random.Generator) -> pd.DataFrame:
     """A row for each draw."""
     best, visits, rise = posterior.best, posterior.best.window.visits, posterior.rise
     marks = [find_landmarks(form, rise[posterior.form == form, :N_CORE]) for form in FORMS]

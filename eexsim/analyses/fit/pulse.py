@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from eexsim.analyses.fit.flash import Glow, log_uniform
+from eexsim.analyses.fit.flash import BlackbodyFluxes, log_uniform
 from eexsim.core.cosmology import SPEED_OF_LIGHT
 from eexsim.models.blackbody import blackbody
 from eexsim.models.excess import EARLY_DAYS
@@ -56,7 +56,10 @@ class Pulse:
     size = 6
 
     def __init__(self, bands: Sequence[str], z: float) -> None:
-        self._glow, self._g_and_r = Glow(bands, z), Glow(("ztfg", "ztfr"), 0.0)
+        self._glow, self._g_and_r = (
+            BlackbodyFluxes(bands, z),
+            BlackbodyFluxes(("ztfg", "ztfr"), 0.0),
+        )
         self._depth = ultraviolet_depth(np.array([get_band(b).wave_eff for b in bands]) / (1 + z))
 
     def light(self, points: np.ndarray, age: np.ndarray, channel: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ _SOFTENED = 0.7  # the power of an approximation, so that it loses no mode of th
 _QUICK_MOVES, _COSTLY_MOVES = (8, 24), (2, 4)
 
 
-class Sampled(NamedTuple):
+class PosteriorSample(NamedTuple):
     """Draws from the posterior, with their log likelihoods."""
 
     points: np.ndarray
@@ -38,7 +38,7 @@ def sample(
     n: int,
     rng: np.random.Generator,
     approximation: LogLikelihood | None = None,
-) -> Sampled:
+) -> PosteriorSample:
     """`n` particles of `size` parameters. The draws pool the last moves, so there are more.
 
     A quick `approximation` takes the particles most of the way. The result does not rest on it.
@@ -62,7 +62,7 @@ def _temper(
     n: int,
     moves: tuple[int, int],
     rng: np.random.Generator,
-) -> Sampled:
+) -> PosteriorSample:
     """Take `points` from the posterior under `start` to that under `end`."""
 
     def evaluate(points: np.ndarray) -> np.ndarray:
@@ -87,7 +87,7 @@ def _temper(
             if heat == 1 and move % 2:
                 kept.append((points, values[:, 1]))
     points, values = (np.concatenate(part) for part in zip(*kept, strict=True))
-    return Sampled(points, values, float(log_evidence))
+    return PosteriorSample(points, values, float(log_evidence))
 
 
 def _next_step(values: np.ndarray, most: float, wanted: float) -> float:

@@ -9,7 +9,7 @@ from pydantic import Field
 from eexsim.core.settings import Range, Settings
 
 
-class Known(Settings):
+class KnownProperties(Settings):
     """What is known of a supernova beside its light curve. Each key is a catalogue's column too."""
 
     distance: float | None = Field(None, gt=0, le=5e4, description="Luminosity distance, Mpc.")
@@ -29,7 +29,7 @@ class Known(Settings):
     )
 
 
-class FitSettings(Known):
+class FitSettings(KnownProperties):
     """Settings of `fit`."""
 
     seed: int = Field(0, ge=0, description="Random seed.")

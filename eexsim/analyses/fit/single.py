@@ -25,7 +25,7 @@ from eexsim.models.family import Family
 from eexsim.rise.fitter import Fitter
 from eexsim.rise.locate import locate
 from eexsim.rise.population import default_population
-from eexsim.rise.prepare import Prepared, place_windows, prepare
+from eexsim.rise.prepare import PreparedSupernova, place_windows, prepare
 from eexsim.rise.shapes import N_CORE, POWER_LAW
 from eexsim.rise.visits import Visits
 
@@ -35,7 +35,7 @@ _AGAINST, _FOR = -1.0, 0.5  # log Bayes factors that overrule such a hint; and b
 _OFFSET, _OFFSET_ODDS = 0.05, 0.1  # of a baseline that is wrong: its share of the peak, its prior
 
 
-class Task(NamedTuple):
+class FitTask(NamedTuple):
     """One supernova to fit."""
 
     name: str
@@ -58,7 +58,7 @@ class Judgement(NamedTuple):
     exclusion: Exclusion | None
 
 
-def prepare_alone(visits: Visits, limit_sigma: float) -> Prepared | None:
+def prepare_alone(visits: Visits, limit_sigma: float) -> PreparedSupernova | None:
     """None if no rise is found. The second pass measures the noise up to a known explosion."""
     location = locate(visits)
     if location is None:
@@ -69,7 +69,9 @@ def prepare_alone(visits: Visits, limit_sigma: float) -> Prepared | None:
     return prepared if lit.sum() >= 3 else None
 
 
-def _with_offsets(prepared: Prepared, log_odds: float, limit_sigma: float) -> Prepared | None:
+def _with_offsets(
+    prepared: PreparedSupernova, log_odds: float, limit_sigma: float
+) -> PreparedSupernova | None:
     """With baselines that may lie far from zero, if those do as well as an excess's `log_odds`."""
     window, noise, visits = prepared.window, prepared.noise, prepared.window.visits
     errors = [np.median(visits.error[visits.channel == c]) for c in range(len(visits.bands))]
@@ -90,7 +92,11 @@ def _with_offsets(prepared: Prepared, log_odds: float, limit_sigma: float) -> Pr
 
 
 def _best_fit(
-    prepared: Prepared, light: np.ndarray, priors: Priors, limit_sigma: float, cosmology: Cosmology
+    prepared: PreparedSupernova,
+    light: np.ndarray,
+    priors: Priors,
+    limit_sigma: float,
+    cosmology: Cosmology,
 ) -> BestFit:
     """Below some extra `light`. The bands depart from this smooth rise, not from an earlier one."""
     for _ in range(2):
@@ -112,7 +118,7 @@ def _best_fit(
 
 
 def judge(
-    task: Task, settings: FitSettings, limit_sigma: float, cosmology: Cosmology
+    task: FitTask, settings: FitSettings, limit_sigma: float, cosmology: Cosmology
 ) -> Judgement | None:
     """None if no rise is found. `settings.grid` is named."""
     prepared = prepare_alone(task.visits, limit_sigma)
@@ -144,7 +150,7 @@ def judge(
 
 
 def fit_one(
-    task: Task,
+    task: FitTask,
     settings: FitSettings,
     limit_sigma: float,
     cosmology: Cosmology,

@@ -15,9 +15,9 @@ from eexsim.analyses.fit.causes.compare import Cause
 from eexsim.analyses.fit.evidence import ULTRAVIOLET
 from eexsim.analyses.fit.exclusion import NO_LIMIT, SHARES_OF_ANGLES, Exclusion, HeightLimit
 from eexsim.analyses.fit.false_alarms import FalseAlarms
-from eexsim.analyses.fit.posterior import Posterior
+from eexsim.analyses.fit.posterior import PulsePosterior
 from eexsim.analyses.fit.start import Start
-from eexsim.analyses.fit.trials import BestFit, Trials
+from eexsim.analyses.fit.trials import BestFit, TrialFitter
 from eexsim.core.errors import EexsimError
 from eexsim.photometry.bands import get_band
 from eexsim.photometry.lightcurves import flux_to_magnitude
@@ -48,7 +48,7 @@ class Supernova:
     flags: tuple[str, ...]
     calibration: FalseAlarms
     best: BestFit
-    posterior: Posterior
+    posterior: PulsePosterior
     draws: pd.DataFrame
     start: Start
     exclusion: Exclusion | None
@@ -71,7 +71,7 @@ class Supernova:
         best, visits = self.best, self.best.window.visits
         names = sorted(set(visits.bands), key=lambda name: get_band(name).wave_eff)
         kept = np.array(visits.bands)[best.window.channel] != np.array(["", *names])[:, None]
-        whole, *without = Trials(best).exactly(best.light * kept).log_likelihood
+        whole, *without = TrialFitter(best).exactly(best.light * kept).log_likelihood
         return [name for name, own in zip(names, without, strict=True) if whole - own > _SHOWS]
 
     @property

@@ -84,14 +84,14 @@ class BestFit:
         return replace(self.window, noise=factor * noise)
 
 
-class Tried(NamedTuple):
+class TrialFits(NamedTuple):
     """Of each light curve: its log likelihood over that of no excess, and the smooth rise's 10%."""
 
     log_likelihood: np.ndarray
     tenth: np.ndarray
 
 
-class Trials:
+class TrialFitter:
     """Tries many light curves of an excess on one supernova. They are (curves, visits) in size.
 
     Attributes:
@@ -113,20 +113,20 @@ class Trials:
         self.tenth_error = float(np.sqrt(self._around.covariance[-1, -1]))
         self._counted = ~window.is_limit & (covered is None or covered[window.channel])
 
-    def roughly(self, light: np.ndarray) -> Tried:
+    def roughly(self, light: np.ndarray) -> TrialFits:
         """To second order around the best fit, which is a hundred times quicker."""
         around = self._around
         response = light @ around.response
         norm = light**2 @ around.weight - np.square(response[:, TENTH + 1 :]).sum(axis=1)
         beyond = np.maximum(light - around.room, 0) / (LIMIT_WIDTH * self._errors)
         value = around.constant + response[:, SLOPE] - 0.5 * (norm + (beyond**2).sum(axis=1))
-        return Tried(value - self._level, around.centre[-1] - response[:, TENTH])
+        return TrialFits(value - self._level, around.centre[-1] - response[:, TENTH])
 
-    def exactly(self, light: np.ndarray) -> Tried:
+    def exactly(self, light: np.ndarray) -> TrialFits:
         """The smooth rise is fitted again to what each light curve leaves."""
         evidence, parameters = self.refit(light)
         value = np.nan_to_num(evidence - self._level, nan=-1e9, neginf=-1e9)
-        return Tried(value, np.nan_to_num(time_at_tenth(parameters)))
+        return TrialFits(value, np.nan_to_num(time_at_tenth(parameters)))
 
     def refit(self, light: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each one's log evidence, and the parameters of the smooth rise below it."""

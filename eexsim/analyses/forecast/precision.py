@@ -8,7 +8,7 @@ import pandas as pd
 from eexsim.analyses.forecast.settings import ForecastSettings
 from eexsim.detect.table import is_analysed, is_flagged
 from eexsim.infer.expected import expected_width
-from eexsim.infer.posterior import Evidence
+from eexsim.infer.posterior import CountLikelihood
 from eexsim.infer.response import Response
 from eexsim.infer.settings import RateSettings
 
@@ -23,7 +23,7 @@ def _counting_width(totals: np.ndarray, settings: ForecastSettings, effort: floa
         return PRIOR_WIDTH
     counts = settings.years * np.array([1 - settings.r_x, settings.r_x]) @ totals
     exact = np.maximum(totals / totals.sum(), 1e-12)
-    evidence = Evidence(Response(_CLASSES, exact, exact[:, None], np.ones(2, bool)), counts)
+    evidence = CountLikelihood(Response(_CLASSES, exact, exact[:, None], np.ones(2, bool)), counts)
     return evidence.fit(RateSettings(mix="fixed"), effort=effort).width68
 
 

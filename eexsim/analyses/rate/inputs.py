@@ -21,7 +21,7 @@ from eexsim.core.folders import is_as_written, read_summary
 from eexsim.core.text_tables import read_csv
 from eexsim.detect.settings import DetectorSettings
 from eexsim.infer.brightness import SHAPE_COLUMNS
-from eexsim.infer.labellings import Relabelled, under_each_labelling
+from eexsim.infer.labellings import RelabelledCampaign, under_each_labelling
 from eexsim.infer.outcomes import is_verdict
 from eexsim.inputs import check_complete, read_result_table, read_user_table
 from eexsim.models.excess import ExcessDefinition
@@ -64,7 +64,9 @@ def describe_campaign(provenance: Mapping[str, Any]) -> dict[str, str]:
     return {"definition": definition, "grids": grids, "survey": survey}
 
 
-def relabel(injections: pd.DataFrame, config: Config) -> tuple[Iterable[Relabelled], list[str]]:
+def relabel(
+    injections: pd.DataFrame, config: Config
+) -> tuple[Iterable[RelabelledCampaign], list[str]]:
     """The injections under each labelling, if any come from a grid; and why not, if they do."""
     if injections["family"].eq(LEARNED).any() or not injections["family"].isin(FAMILIES).any():
         return [], []

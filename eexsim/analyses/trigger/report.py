@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from eexsim.core.errors import first_few
-from eexsim.detect.nightly import Nightly
+from eexsim.detect.nightly import NightlyMeans
 from eexsim.models.excess import EARLY_DAYS
 from eexsim.report.labels import in_words
 from eexsim.report.page import Page
@@ -60,7 +60,9 @@ def plain_scores(nights: pd.DataFrame, latest: pd.DataFrame) -> str:
     return in_words(table, _LABELS).to_string(index=False)
 
 
-def history_figure(nightly: Nightly, nights: pd.DataFrame, threshold: float, unit: str) -> Figure:
+def history_figure(
+    nightly: NightlyMeans, nights: pd.DataFrame, threshold: float, unit: str
+) -> Figure:
     """One supernova's nightly fluxes up to its last scored night, over its scores."""
     figure, (fluxes, scores) = new_figure(2, 1, (6.5, 5), sharex=True, height_ratios=(3, 2))
     last = nights.iloc[-1]

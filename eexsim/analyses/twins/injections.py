@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from eexsim.analyses.twins.learning import Lessons
+from eexsim.analyses.twins.learning import SamplePopulation
 from eexsim.campaign.engine import Engine, Task
 from eexsim.campaign.runner import campaign_table
 from eexsim.config import Config
@@ -42,23 +42,23 @@ def make_twin_simulator(
     lightcurves: LightCurves,
     detections: pd.DataFrame,
     chosen: np.ndarray,
-    lessons: Lessons | None = None,
+    learned: SamplePopulation | None = None,
 ) -> TwinSimulator:
     """For the supernovae in the mask `chosen`; `detections` is the table of `lightcurves`.
 
-    Without the sample's `lessons`, the twins are the configuration's models in its noise.
+    Without a `learned` population, the twins are the configuration's models in its noise.
     """
     real = lightcurves.take(chosen)
     mwebv = np.nan_to_num(reddening(real)) * config.population.milky_way_dust
     fitted = {key: detections[key].to_numpy()[chosen] for key in ("abs_mag", "c")}
-    if lessons is None:
+    if learned is None:
         population = Population(config.population, config.excess)
     else:
         # Real noise has offsets, which the score finds in as long a baseline as the real one's.
         longer = config.population.replace(
             {"days_before": max(config.population.days_before, MEMORY)}
         )
-        population = LearnedPopulation(longer, config.excess, lessons.rises)
+        population = LearnedPopulation(longer, config.excess, learned.rises)
     return TwinSimulator(
         replace(real, meta=real.meta.assign(mwebv=mwebv, **fitted)),
         detections["t0"].to_numpy()[chosen],
@@ -66,7 +66,7 @@ def make_twin_simulator(
         population,
         config.noise,
         config.cosmology,
-        lessons.prepared if lessons else None,
+        learned.prepared if learned else None,
     )
 
 

@@ -173,18 +173,18 @@ def twins(
         job.config = config = config.replace({"noise.source_term": used})
     require_twinnable(config, chosen)
     analysed = select_sample(real.table, settings)[0]  # an empty one fails before the work
-    lessons = None
+    learned = None
     if why_models:
         job.warn(
             Routine(f"The twins are models, as {why_models} asks, and not the sample's rises.")
         )
     else:
         try:
-            lessons = learn(lightcurves, sources, config)
-            job.warn(*lessons.warnings(analysed["name"]))
+            learned = learn(lightcurves, sources, config)
+            job.warn(*learned.warnings(analysed["name"]))
         except TooFewSupernovae as error:
             job.warn(f"the twins have models' rises and noise, since {error}")
-    simulator = make_twin_simulator(config, lightcurves, real.table, chosen, lessons)
+    simulator = make_twin_simulator(config, lightcurves, real.table, chosen, learned)
 
     table = detect_twins(config, simulator, jobs, progress)
     grid = config.population.grid if simulator.population.uses_grid else "none"
@@ -194,8 +194,8 @@ def twins(
         "twins": f"{config.n:,} of {chosen.sum():,} supernovae",
         "source term": _describe(source_term, config.noise.source_term),
     }
-    if lessons:
-        context["learned"] = f"the rises and the noise of {len(lessons.prepared):,} supernovae"
+    if learned:
+        context["learned"] = f"the rises and the noise of {len(learned.prepared):,} supernovae"
     compared = table[["twin_of", *filter(is_rate_column, table)]]
     source = "From twins of the sample's own supernovae"
     rate = rate_from_trials(compared, real.table, settings, config, context, source)

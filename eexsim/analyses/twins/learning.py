@@ -18,7 +18,7 @@ from eexsim.rise.pooling.learning import learn_population
 from eexsim.rise.pooling.merging import Merger
 from eexsim.rise.pooling.mixture import Mixture
 from eexsim.rise.population import SmoothPopulation, default_population
-from eexsim.rise.prepare import Prepared
+from eexsim.rise.prepare import PreparedSupernova
 from eexsim.rise.shapes import POWER_LAW, ROUNDED
 from eexsim.rise.stored import read_population, spaced_draws
 from eexsim.simulate.settings import PopulationSettings
@@ -32,11 +32,11 @@ class TooFewSupernovae(EexsimError):
     """The sample cannot teach a population."""
 
 
-class Lessons(NamedTuple):
+class SamplePopulation(NamedTuple):
     """Draws from the posterior of the smooth population, and the supernovae behind it by name."""
 
     rises: list[SmoothPopulation]
-    prepared: dict[str, Prepared]
+    prepared: dict[str, PreparedSupernova]
 
     def warnings(self, analysed: pd.Series) -> list[str]:
         """One, if many of the supernovae with these names taught nothing."""
@@ -61,7 +61,7 @@ def asks_for_models(config: Config) -> str:
     return next((key for key in changed if changed[key]), "")
 
 
-def learn(lightcurves: LightCurves, sources: Any, config: Config) -> Lessons:
+def learn(lightcurves: LightCurves, sources: Any, config: Config) -> SamplePopulation:
     """As a census would; or with the rises of `population.census`, if it names one."""
     with threadpool_limits(1):
         try:
@@ -70,11 +70,11 @@ def learn(lightcurves: LightCurves, sources: Any, config: Config) -> Lessons:
             raise TooFewSupernovae(str(error)) from None
         prepared = dict(zip(sample.used["name"], sample.prepared, strict=True))
         if config.population.census is not None:
-            return Lessons(read_population(config.population.census), prepared)
+            return SamplePopulation(read_population(config.population.census), prepared)
         windows, chains = [own.window for own in sample.prepared], []
         for form in (POWER_LAW, ROUNDED):
             fitter = learn_population(windows, default_population(form), config.input.limit_sigma)
             mixture = Mixture(Merger(evidence(fitter, [search_family()])[0], fitter.population))
             rng = np.random.default_rng([config.seed, form])
             chains.append(mixture.sample(_SWEEPS, rng).populations)
-    return Lessons(spaced_draws(chains), prepared)
+    return SamplePopulation(spaced_draws(chains), prepared)

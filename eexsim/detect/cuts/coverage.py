@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from eexsim.detect.nightly import Nightly
+from eexsim.detect.nightly import NightlyMeans
 from eexsim.detect.settings import CoverageSettings
 
 
-def passes_coverage(nightly: Nightly, t0: np.ndarray, settings: CoverageSettings) -> np.ndarray:
+def passes_coverage(
+    nightly: NightlyMeans, t0: np.ndarray, settings: CoverageSettings
+) -> np.ndarray:
     """Whether each supernova has enough nightly detections around its maximum at `t0`."""
     if not settings.enabled:
         return np.ones(len(nightly), dtype=bool)

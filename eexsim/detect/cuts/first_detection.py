@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eexsim.detect.nightly import Nightly
+from eexsim.detect.nightly import NightlyMeans
 from eexsim.detect.settings import FirstDetectionSettings
 
 
@@ -19,7 +19,7 @@ class FirstDetection(NamedTuple):
 
 
 def find_first_detection(
-    nightly: Nightly, t0: np.ndarray, settings: FirstDetectionSettings
+    nightly: NightlyMeans, t0: np.ndarray, settings: FirstDetectionSettings
 ) -> FirstDetection:
     """The earliest time over the bands, by the first rule that succeeds in any band.
 

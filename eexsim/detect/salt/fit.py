@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from eexsim.core.errors import EexsimError
-from eexsim.detect.nightly import Nightly
+from eexsim.detect.nightly import NightlyMeans
 from eexsim.detect.salt import kernel as salt_kernel
 from eexsim.detect.settings import SaltFitSettings
 from eexsim.models.salt import PHASE_STEP, SaltModel
@@ -40,7 +40,7 @@ class SaltFit:
         return SaltFit(self.model, *(array[indices] for array in arrays))
 
     def flux(
-        self, nightly: Nightly, owner: np.ndarray, mjd: np.ndarray, band: np.ndarray
+        self, nightly: NightlyMeans, owner: np.ndarray, mjd: np.ndarray, band: np.ndarray
     ) -> np.ndarray:
         """The model, corrected for dust as the data are, at epochs sorted by `owner`."""
         observed = self.model.flux(
@@ -71,7 +71,7 @@ class SaltFit:
         return {**columns, "chi2": self.chi2, "ndof": self.ndof, "peak_mag": peak}
 
 
-def usable_bands(nightly: Nightly, model: SaltModel, settings: SaltFitSettings) -> np.ndarray:
+def usable_bands(nightly: NightlyMeans, model: SaltModel, settings: SaltFitSettings) -> np.ndarray:
     """(supernovae, bands) whether a band is in the fitted range and inside the model's."""
     limits = throughputs(nightly.bands, nightly.edition).limits / (1 + nightly.z[:, None, None])
     low, high = model.seds.wave_range[0]
@@ -79,7 +79,7 @@ def usable_bands(nightly: Nightly, model: SaltModel, settings: SaltFitSettings) 
     return covered & nightly.bands_within(settings.wavelengths)
 
 
-def fit_salt(nightly: Nightly, model: SaltModel, settings: SaltFitSettings) -> SaltFit:
+def fit_salt(nightly: NightlyMeans, model: SaltModel, settings: SaltFitSettings) -> SaltFit:
     """Least-squares fits that start from the data alone. Upper limits are left out.
 
     A tail that no stretch describes, from interaction or a drifting background, drives x1 to its
@@ -98,7 +98,7 @@ def fit_salt(nightly: Nightly, model: SaltModel, settings: SaltFitSettings) -> S
     return fit
 
 
-def _fit_phases(nightly: Nightly, model: SaltModel, settings: SaltFitSettings) -> SaltFit:
+def _fit_phases(nightly: NightlyMeans, model: SaltModel, settings: SaltFitSettings) -> SaltFit:
     if model.n_components > 3:
         raise EexsimError(f"{model.name} has {model.n_components} components; at most 3 are fitted")
     rows = usable_bands(nightly, model, settings)[nightly.owner, nightly.band] & ~nightly.is_limit

@@ -53,7 +53,7 @@ class Constraints(NamedTuple):
     prior: np.ndarray
 
 
-class _Supernova(NamedTuple):
+class _FitArrays(NamedTuple):
     time: np.ndarray  # rest-frame days
     band: np.ndarray
     flux: np.ndarray
@@ -79,7 +79,7 @@ def phase_steps(seds: np.ndarray) -> np.ndarray:
 
 
 @kernel(allocates=False, error_model="numpy")
-def _evaluate(template: Template, sn: _Supernova, p: np.ndarray, out: np.ndarray) -> None:
+def _evaluate(template: Template, sn: _FitArrays, p: np.ndarray, out: np.ndarray) -> None:
     """Fill out[j] with the model's derivatives and then its flux; for points with weight."""
     n_components, n_phases, _ = template.seds.shape
     plain, sloped, x0 = sn.tinted[0], sn.tinted[1], np.exp(p[LOG_X0])
@@ -121,7 +121,7 @@ def _evaluate(template: Template, sn: _Supernova, p: np.ndarray, out: np.ndarray
 
 @kernel(allocates=False, error_model="numpy")
 def _normal_matrix(
-    sn: _Supernova, limits: Constraints, p: np.ndarray, model: np.ndarray, out: np.ndarray
+    sn: _FitArrays, limits: Constraints, p: np.ndarray, model: np.ndarray, out: np.ndarray
 ) -> None:
     """[J r]' C^-1 [J r] with priors: the Hessian, the gradient in the next column, then chi2."""
     size, projected = len(p), sn.projected
@@ -174,7 +174,7 @@ def _invert(normal: np.ndarray, damping: float, out: np.ndarray) -> bool:
 
 @kernel(error_model="numpy")
 def _minimise(
-    template: Template, sn: _Supernova, limits: Constraints, p: np.ndarray, covariance: np.ndarray
+    template: Template, sn: _FitArrays, limits: Constraints, p: np.ndarray, covariance: np.ndarray
 ) -> float:
     """Move `p` to the minimum, and `sn.model` with it; return chi2, or NaN."""
     size = len(p)
@@ -213,7 +213,7 @@ def _minimise(
 
 
 @kernel(error_model="numpy")
-def _add_model_errors(template: Template, sn: _Supernova, p: np.ndarray, wave: np.ndarray) -> None:
+def _add_model_errors(template: Template, sn: _FitArrays, p: np.ndarray, wave: np.ndarray) -> None:
     """Turn the weights and couplings into the inverse of data plus model covariance."""
     size, model = len(p), sn.model
     amounts = p[SHAPE - 1 :].copy()
@@ -249,7 +249,7 @@ def _add_model_errors(template: Template, sn: _Supernova, p: np.ndarray, wave: n
 
 
 @kernel(error_model="numpy")
-def _scan_peak_time(template: Template, sn: _Supernova, p: np.ndarray) -> bool:
+def _scan_peak_time(template: Template, sn: _FitArrays, p: np.ndarray) -> bool:
     """Set t0 and x0 where the mean template, scaled freely in each band, explains the most."""
     days = template.daily.shape[1] - 1
     curves = np.zeros((len(sn.span), days + 1))
@@ -288,7 +288,7 @@ def _scan_peak_time(template: Template, sn: _Supernova, p: np.ndarray) -> bool:
 @kernel(error_model="numpy")
 def _fit_one(
     template: Template,
-    sn: _Supernova,
+    sn: _FitArrays,
     limits: Constraints,
     wave: np.ndarray,
     p: np.ndarray,
@@ -361,7 +361,7 @@ def fit_batch(
                 )
                 for w in range(span[b, 0], span[b, 1]):
                     weights[b, w] *= (1 + z[i]) / transmission[i, b]
-        sn = _Supernova(
+        sn = _FitArrays(
             time[first:last],
             band[first:last],
             flux[first:last],

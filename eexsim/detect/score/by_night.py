@@ -7,7 +7,7 @@ import pandas as pd
 
 from eexsim.core.cosmology import Cosmology
 from eexsim.detect.cuts.selection import MAX_REDSHIFT
-from eexsim.detect.nightly import Nightly
+from eexsim.detect.nightly import NightlyMeans
 from eexsim.detect.prepare import prepare
 from eexsim.detect.score.drift import drifts, without_drift
 from eexsim.detect.score.evidence import MEMORY, weigh_evidence
@@ -49,7 +49,7 @@ def score_by_night(
 
 
 def _candidate_nights(
-    nightly: Nightly, settings: DetectorSettings
+    nightly: NightlyMeans, settings: DetectorSettings
 ) -> tuple[np.ndarray, np.ndarray]:
     """The supernova and the end of each night that follows a detection closely enough."""
     own, owner = settings.score, nightly.owner
@@ -103,7 +103,7 @@ def _score_nights(
     return pd.DataFrame(columns, index=owner[young])
 
 
-def _first_detection(nightly: Nightly, now: np.ndarray, snr: float) -> np.ndarray:
+def _first_detection(nightly: NightlyMeans, now: np.ndarray, snr: float) -> np.ndarray:
     """The MJD of the first detection that later nights have not shown to be a stray; or NaN."""
     detected = nightly.snr >= snr
     rows = np.flatnonzero(detected)

@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from eexsim.core.kernels import kernel
-from eexsim.detect.nightly import Nightly
+from eexsim.detect.nightly import NightlyMeans
 
 DRIFTING_BANDS = ("kepler", "tess")
 LEAST_NIGHTS = 5  # of baseline, without which a drift cannot be told from a rise
@@ -22,12 +22,12 @@ _LEVEL_NIGHTS = 3
 _LARGEST_PULL = 2.0  # of a night that was taken as baseline
 
 
-def drifts(nightly: Nightly) -> np.ndarray:
+def drifts(nightly: NightlyMeans) -> np.ndarray:
     """For each row, whether its band's baseline drifts."""
     return np.isin(nightly.bands, DRIFTING_BANDS)[nightly.band] & ~nightly.is_limit
 
 
-def without_drift(nightly: Nightly, snr: float, *, as_of_last_night: bool) -> Nightly:
+def without_drift(nightly: NightlyMeans, snr: float, *, as_of_last_night: bool) -> NightlyMeans:
     """Drifting bands above their level, with the drift in their errors; others as they are.
 
     Each night has the level that held on that night, or else `as_of_last_night`. Nights without a

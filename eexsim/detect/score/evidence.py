@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eexsim.detect.nightly import Nightly
+from eexsim.detect.nightly import NightlyMeans
 from eexsim.detect.score.kernel import weigh
 from eexsim.detect.score.prior import N_SHAPE, PIVOT, SPAN, Prior, peak_colour
 from eexsim.photometry.lightcurves import magnitude_to_flux
@@ -40,7 +40,10 @@ class Scores(NamedTuple):
 
 
 def weigh_evidence(
-    nightly: Nightly, until: np.ndarray, distance_modulus: np.ndarray, prior: Prior | None = None
+    nightly: NightlyMeans,
+    until: np.ndarray,
+    distance_modulus: np.ndarray,
+    prior: Prior | None = None,
 ) -> Scores:
     """The evidence for an early excess in the nights up to the MJD `until`.
 
@@ -96,7 +99,7 @@ def weigh_evidence(
     return Scores(score, peak_share, until + (start * dilation)[:, 0], np.stack(rise, axis=2))
 
 
-def _without_offsets(nightly: Nightly, baseline: np.ndarray) -> Nightly:
+def _without_offsets(nightly: NightlyMeans, baseline: np.ndarray) -> NightlyMeans:
     """Take off each band's baseline mean, shrunk by its significance: it would mimic a plateau."""
     curve, size = nightly.owner * len(nightly.bands) + nightly.band, nightly.transmission.size
     weight = 1 / nightly.fluxerr[baseline]
@@ -109,7 +112,7 @@ def _without_offsets(nightly: Nightly, baseline: np.ndarray) -> Nightly:
     return replace(nightly, flux=nightly.flux - offset[curve] * ~nightly.is_limit)
 
 
-def _error_scale(nightly: Nightly, baseline: np.ndarray) -> np.ndarray:
+def _error_scale(nightly: NightlyMeans, baseline: np.ndarray) -> np.ndarray:
     """The factor, at least 1, by which each supernova's baseline scatters more than it should."""
     squares = np.minimum(np.abs(nightly.snr[baseline]), _LARGEST_PULL) ** 2
     total = np.bincount(nightly.owner[baseline], squares, minlength=len(nightly))

@@ -29,7 +29,7 @@ from eexsim.rise.population import (
     prior_of_mean,
     prior_scatter,
 )
-from eexsim.rise.sites import Conditioned, Sites, log_evidence_into, single_precision
+from eexsim.rise.sites import SiteCurvatures, Sites, log_evidence_into, single_precision
 
 N_KINDS = 12
 SMOOTH_COUNT, KIND_COUNT = 1.0, 0.11  # of the Dirichlet prior
@@ -169,7 +169,7 @@ class Mixture:
     def _draw_population(
         self,
         population: SmoothPopulation,
-        given: Conditioned,
+        given: SiteCurvatures,
         kinds: np.ndarray,
         shares: np.ndarray,
         likelihood: np.ndarray,
@@ -238,7 +238,7 @@ def _walk(
     gradient: np.ndarray,
     varied_constant: np.ndarray,
     varied_gradient: np.ndarray,
-    given: Conditioned,
+    given: SiteCurvatures,
     odd: np.ndarray,
     odd_share: float,
     log_ratio: np.ndarray,

@@ -14,7 +14,7 @@ from eexsim.analyses.twins.injections import (
     make_twin_simulator,
 )
 from eexsim.analyses.twins.job import twins
-from eexsim.analyses.twins.learning import Lessons
+from eexsim.analyses.twins.learning import SamplePopulation
 from eexsim.campaign.engine import Engine, Task
 from eexsim.config import load_config
 from eexsim.core.errors import EexsimError
@@ -152,6 +152,6 @@ def test_a_sample_too_small_to_teach_gets_models_and_no_lower_limit(mock):
 
 
 def test_many_supernovae_with_unmeasured_noise_are_reported():
-    lessons = Lessons([], dict.fromkeys("abc"))
-    assert not lessons.warnings(pd.Series(list("abc")))
-    assert "leave out 1 of the 4" in lessons.warnings(pd.Series(list("abcd")))[0]
+    learned = SamplePopulation([], dict.fromkeys("abc"))
+    assert not learned.warnings(pd.Series(list("abc")))
+    assert "leave out 1 of the 4" in learned.warnings(pd.Series(list("abcd")))[0]

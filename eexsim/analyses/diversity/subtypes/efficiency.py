@@ -165,7 +165,7 @@ def observe_transients(
     )
 
 
-class _Counted(NamedTuple):
+class _TransientCounts(NamedTuple):
     """Each transient's cell, whether it was selected, and its time of maximum."""
 
     cell: np.ndarray
@@ -175,7 +175,7 @@ class _Counted(NamedTuple):
 
 
 @dataclass(eq=False)
-class _TransientInjector(Injector[_Counted]):
+class _TransientInjector(Injector[_TransientCounts]):
     config: Config
     settings: EfficiencySettings
 
@@ -192,7 +192,7 @@ class _TransientInjector(Injector[_Counted]):
         truth = draw_transients(self.config, self.settings, rng, task.size)
         return Injections(observe_transients(self.config, truth, rng), truth)
 
-    def analyse(self, task: Task, injections: Injections) -> _Counted:
+    def analyse(self, task: Task, injections: Injections) -> _TransientCounts:
         (lightcurves, truth), detector, shape = (
             injections,
             self.config.detector,
@@ -203,9 +203,9 @@ class _TransientInjector(Injector[_Counted]):
         low, high = self.settings.ranges.T
         place = (truth[list(AXES)].to_numpy() - low) / (high - low)
         cell = np.ravel_multi_index(tuple((place * shape).astype(int).T), shape, "clip")
-        return _Counted(cell, selected, t0)
+        return _TransientCounts(cell, selected, t0)
 
-    def run(self, task: Task, injections: Injections | None = None) -> _Counted:
+    def run(self, task: Task, injections: Injections | None = None) -> _TransientCounts:
         started = time.process_time()
         return super().run(task, injections)._replace(cpu_seconds=time.process_time() - started)
 

@@ -11,11 +11,11 @@ import pandas as pd
 from scipy.special import logsumexp, softmax
 
 from eexsim.analyses.fit.causes.discrepancy import WithDiscrepancy
-from eexsim.analyses.fit.causes.flashes import Companion, Emulated, Envelope, grid_models
+from eexsim.analyses.fit.causes.flashes import Companion, EmulatedGrid, Envelope, grid_models
 from eexsim.analyses.fit.causes.mixing import Mixing
 from eexsim.analyses.fit.flash import Flash, FlashFit
 from eexsim.analyses.fit.sampler import sample
-from eexsim.analyses.fit.trials import BestFit, Trials
+from eexsim.analyses.fit.trials import BestFit, TrialFitter
 from eexsim.models.families.tabulated import grid_families
 from eexsim.models.family import Family
 from eexsim.models.load import load_grid
@@ -59,7 +59,7 @@ def fit_flash(
     name: str, flash: Flash, best: BestFit, rng: np.random.Generator, covered: np.ndarray
 ) -> Cause:
     """One of the models that add light."""
-    fit = FlashFit(WithDiscrepancy(flash, best), Trials(best, covered=covered))
+    fit = FlashFit(WithDiscrepancy(flash, best), TrialFitter(best, covered=covered))
     found = fit.sample(PARTICLES, rng)
     quality = fit.trials.assess(fit.at_visits(found.best)[0])
     return Cause(name, found.log_evidence, *quality, fit.parameters(found.points), covered)
@@ -68,7 +68,7 @@ def fit_flash(
 def _fit_mixing(grid: str, best: BestFit, rng: np.random.Generator, covered: np.ndarray) -> Cause:
     mixing = Mixing(load_grid(grid), best, covered)
     found = sample(mixing.log_likelihood, mixing.size, PARTICLES // 3, rng)
-    quality = Trials(best, covered=covered).assess(np.zeros(len(best.light)))
+    quality = TrialFitter(best, covered=covered).assess(np.zeros(len(best.light)))
     name = "nickel" + f"_{grid}" * (grid != "turtls")
     return Cause(name, found.log_evidence, *quality, mixing.parameters(found.points), covered)
 
@@ -86,7 +86,7 @@ def _fit_family(
     chosen = rng.choice(len(family), 2 * PARTICLES, p=softmax(posterior))
     draws = family.points.iloc[chosen][["model", *family.parameters]].reset_index(drop=True)
     light = table.light(0, 1 + int(posterior.argmax()), best.window.day, best.window.channel)
-    quality = Trials(best, covered=covered).assess(light)
+    quality = TrialFitter(best, covered=covered).assess(light)
     return Cause(family.name, float(logsumexp(posterior)), *quality, draws, covered)
 
 
@@ -108,7 +108,7 @@ def fit_causes(
         for name, flash in (("companion", Companion(best)), ("circumstellar", Envelope(best))):
             models.append((functools.partial(fit_flash, name, flash), observed))
         for own in grid_families(grid):
-            emulated = Emulated(own, grid_models(own, grid), visits)
+            emulated = EmulatedGrid(own, grid_models(own, grid), visits)
             models.append((functools.partial(fit_flash, own.name, emulated), covered_by(own)))
         models.append((functools.partial(_fit_mixing, grid), models[-1][1]))
     models = [(fit, covered) for fit, covered in models if covered.any()]

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from eexsim.analyses.fit.causes.emulator import Emulator
-from eexsim.analyses.fit.flash import Glow, log_uniform
+from eexsim.analyses.fit.flash import BlackbodyFluxes, log_uniform
 from eexsim.analyses.fit.trials import BestFit
 from eexsim.models.envelope import envelope_light
 from eexsim.models.families.shocks import KINETIC_ENERGY
@@ -38,7 +38,7 @@ class _Thermal:
     size = 2
 
     def __init__(self, best: BestFit) -> None:
-        self._glow = Glow(best.window.visits.bands, best.window.visits.z)
+        self._glow = BlackbodyFluxes(best.window.visits.bands, best.window.visits.z)
         self._peak = magnitude_to_flux(best.peak.magnitude)
 
 
@@ -92,7 +92,7 @@ def emulate(models: pd.DataFrame, light: np.ndarray) -> Emulator:
     return Emulator(models, columns, kind, np.sqrt(light))
 
 
-class Emulated:
+class EmulatedGrid:
     """A grid's family, between its `models`. They are the family's shapes `models.index`."""
 
     def __init__(self, family: Family, models: pd.DataFrame, visits: Visits) -> None:
