@@ -55,8 +55,8 @@ def choose_families(grid: str, population: PopulationSettings) -> Models:
     if chosen == "builtin":
         cure = "Run `eexsim data fetch turtls`" if grid == "auto" else "Set grid = 'turtls'"
         text = (
-            "The families double_detonation and clump are missing, since they come from TURTLS. "
-            f"Those ending in _builtin are grey diffusion models, which differ. {cure} to get them."
+            "The helium shells and clumps are eexsim's approximate built-in models, and their "
+            f"names end in _builtin. {cure} to use TURTLS's radiative-transfer models."
         )
         warnings.append(text if grid == "auto" else Routine(text))
     taken = {GENERIC, "double_detonation", "clump", *(family.name for family in families)}
@@ -67,7 +67,8 @@ def choose_families(grid: str, population: PopulationSettings) -> Models:
         if (faint := family.points["weight"] @ (family.points["height"] < _FAINT)) >= _MOSTLY:
             warnings.append(
                 f"{faint:.0%} of the models of {folder.name} have no excess above 2% of the peak. "
-                "They count in its share, so that is loosely limited. Its parameters divide it up."
+                "The data cannot exclude those, so the limit on the whole family is weak. See "
+                "tables/by_parameter.csv for the limits on its parts."
             )
     checksums = {
         "grid": load_grid(chosen).checksum,

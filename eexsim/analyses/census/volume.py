@@ -103,7 +103,10 @@ def selection_warnings(
     """That the sample is plainly selected by brightness; or whom the stated limit leaves out."""
     if limit := settings.magnitude_limit:
         fainter = (~(supernovae["peak_magnitude"] <= limit)).sum()
-        text = f"Shares per volume omit {fainter} supernovae not seen to peak above {limit:g} mag."
+        text = (
+            f"Shares per volume omit {fainter} supernovae whose peak is unknown or fainter than "
+            f"{limit:g} mag."
+        )
         return [Routine(text)] if fainter else []
     known = supernovae["peak_abs_g"].notna() & (z > _HUBBLE_FLOW)
     magnitude, z = supernovae["peak_abs_g"][known], z[known]

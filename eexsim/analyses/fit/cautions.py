@@ -20,13 +20,15 @@ REASONS = {
 }
 _FLAGS = {flag: f"Implausible: {text}" for flag, text in DOUBTS.items()} | {
     checks.LATE_EXPLOSION: "The explosion that was given comes after the first detection",
-    checks.OFFSET: "The first points fit a baseline that is far from zero, so it was left free. "
-    "Earlier data would tell an offset from an excess",
+    checks.OFFSET: (
+        "The first points could be an excess, or a baseline that is far from zero, so the "
+        "baseline was left free. Earlier data would tell them apart"
+    ),
     checks.NO_PEAK: "The peak is not observed, so heights, limits and rise times rest on the usual "
     "shape of a light curve and may be off by a factor of two",
     checks.BEYOND_THE_MODEL: "The excess is beyond the model: it starts too early, or has a shape "
     "that no pulse has. Its height, first light and the peak's time may be far off",
-    checks.MISSED: "Early points agree in lying far off the smooth rise",
+    checks.MISSED: "Neighbouring early points lie far off the smooth rise, on the same side",
 }
 _RED_PEAK = 0.2  # an E(B-V)
 

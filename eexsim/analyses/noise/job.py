@@ -214,7 +214,10 @@ def _warnings_about_epochs(
             f"{n - used} of {n} supernovae have no clear peak or no epoch well before it."
         )
     if used < _FEW_SUPERNOVAE:
-        warnings.append(f"{used} supernovae say more about their own hosts than about the survey.")
+        warnings.append(
+            f"Only {used} supernovae were measured, so the noise may be that of their own hosts "
+            "and not typical of the survey."
+        )
     if unmatched := int(epochs["logged_depth"].isna().sum()):
         warnings.append(
             f"{unmatched:,} of {len(epochs):,} epochs match no exposure of the log {log}, and give "
@@ -230,19 +233,22 @@ def _warnings_about_epochs(
 
 def _warnings_about_pulls(epochs: pd.DataFrame, tails: Tails | None) -> list[str]:
     if tails is None:
-        return ["Upper limits have no pulls, so the tails are not measured: use forced photometry."]
+        return ["Outliers cannot be measured in upper limits. Use forced photometry."]
     warnings, pulls = [], epochs["pull"].dropna()
     noise = 4 / np.sqrt(len(pulls))
     if abs(median := pulls.median()) > 0.1 + noise:
-        warnings.append(f"The median pull is {median:+.2f}: see input.baseline for removing it.")
+        warnings.append(
+            f"Before the explosion the median flux is {median:+.2f} sigma, not zero. --set "
+            "input.baseline=remove subtracts that offset."
+        )
     if (width := estimators.robust_width(pulls)) < 0.9 - noise:
         warnings.append(
-            f"The pulls are only {width:.2f} wide. The errors are too large, which the simulator "
-            "cannot copy."
+            f"The fluxes scatter by only {width:.2f} times their errors. The errors are too large, "
+            "which the simulator cannot copy."
         )
     if (correlation := estimators.night_to_night_correlation(epochs)) > 0.1 + noise:
         warnings.append(
-            f"Pulls on successive nights have a correlation of {correlation:.2f}. The simulator's "
-            "are independent, so it will give fewer false excesses than these data."
+            f"The noise on successive nights has a correlation of {correlation:.2f}. The "
+            "simulator's is independent, so it will give fewer false excesses than these data."
         )
     return warnings

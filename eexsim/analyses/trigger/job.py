@@ -123,8 +123,9 @@ def trigger(
     missed &= latest["status"] == "not_detected"
     if missed.any():
         warnings.append(
-            f"From TESS or Kepler, a detection takes {LEAST_NIGHTS} days of baseline and a rise "
-            f"well above its drift; try `eexsim fit` ({first_few(latest['name'][missed])})."
+            f"Some TESS or Kepler light curves were not scored. They need {LEAST_NIGHTS} days of "
+            "baseline, and a rise well above its drift. Try `eexsim fit` "
+            f"({first_few(latest['name'][missed])})."
         )
     if _uncalibrated(lightcurves):
         warnings.append(

@@ -262,7 +262,7 @@ def _warnings(detections_only: np.ndarray, n_twins: int) -> list[str]:
         )
     if n_twins < _FEW_TWINS * n:
         warnings.append(
-            f"with only {n_twins // n} twins each, the supernovae's own efficiencies are mostly "
-            f"those of the others. Use --n {100 * n} or more."
+            f"with only {n_twins // n} twins each, the efficiencies of single supernovae are "
+            f"poorly measured. Use --n {100 * n} or more."
         )
     return warnings

@@ -62,7 +62,10 @@ def _note_unlisted(one: SupernovaRecords, catalogs: list[Catalog]) -> None:
             part.notes.append("Not in the catalogue, by name or by position")
     if one.listings and catalogs[0].folder is None and one.listings[0].catalog.folder:
         one.parts[0].notes.append(
-            Routine("Those that the given catalogue lacks keep the values of their folder's own")
+            Routine(
+                "Supernovae that --catalog does not list take their values from their folder's "
+                "own catalogue"
+            )
         )
 
 

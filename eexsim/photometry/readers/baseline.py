@@ -66,8 +66,8 @@ def settle_baseline(curve: Curve, z: float, options: ReadOptions) -> None:
         _subtract(curve, groups, levels)
     elif peak and any(x and abs(x.flux) > max(5 * x.error, 0.02 * peak.height) for x in levels):
         curve.notes.append(
-            "The flux without the supernova is off zero by over 2% of the peak, which can fake or "
-            "hide an excess; --baseline remove subtracts it"
+            "The baseline flux differs from zero by over 2% of the peak, which can fake or hide "
+            "an excess; --baseline remove subtracts it"
         )
 
 
@@ -147,7 +147,8 @@ def _subtract(curve: Curve, groups: list[np.ndarray], levels: list[Level | None]
     comparable = np.isin(points["band"], points["band"][corrected])
     if left := [band_names()[code] for code in np.unique(points["band"][~comparable])]:
         curve.notes.append(
-            f"No baseline was removed in {', '.join(left)}, for want of a clear peak with "
-            f"{MIN_POINTS} steady points away from it; see input.baseline_until"
+            f"No baseline was removed in {', '.join(left)}, because that needs a clear peak and "
+            f"{MIN_POINTS} steady points far from it; input.baseline_until can say where the "
+            "baseline ends"
         )
     curve.drop(comparable & ~corrected & ~points["is_limit"], "field without a baseline")

@@ -95,10 +95,13 @@ def find_supernovae(
     joined = set(map(frozenset, twice))
     notes += _note(
         [pair for pair in doubtful if frozenset(pair) not in joined],
-        "Counted as two, though they have like fluxes in the same exposures, or one place and "
-        "time. If they are one supernova, give them one name",
+        "Counted as two supernovae, although they share a position and a date, or have similar "
+        "fluxes in the same exposures. If they are one supernova, give them one name",
     )
-    text = "One supernova under several names was counted once, unless input.keep_duplicates is set"
+    text = (
+        "One supernova under several names was counted once; set input.keep_duplicates to keep "
+        "them apart"
+    )
     notes += _note([pair for pair in twice if not _of_two_samples(*pair)], text)
     between = [pair for pair in twice if _of_two_samples(*pair)]
     notes += map(Routine, _note(between, "Supernovae in several samples were counted once"))

@@ -75,4 +75,6 @@ def fact_value(fact: str, cell: Any, size: float | None = None) -> float:
 
 def _note_frame(sheet: Sheet, name: str) -> None:
     if key_of(name) in _CMB_KEYS:
-        sheet.notes.append("The redshift is in the CMB frame, for want of a heliocentric one")
+        sheet.notes.append(
+            "The redshift in the CMB frame was used, because no heliocentric one is given"
+        )

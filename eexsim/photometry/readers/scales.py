@@ -159,7 +159,8 @@ def _is_vega(sheet: Sheet, band: str, system: str, customary: str) -> bool:
         )
     if system:
         sheet.notes.append(
-            f"The system {system!r} was taken as AB, or in UBVRI as input.mag_system"
+            f"The magnitude system {system!r} is unknown. It was taken as AB, except in UBVRI, "
+            "where input.mag_system decides"
         )
         sheet.used.add("mag_system")
     if not _usually_vega(band):

@@ -30,8 +30,8 @@ COUNT_LABELS = {
     "excess_fitted": "R_x 1, fitted",
 }
 PAPER_WARNING = (
-    "The paper's way sets fitted ages against true ones, so any error of the fit biases it "
-    "(see age_errors.csv). The consistent way fits the injections too."
+    "r_x_paper compares the sample's fitted ages with the injections' true ages, so any error of "
+    "the fit biases it (see age_errors.csv). Use r_x, which fits both."
 )
 
 

@@ -254,7 +254,7 @@ def _warnings(
     if campaign.style.reporting.detections_only.any():
         warnings.append(
             "The sample lists detections only, so nothing bounds its explosion times from before. "
-            "The injections lose their non-detections too."
+            "The injections were therefore analysed without their non-detections too."
         )
     if rate.injection_error > 0.5 * rate.error:
         warnings.append(f"The injections add an error of {rate.injection_error:.1e}: raise --n.")

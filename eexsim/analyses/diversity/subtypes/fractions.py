@@ -153,7 +153,10 @@ def _warnings(supernovae: pd.DataFrame) -> tuple[str, ...]:
         if rows.any()
     ]
     if untyped.sum() > used.sum() / 2:
-        warnings.append("Most supernovae are untyped: the fractions reflect the rule for those.")
+        warnings.append(
+            "Most supernovae are untyped, so the fractions mostly reflect the assumption that "
+            "those are normal or, if blue, 91T-like."
+        )
     return tuple(warnings)
 
 

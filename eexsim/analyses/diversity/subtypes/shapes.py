@@ -207,7 +207,10 @@ def _warnings(table: pd.DataFrame, loci: dict, settings: ShapeSettings) -> list[
     failed = table[table["problem"] != ""]
     warnings = unfitted_warnings(failed["name"], failed["problem"])
     if loci["gr"] is None:
-        warnings.append(f"None is judged peculiar: that takes {MIN_LOCUS} in the gr sample.")
+        warnings.append(
+            f"No supernova was tested for peculiarity, because the test needs {MIN_LOCUS} with "
+            "good g and r light curves."
+        )
     if distant := np.sum(table["z"] > _MAX_SAME_BAND_Z):
         warnings.append(
             f"{distant} supernova(e) lie beyond z = {_MAX_SAME_BAND_Z}, where K-corrections within "
@@ -215,8 +218,8 @@ def _warnings(table: pd.DataFrame, loci: dict, settings: ShapeSettings) -> list[
         )
     if settings.kernel == "rbf":
         warnings.append(
-            "The paper's kernel smooths the bands' maxima together by a day or more, which the "
-            "errors leave out. Compare within one kernel, or use kernel = matern."
+            "The paper's kernel shifts the bands' maxima by a day or more, and the errors do not "
+            "include that. For errors that hold, give --set kernel=matern."
         )
     return warnings
 

@@ -118,6 +118,9 @@ def recovery(
     )
     job.warn(*without_grids_note(campaign.warnings))
     if spurious := int((injections["recovered"] & (injections["first_detection"] < 0)).sum()):
-        job.warn(f"{spurious:,} first detections are noise before the explosion, yet count.")
+        job.warn(
+            f"{spurious:,} first detections are noise from before the explosion. They are counted, "
+            "as they would be in real data."
+        )
     record = {"campaign": campaign.path, **settings.model_dump()}
     return job.finish(Recovery(tables=tables, basis=basis, record=record))
