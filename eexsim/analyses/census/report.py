@@ -13,7 +13,7 @@ from eexsim.rise.pooling.r_x import HEADLINE
 
 _SUPERNOVA_COLUMNS = {
     "name": "Name",
-    "sample": "CensusSample",
+    "sample": "Sample",
     "z": "Redshift",
     "status": "Status",
     "p_excess": "P(height > 2%)",
