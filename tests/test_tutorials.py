@@ -1,6 +1,10 @@
-"""The tutorials' code blocks, run as they stand but for a smaller `n` and no downloads."""
+"""The tutorials' code blocks are run, without downloads, and the manual's other commands parsed.
+
+The census takes only the nearest supernovae, unless EEXSIM_WHOLE_TUTORIALS is set.
+"""
 
 import json
+import os
 import re
 import shlex
 from pathlib import Path
@@ -10,11 +14,12 @@ import pytest
 
 pytestmark = pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
 
-DOCS = Path(__file__).parents[1] / "docs" / "tutorials"
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
-    text = (DOCS / f"{page}.md").read_text(encoding="utf-8")
+    text = page.read_text(encoding="utf-8").replace("\\\n", "")
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
 
 
@@ -25,27 +30,32 @@ def words(text):
 
 @pytest.fixture
 def follow(cli, real_data, tmp_path, monkeypatch):
-    """`follow(page)` runs the page and checks the output that it shows; it gives its variables."""
+    """`follow(name)` runs a tutorial, checks the output that it shows, and gives its variables.
+
+    Options that make the job `smaller` change the output, which is then not checked.
+    """
     monkeypatch.chdir(tmp_path)
 
-    def run_command(line, n):
+    def run_command(line, smaller):
         command, _, target = line.partition(" > ")
         program, *arguments = shlex.split(command, comments=True)
         assert program == "eexsim"
         if arguments[:2] == ["data", "fetch"]:
             real_data(arguments[2])
             return ""
-        if n and "--out" in arguments:
-            arguments += ["--n", n]  # the last one counts
-        outcome = cli(*arguments, *["--jobs", 1] * ("--out" in arguments))
+        if "--out" in arguments:
+            arguments += ["--jobs", 1, *smaller]  # the last of a repeated option counts
+        outcome = cli(*arguments)
         assert outcome.code == 0, outcome.err
         if target:
             Path(target).write_text(outcome.out)
         return outcome.out
 
-    def run_page(page, n=None):
-        printed = "".join(run_command(line, n) for line in "".join(blocks(page, "sh")).splitlines())
-        for shown in blocks(page, "text"):
+    def run_page(name, smaller=()):
+        page = ROOT / "docs" / "tutorials" / f"{name}.md"
+        lines = "".join(blocks(page, "sh")).splitlines()
+        printed = "".join(run_command(line, smaller) for line in lines)
+        for shown in [] if smaller else blocks(page, "text"):
             assert words(shown) in words(printed)
         variables = {}
         for block in blocks(page, "python"):
@@ -69,6 +79,16 @@ def test_one_supernova(follow):
     assert Path("2011fe.pdf").exists()
 
 
+def test_excess_fraction_of_the_nearest(follow, tmp_path):
+    (tmp_path / "short.toml").write_text("sweeps = 40\ninjections = 200")
+    follow("excess-fraction", smaller=["--z-max", 0.04, "--settings", "short.toml"])
+
+    shares = pd.read_csv("dr1/tables/by_parameter.csv").query("parameter == 'separation'")
+    assert {2e12, 2e13} <= set(shares["value"]) and not shares["detected"].any()
+    assert Path("dr1/report.html").exists()
+
+
+@pytest.mark.skipif(not os.environ.get("EEXSIM_WHOLE_TUTORIALS"), reason="takes minutes")
 def test_excess_fraction(follow):
     follow("excess-fraction")
 
@@ -80,10 +100,25 @@ def test_excess_fraction(follow):
 
 
 def test_cadences(follow):
-    follow("cadences", n=120)
+    follow("cadences", smaller=["--n", 120])
 
     table = pd.read_csv("compared/forecast.csv")
     assert table["survey"].tolist() == ["ztf", "lsst-wfd", "ultrasat-high"]
     assert "companion_years" in table and Path("compared/limits.csv").exists()
     plans = pd.read_csv("best/cadences.csv")
     assert sorted(plans["area_deg2"]) == pytest.approx([3566, 10595], rel=0.02)
+
+
+def shown_commands():
+    for page in PAGES:
+        for line in "".join(blocks(page, "sh")).splitlines():
+            if found := re.search(r"(?:^|&& )eexsim ([^>]*)", line):
+                yield pytest.param(found[1], id=f"{page.stem}: {found[1].split('#')[0].strip()}")
+
+
+@pytest.mark.parametrize("line", list(shown_commands()))
+def test_every_command_in_the_manual_has_known_options(cli, line):
+    """An unknown command or option is refused before --help is obeyed."""
+    arguments = shlex.split(line, comments=True)
+    assert cli(*arguments, "--help").code == 0
+    assert cli(*arguments, "--no-such-option", "--help").code == 2
