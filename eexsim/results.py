@@ -46,6 +46,7 @@ _RECORD_TITLES = {
     "reading": "How the input was read",
     "settings": "Settings",
     "config": "Configuration",
+    "simulation": "Simulation",
     "versions": "Versions",
     "checksums": "Checksums",
 }
@@ -73,9 +74,9 @@ class Result(abc.ABC):
     def findings(self) -> dict[str, Any]:
         """The keys of summary.json that are this result's own."""
 
-    @abc.abstractmethod
     def outputs(self) -> Outputs:
         """Tables and texts by their paths in the folder, such as `fits.csv`."""
+        return {}
 
     @abc.abstractmethod
     def page(self) -> Page:
@@ -101,11 +102,19 @@ class Result(abc.ABC):
         return opening + bullet_list(cautions.lines()) + self._details_html()
 
     def _details_html(self) -> str:
-        return as_printed(self.details())
+        details = self.details()
+        printed = f"<details><summary>As printed</summary>{as_printed(details)}</details>"
+        return self.page().preview() + printed * bool(details)
 
     def summary(self) -> dict[str, Any]:
         """What summary.json holds."""
-        head = {"command": self.command, **opening_keys(self.answer(), self.cautions())}
+        cautions = self.cautions()
+        head = {
+            "command": self.command,
+            "answer": " ".join(cautions.opening(self.answer())),
+            "quotable": not cautions.invalidating,
+            "gravity": cautions.gravity(),
+        }
         return head | self.findings() | {"warnings": list(self.warnings)} | self.record
 
     def figure(self, name: str | None = None) -> Figure:
@@ -119,10 +128,7 @@ class Result(abc.ABC):
         files stay. With `overwrite=False`, a folder that holds anything is refused.
         """
         with replacing_results(folder, self.command, overwrite) as staged:
-            write_outputs(staged, self.outputs())
-            page = self.page()
-            page.open_with(self.answer(), self.cautions())
-            write_report(staged, self.summary(), page)
+            write_result(self, staged)
         return Path(folder)
 
 
@@ -130,12 +136,6 @@ def printed_opening(answer: str, cautions: Cautions) -> str:
     """The first lines of what a command prints. Paths and names are never broken."""
     wrapper = textwrap.TextWrapper(100, break_long_words=False, break_on_hyphens=False)
     return "\n".join(map(wrapper.fill, cautions.opening(answer)))
-
-
-def opening_keys(answer: str, cautions: Cautions) -> dict[str, Any]:
-    """The first keys of summary.json."""
-    opening = " ".join(cautions.opening(answer))
-    return {"answer": opening, "quotable": not cautions.invalidating, "gravity": cautions.gravity()}
 
 
 def write_outputs(folder: Path, outputs: Outputs) -> None:
@@ -150,9 +150,13 @@ def write_outputs(folder: Path, outputs: Outputs) -> None:
             content(folder / name)
 
 
-def write_report(folder: Path, summary: Mapping[str, Any], page: Page) -> None:
-    """summary.json, and report.html, which ends with the summary's record."""
+def write_result(result: Result, folder: Path) -> None:
+    """All its files, into an empty folder. The report ends with the summary's record."""
+    write_outputs(folder, result.outputs())
+    summary, page = result.summary(), result.page()
     write_json(summary, folder / SUMMARY)
+    if page.opening is None:
+        page.open_with(result.answer(), result.cautions())
     page.section("Record")
     for key, title in _RECORD_TITLES.items():
         if summary.get(key):

@@ -185,7 +185,7 @@ _GUARDS = {"replacing_results", "writing", "replacing_file"}
 _WRITES_TO_A_GIVEN_PLACE = {"write_campaign_report", "_write_csv", "_write_parquet", "_write_ecsv"}
 _WRITES = _WRITES_TO_A_GIVEN_PLACE | {
     *("write", "write_text", "write_bytes", "write_csv", "write_json", "write_outputs"),
-    *("write_report", "write_lightcurves", "write_folder", "to_parquet", "savefig", "unlink"),
+    *("write_result", "write_lightcurves", "write_folder", "to_parquet", "savefig", "unlink"),
     *("rmtree", "savez", "savetxt"),
 }
 

@@ -199,10 +199,8 @@ class RateResult:
 
     def _repr_html_(self) -> str:
         headline = f"<p>R<sub>x</sub> = {html.escape(self._headline())}</p>"
-        return bullet_list(self.warnings) + headline + self._details_html()
-
-    def _details_html(self) -> str:
-        return pd.Series(self.facts()).to_frame().to_html(header=False)
+        facts = pd.Series(self.facts()).to_frame().to_html(header=False)
+        return bullet_list(self.warnings) + headline + facts
 
 
 def _in_words(variants: pd.DataFrame, n_analysed: int) -> pd.DataFrame:

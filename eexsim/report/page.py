@@ -1,10 +1,11 @@
-"""A self-contained HTML page built from headings, text, tables and figures."""
+"""A result's headings, text, tables and figures, from which its report and its views are made."""
 
 from __future__ import annotations
 
 import base64
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -63,7 +64,7 @@ class Page:
         self.opening: tuple[str, Cautions] | None = None
         self._blocks: list[dict[str, Any]] = []
         self._files: dict[str, bytes] = {}
-        self._figures: dict[str, Figure] = {}
+        self._figures: dict[str, Callable[[], Figure]] = {}
 
     def _add(self, kind: str, **content: Any) -> None:
         self._blocks.append({"kind": kind, **content})
@@ -76,9 +77,10 @@ class Page:
         """A lesser heading, which table rows can link to by `anchor`."""
         self._add("subsection", text=title, anchor=anchor)
 
-    def text(self, text: str) -> None:
-        """A paragraph."""
-        self._add("text", text=text)
+    def text(self, *paragraphs: str) -> None:
+        """Any number of paragraphs."""
+        for text in paragraphs:
+            self._add("text", text=text)
 
     def open_with(self, answer: str, cautions: Cautions) -> None:
         """Put the answer and its warnings before all else. An invalid one gets no `headline`."""
@@ -95,9 +97,13 @@ class Page:
         if messages := list(messages):
             self._add("warnings", messages=messages)
 
-    def headline(self, values: Mapping[str, str]) -> None:
+    def headline(self, values: Mapping[str, str | int]) -> None:
         """A row of large key figures, by label."""
-        self._add("headline", pairs=list(values.items()))
+        self._add("headline", pairs=[(k, _cell(v, None)["text"]) for k, v in values.items()])
+
+    def facts(self, facts: Mapping[str, str], caption: str = "") -> None:
+        """A two-column table of labels and texts."""
+        self.table(pd.DataFrame(facts.items(), columns=["item", "value"]), caption)
 
     def details(self, title: str, text: str) -> None:
         """Preformatted text, folded away."""
@@ -107,14 +113,17 @@ class Page:
         self,
         table: pd.DataFrame,
         caption: str = "",
-        formats: Mapping[str, str] | None = None,
+        formats: Mapping[str, str] | str | None = None,
         anchors: Iterable[str] | None = None,
         labels: Mapping[str, str] | None = None,
     ) -> None:
         """A sortable table, without its index. `anchors` link the first cell of each row.
 
-        `labels` are headings by column, beside the page's own and those of `report/labels.py`.
+        `formats` are by column, or one for all the floats. `labels` are headings by column, beside
+        the page's own and those of `report/labels.py`.
         """
+        if isinstance(formats, str):
+            formats = dict.fromkeys(table.select_dtypes(float), formats)
         specs = [(formats or {}).get(column) for column in table.columns]
         rows = [
             [_cell(value, spec) for value, spec in zip(row, specs, strict=True)]
@@ -126,10 +135,15 @@ class Page:
         columns = [(column, column_label(column, known)) for column in table.columns]
         self._add("table", caption=caption, columns=columns, rows=linked)
 
-    def figure(self, figure: Figure, name: str, caption: str, for_paper: bool = True) -> None:
-        """Embed `figure`. With `for_paper`, `write` also saves figures/NAME.png and .pdf."""
-        self._figures[name] = figure
-        self._add("figure", caption=caption, name=name, pending=(figure, for_paper))
+    def figure(
+        self, figure: Figure | Callable[[], Figure], name: str, caption: str, for_paper: bool = True
+    ) -> None:
+        """A figure, or what draws it when it is wanted, such as a `Chart`.
+
+        With `for_paper`, `write` also saves it as figures/NAME.png and .pdf.
+        """
+        draw = self._figures[name] = figure if callable(figure) else lambda: figure
+        self._add("figure", caption=caption, name=name, pending=lambda: render(draw(), for_paper))
 
     def picture(self, picture: Picture, name: str, caption: str) -> None:
         """Like `figure`, for one that is rendered already, which saves memory among many."""
@@ -158,13 +172,21 @@ class Page:
         if (name := name or next(iter(self._figures), "")) not in self._figures:
             listed = ", ".join(self._figures) or "none"
             raise EexsimError(f"there is no such figure. Those of this result: {listed}")
-        return self._figures[name]
+        return self._figures[name]()
+
+    def preview(self) -> str:
+        """The first rows of the first table, as HTML for a notebook."""
+        for block in (block for block in self._blocks if block["kind"] == "table"):
+            rows = [[cell["text"] for cell in row] for _, row in block["rows"]]
+            table = pd.DataFrame(rows, columns=[label for _, label in block["columns"]])
+            return f"<p>{escape(block['caption'])}</p>{table.to_html(index=False, max_rows=20)}"
+        return ""
 
     def html(self) -> str:
         """The whole document."""
         for block in self._blocks:
             if "pending" in block:
-                block["png"] = self._embed(render(*block.pop("pending")), block["name"])
+                block["png"] = self._embed(block.pop("pending")(), block["name"])
         return _template().render(page=self, blocks=self._blocks, version=__version__)
 
     def write(self, path: str | Path) -> Path:

@@ -57,24 +57,26 @@ def new_figure(
     axes = figure.subplots(rows, columns, **options)
     for panel in figure.axes:
         panel.set_prop_cycle(color=COLOURS)
-        panel.spines[["top", "right"]].set_visible(False)
+        for side in {"top", "right"} & {*panel.spines}:
+            panel.spines[side].set_visible(False)
     return figure, axes
 
 
-def series_style(index: int) -> dict[str, Any]:
+def series_style(index: int, **more: Any) -> dict[str, Any]:
     """Colour, marker and dashes of the `index`-th series in a panel."""
     return {
         "color": COLOURS[index % len(COLOURS)],
         "marker": MARKERS[index % len(MARKERS)],
         "linestyle": DASHES[index % len(DASHES)],
+        **more,
     }
 
 
-def band_style(name: str) -> dict[str, Any]:
+def band_style(name: str, **more: Any) -> dict[str, Any]:
     """Colour and marker of a band, by its wavelength."""
     wave = get_band(name).wave_eff
     slot = next((slot for reddest, slot in _BAND_SLOTS if wave < reddest), 6)
-    return {"color": COLOURS[slot], "marker": MARKERS[slot]}
+    return {"color": COLOURS[slot], "marker": MARKERS[slot], **more}
 
 
 def band_styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:

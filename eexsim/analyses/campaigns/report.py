@@ -3,25 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from eexsim.analyses.campaigns.sections import add_campaign, add_examples, add_headline
 from eexsim.analyses.campaigns.summary import CampaignSummary
+from eexsim.analyses.rate.efficiency_tables import (
+    add_efficiency_maps,
+    add_groups,
+    add_probabilities,
+)
+from eexsim.analyses.rate.figures import posterior_figure, redshift_figure
 from eexsim.analyses.rate.inputs import describe_campaign, is_rate_column
+from eexsim.analyses.search.lightcurve import lightcurve_figure
 from eexsim.campaign.journal import COMMAND
-from eexsim.campaign.provenance import without_grids_note
 from eexsim.campaign.store import Campaign
-from eexsim.core.cautions import Cautions, warning_keys
+from eexsim.core.cautions import warning_keys
 from eexsim.core.errors import EexsimError
-from eexsim.core.folders import REPORT, SUMMARY
-from eexsim.core.outputs import to_json, write_json
 from eexsim.detect.pipeline import Explanation, Pipeline
 from eexsim.detect.table import is_analysed, is_flagged
+from eexsim.infer.result import describe_weights
+from eexsim.report.charts import flag_rates_figure
 from eexsim.report.page import Page
-from eexsim.results import opening_keys
+from eexsim.results import Result, write_result
 
 # By has_excess and flag_best.
 _EXAMPLES = {
@@ -31,6 +38,7 @@ _EXAMPLES = {
     (False, False): "A smooth rise, unflagged",
 }
 _EXAMPLES_FROM = 2000  # rows: making light curves again costs a block each
+_FEWEST_TO_DRAW = 20
 
 
 def summarise_campaign(campaign: Campaign) -> CampaignSummary:
@@ -40,56 +48,117 @@ def summarise_campaign(campaign: Campaign) -> CampaignSummary:
     return CampaignSummary.of(campaign.table(wanted), population.z_min, population.z_max)
 
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class CampaignReport(Result):
+    """What a campaign shows by itself. `lead` adds the first sections, and `extra` more keys."""
+
+    campaign: Campaign
+    found: CampaignSummary
+    lead: Callable[[Page], None] | None = None
+    extra: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, campaign: Campaign) -> CampaignReport:
+        """Its record is the campaign's provenance."""
+        found, warnings = summarise_campaign(campaign), campaign.warnings
+        record = campaign.provenance | warning_keys(warnings)
+        return cls(
+            campaign=campaign, found=found, warnings=tuple(warnings), command=COMMAND, record=record
+        )
+
+    def answer(self) -> str:
+        found = self.found
+        answer = (
+            f"Injected {found.n_injected:,} supernovae into {self.record['simulation']['survey']}, "
+            f"of which {found.n_analysed:,} pass the cuts."
+        )
+        kinds = {"with an excess": found.efficiency, "without one": found.false_positive_rate}
+        if shares := [f"{p:.1%} of those {kind}" for kind, p in kinds.items() if p >= 0]:
+            answer += f" The best candidates (flag_best) are {' and '.join(shares)}."
+        return answer
+
+    def findings(self) -> dict[str, Any]:
+        return {**describe_campaign(self.record), **self.found.to_dict(), **self.extra}
+
+    def page(self) -> Page:
+        found, survey = self.found, self.record["simulation"]["survey"]
+        page = Page("Injection campaign", f"Survey {survey}, seed {self.campaign.config.seed}")
+        rates = {"efficiency": found.efficiency, "false-positive rate": found.false_positive_rate}
+        shares = {f"{name} of flag_best": f"{p:.1%}" for name, p in rates.items() if p >= 0}
+        page.headline({"injected": found.n_injected, "analysed": found.n_analysed, **shares})
+        if self.lead:
+            self.lead(page)
+        page.section("Injections")
+        page.facts(describe_campaign(self.record) | describe_weights(found.groups))
+        add_groups(page, found.groups)
+        if len(found.uncovered):
+            caption = "Epochs left out because the model does not span the band at that redshift."
+            page.table(found.uncovered, caption, labels={"lowest_z": "Lowest redshift"})
+        else:
+            page.text("The models span every observed band: no epoch was left out.")
+        page.section("Cut flow")
+        caption = "Each cut in turn, and the share that it keeps."
+        page.table(found.cut_flow, caption, {"kept": ".1%"})
+        _add_efficiencies(page, found)
+        _add_expected_posterior(page, found)
+        _add_examples(page, self.campaign)
+        return page
+
+
 def write_campaign_report(
     campaign: Campaign,
-    folder: str | Path,
+    folder: Path,
     lead: Callable[[Page], None] | None = None,
     extra: Mapping[str, Any] | None = None,
 ) -> None:
-    """Write summary.json and report.html; `lead` adds the first sections, `extra` more keys."""
-    summary = summarise_campaign(campaign)
-    write_json(campaign_findings(campaign, summary) | dict(extra or {}), Path(folder) / SUMMARY)
-    campaign_page(campaign, summary, lead).write(Path(folder) / REPORT)
+    """Write the `CampaignReport` into an empty folder."""
+    write_result(replace(CampaignReport.of(campaign), lead=lead, extra=extra or {}), folder)
 
 
-def campaign_opening(campaign: Campaign, summary: CampaignSummary) -> tuple[str, Cautions]:
-    """What the campaign shows, in a sentence, and its warnings."""
-    survey = campaign.provenance["simulation"]["survey"]
-    answer = (
-        f"Injected {summary.n_injected:,} supernovae into {survey}, of which "
-        f"{summary.n_analysed:,} pass the cuts."
+def _add_efficiencies(page: Page, found: CampaignSummary) -> None:
+    page.section("Efficiencies")
+    if found.n_analysed < _FEWEST_TO_DRAW:
+        page.text(f"Figures need {_FEWEST_TO_DRAW} analysed injections. Raise --n.")
+    else:
+        page.figure(
+            flag_rates_figure(found.probabilities.query("family != 'all'"), "family"),
+            "flag_rates",
+            "The shares of the analysed that are flagged. The 68% intervals allow for the finite "
+            "numbers of injections and of models.",
+        )
+        page.figure(
+            redshift_figure(found.by_redshift, "best"),
+            "efficiency_by_redshift",
+            "Selection and flags against redshift. summary.json has them for every method.",
+        )
+    add_probabilities(page, found.probabilities)
+    add_efficiency_maps(page, found.efficiency_maps, "best")
+
+
+def _add_expected_posterior(page: Page, found: CampaignSummary) -> None:
+    page.section("Expected posterior")
+    if not found.expected:
+        page.text("R_x needs analysed injections both with and without an excess.")
+        return
+    page.figure(
+        posterior_figure({f"true {r:.0%}": posterior for r, posterior in found.expected.items()}),
+        "expected_posterior",
+        f"What flag_best would tell of R_x in {found.sample_size} analysed supernovae that gave "
+        "just the expected count, with the family mix marginalised and a uniform prior. "
+        "`eexsim rate` gives the posterior of a real sample.",
     )
-    kinds = {"with an excess": summary.efficiency, "without one": summary.false_positive_rate}
-    if shares := [f"{share:.1%} of those {kind}" for kind, share in kinds.items() if share >= 0]:
-        answer += f" The best candidates (flag_best) are {' and '.join(shares)}."
-    return answer, Cautions.of(without_grids_note(campaign.warnings))
 
 
-def campaign_findings(campaign: Campaign, summary: CampaignSummary) -> dict[str, Any]:
-    """What summary.json holds."""
-    findings = {"command": COMMAND, **opening_keys(*campaign_opening(campaign, summary))}
-    findings |= describe_campaign(campaign.provenance) | summary.to_dict()
-    return findings | campaign.provenance | warning_keys(campaign.warnings)
-
-
-def campaign_page(
-    campaign: Campaign, summary: CampaignSummary, lead: Callable[[Page], None] | None = None
-) -> Page:
-    """The report; `lead` adds the first sections."""
-    survey = campaign.provenance["simulation"]["survey"]
-    page = Page("Injection campaign", f"Survey {survey}, seed {campaign.config.seed}")
-    add_headline(page, summary)
-    page.open_with(*campaign_opening(campaign, summary))
-    if lead:
-        lead(page)
-    add_campaign(page, summary, describe_campaign(campaign.provenance))
+def _add_examples(page: Page, campaign: Campaign) -> None:
     try:
-        add_examples(page, _examples(campaign))
+        examples = _examples(campaign)
     except EexsimError as error:  # the data behind the light curves may be on another machine
         page.warnings([f"There are no example light curves: {error}"])
-    page.section("Provenance")
-    page.details("Settings, versions and checksums", to_json(campaign.provenance))
-    return page
+        return
+    if examples:
+        page.section("Example light curves")
+    for caption, explanation in examples.items():
+        page.figure(partial(lightcurve_figure, explanation), "example", caption, for_paper=False)
 
 
 def _examples(campaign: Campaign) -> dict[str, Explanation]:

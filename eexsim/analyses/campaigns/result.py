@@ -28,15 +28,15 @@ class CampaignResult(store.Campaign):
         """What summary.json holds. A shard has only its record."""
         if self.shard.total > 1:
             return {"command": COMMAND, **self.provenance, **warning_keys(self.warnings)}
-        from eexsim.analyses.campaigns import report
+        from eexsim.analyses.campaigns.report import CampaignReport
 
-        return report.campaign_findings(self, report.summarise_campaign(self))
+        return CampaignReport.of(self).summary()
 
     def figure(self, name: str | None = None) -> Figure:
         """The report's first figure, or the one that it saves as figures/NAME.png."""
-        from eexsim.analyses.campaigns import report
+        from eexsim.analyses.campaigns.report import CampaignReport
 
-        return report.campaign_page(self, report.summarise_campaign(self)).get_figure(name)
+        return CampaignReport.of(self).figure(name)
 
     def write(self, folder: str | Path, *, overwrite: bool = False) -> Path:
         """Copy the campaign, with its report. Only `overwrite` discards another that is there."""

@@ -9,13 +9,14 @@ from typing import Any
 
 import pandas as pd
 
-from eexsim.analyses.rate.report import add_facts, add_variants, posterior_figure
+from eexsim.analyses.rate.figures import posterior_figure
+from eexsim.analyses.rate.report import add_variants
 from eexsim.detect.registry import MODEL_FLAGS_NOTE
 from eexsim.infer import published
 from eexsim.infer.result import RateResult, describe_weights, records
 from eexsim.report.labels import in_words
 from eexsim.report.page import Page
-from eexsim.results import Outputs, Result
+from eexsim.results import Result
 
 _COUNT = f"{published.FLAGGED}/{published.ANALYSED}"
 _ONLY_AN_ILLUSTRATION = (
@@ -80,9 +81,6 @@ class Demo(Result):
     def findings(self) -> dict[str, Any]:
         return self.to_dict()
 
-    def outputs(self) -> Outputs:
-        return {}
-
     def page(self) -> Page:
         page = Page("Demonstration")
         self.add_to(page)
@@ -106,11 +104,11 @@ class Demo(Result):
         posteriors = {name: result.posterior for name, result in self.recovered.items()}
         caption = "The posterior from each statistic, with its 68% interval shaded."
         page.figure(posterior_figure(posteriors, self.true_r_x), "recovered", caption)
-        add_facts(page, self._recoveries(), "R_x by statistic.")
+        page.facts(self._recoveries(), "R_x by statistic.")
         page.section("An illustration")
         page.text(_ONLY_AN_ILLUSTRATION)
         page.warnings(self.illustration.warnings)
-        add_facts(page, {"R_x": str(self.illustration.posterior), **self.illustration.facts()})
+        page.facts({"R_x": str(self.illustration.posterior), **self.illustration.facts()})
         add_variants(page, self.illustration, "illustration")
         for caption, table, formats in self._tables():
             page.table(table, caption, formats)

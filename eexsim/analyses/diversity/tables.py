@@ -32,9 +32,6 @@ class TableResult(Result):
 
     table: pd.DataFrame
 
-    def _details_html(self) -> str:
-        return self.table.to_html(index=False, max_rows=20)
-
     def _config_with(self, changes: Mapping[str, Any]) -> str:
         """The job's configuration with what it measured, as TOML."""
         return to_toml(Config.parse(self.record["config"]).replace(changes))

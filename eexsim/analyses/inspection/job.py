@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,8 @@ from eexsim.config import ConfigLike
 from eexsim.core.errors import first_few
 from eexsim.photometry.lightcurves import LightCurves, flux_to_magnitude
 from eexsim.report.labels import in_words
+from eexsim.report.page import Page
 from eexsim.results import Job, Out, Outputs, Result
-
-if TYPE_CHECKING:
-    from eexsim.report.page import Page
 
 _MOST_PRINTED = 40  # rows of a table
 _LABELS = {
@@ -68,9 +66,14 @@ class Inspection(Result):
         return {"supernovae.csv": self.supernovae, "bands.csv": self.bands}
 
     def page(self) -> Page:
-        from eexsim.analyses.inspection.report import inspection_page
+        from eexsim.analyses.inspection.figures import lightcurves_figure
 
-        return inspection_page(self.lightcurves, self.supernovae, self.bands, _LABELS)
+        page = Page("The input, as it was read", labels=_LABELS)
+        caption = "Every flux, and the magnitudes near the brightest. Triangles are 3-sigma limits."
+        page.figure(lambda: lightcurves_figure(self.lightcurves), "lightcurves", caption)
+        page.table(self.supernovae, "Supernovae")
+        page.table(self.bands, "Bands")
+        return page
 
     def answer(self) -> str:
         curves = self.lightcurves

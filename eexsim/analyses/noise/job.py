@@ -8,26 +8,26 @@ not measured.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from eexsim.analyses.noise import estimators
 from eexsim.analyses.noise.estimators import FEWEST_EPOCHS, Tails
+from eexsim.analyses.noise.figures import pull_figure
 from eexsim.analyses.noise.settings import BaselineSettings
 from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError
 from eexsim.core.settings import SettingsLike
 from eexsim.core.toml import dotted_toml
 from eexsim.photometry.lightcurves import LightCurves
+from eexsim.report.charts import band_histograms
 from eexsim.report.labels import in_words
+from eexsim.report.page import Page
 from eexsim.results import Job, Out, Outputs, Result
 from eexsim.simulate.sky_term import SourceTerm, measure_source_term
 from eexsim.surveys.load import load_survey
-
-if TYPE_CHECKING:
-    from eexsim.report.page import Page
 
 _AS_LOGGED = {"correct_depths": False, "depth_offsets": {}, "depth_shift": 0.0}
 _FEW_SUPERNOVAE = 5
@@ -130,9 +130,31 @@ class MeasuredNoise(Result):
         return {"noise.toml": self.toml, "epochs.csv": self.epochs, "depths.csv": self.depths}
 
     def page(self) -> Page:
-        from eexsim.analyses.noise.report import noise_page
-
-        return noise_page(self.epochs, self.depths, self.tails, self.toml)
+        epochs, depths, tails = self.epochs, self.depths, self.tails
+        page = Page("Noise before the explosions", f"{len(epochs):,} epochs", estimators.LABELS)
+        offsets = {f"{row.band} depth": f"{row.offset:+.2f} mag" for row in depths.itertuples()}
+        outliers = {"outliers": f"{tails.fraction:.1%} at {tails.scale:.1f} times"} if tails else {}
+        page.headline(offsets | outliers)
+        page.details("noise.toml", self.toml)
+        if len(depths):
+            page.section("Depths")
+            gain = epochs["depth"] - epochs["logged_depth"]
+            by_band = {band: gain[epochs["band"] == band].dropna() for band in depths["band"]}
+            figure = band_histograms(by_band, "Real minus logged 5-sigma depth (mag)")
+            page.figure(figure, "depths", "Negative values are shallower than the log says.")
+            page.table(depths, "Errors are from resampling the supernovae.", ".3f")
+        if tails:
+            page.section("Pulls")
+            caption = "Flux over its error, single exposures."
+            page.figure(pull_figure(self.pulls, tails), "pulls", caption)
+            table = estimators.tail_table(self.pulls, tails)
+            page.table(
+                table,
+                "The share of exposures beyond each number of sigma: measured below and above "
+                "zero, in the fitted mixture, and in a Gaussian.",
+                dict.fromkeys(table.columns[1:], ".3%"),
+            )
+        return page
 
 
 def noise(

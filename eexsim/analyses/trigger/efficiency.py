@@ -7,8 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from eexsim.analyses.trigger import report
+from eexsim.analyses.trigger import wording
 from eexsim.analyses.trigger.alerts import alert_rates, thresholds
+from eexsim.analyses.trigger.figures import efficiency_figure
 from eexsim.campaign.engine import Injector, Task
 from eexsim.campaign.provenance import describe_grids, simulation_record
 from eexsim.campaign.runner import compute_blocks
@@ -40,10 +41,7 @@ class TriggerEfficiency(Result):
         )
 
     def details(self) -> str:
-        return f"{report.plain_shares(self.rates)}\n\n{report.plain_shares(self.thresholds)}"
-
-    def _details_html(self) -> str:
-        return "".join(table.to_html(index=False) for table in (self.rates, self.thresholds))
+        return f"{wording.plain_shares(self.rates)}\n\n{wording.plain_shares(self.thresholds)}"
 
     def findings(self) -> dict[str, Any]:
         return {"n": self.config.n, "thresholds": self.thresholds.to_dict("records")}
@@ -54,7 +52,20 @@ class TriggerEfficiency(Result):
     def page(self) -> Page:
         grids = describe_grids(self.record["grids"])
         meaning = f"Excess: {self.config.excess.describe()}. Grids: {grids}."
-        return report.efficiency_page(self.rates, self.thresholds, meaning)
+        page = Page("Trigger efficiency", meaning, wording.LABELS)
+        formats = dict.fromkeys(wording.SHARES, ".1%") | {"threshold": ".2f"}
+        page.section("Against time")
+        threshold = self.thresholds["threshold"].iloc[0]
+        caption = f"Injections whose score has reached {threshold:g} by each day."
+        page.figure(efficiency_figure(self.rates), "trigger_efficiency", caption)
+        page.table(self.rates, formats=formats)
+        page.section("Against the threshold")
+        caption = (
+            "Shares of all detected supernovae that ever alert, and of the excesses that do so "
+            f"within {EARLY_DAYS:g} d of explosion. The first row has the configured threshold."
+        )
+        page.table(self.thresholds, caption, formats)
+        return page
 
 
 class _NightlyInjector(Injector[tuple[pd.DataFrame, pd.DataFrame]]):

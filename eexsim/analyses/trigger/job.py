@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from eexsim.analyses.trigger import MAX_FIGURES, report
+from eexsim.analyses.trigger import MAX_FIGURES, figures, wording
 from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError, first_few
 from eexsim.detect.cuts.selection import MAX_REDSHIFT
@@ -16,12 +17,11 @@ from eexsim.detect.prepare import prepare, reddening
 from eexsim.detect.score.by_night import score_by_night
 from eexsim.detect.score.drift import DRIFTING_BANDS, LEAST_NIGHTS
 from eexsim.photometry.lightcurves import LightCurves
+from eexsim.report.page import Page
 from eexsim.results import Job, Out, Outputs, Result
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from eexsim.report.page import Page
 
 _NOT_SCORED = {
     "unreadable": "are unreadable; see the column `problem`",
@@ -48,17 +48,14 @@ class Triggers(Result):
     max_figures: int
 
     def answer(self) -> str:
-        return report.alerts_in_words(self.latest, self.config.detector.score.trigger_threshold)
+        return wording.alerts_in_words(self.latest, self.config.detector.score.trigger_threshold)
 
     def details(self) -> str:
-        return report.plain_scores(self.nights, self.latest)
+        return wording.plain_scores(self.nights, self.latest)
 
     def __repr__(self) -> str:
         scored, alerts = self.latest[["highest_score", "t_alert"]].count()
         return f"{len(self.latest)} read, {scored} scored, {alerts} with an alert"
-
-    def _details_html(self) -> str:
-        return self.latest.to_html(index=False, max_rows=20)
 
     def findings(self) -> dict[str, Any]:
         status = self.latest["status"].value_counts().to_dict()
@@ -68,11 +65,22 @@ class Triggers(Result):
         return {"nights.csv": self.nights, "latest.csv": self.latest}
 
     def page(self) -> Page:
-        drawn = self.latest["name"][self.latest["status"] == "scored"].head(self.max_figures)
-        figures = ((name, self.figure(name)) for name in drawn)
+        subtitle = "Each score uses only the exposures taken by that night"
+        page, latest = Page("Night-by-night scores", subtitle, wording.LABELS), self.latest
+        page.section("Supernovae")
+        page.table(
+            latest,
+            "Each supernova's last scored night, its highest score and the MJD of its first alert.",
+            dict.fromkeys(["age", "score", "highest_score"], ".1f") | {"score_peak_share": ".1%"},
+        )
+        page.section("Histories")
         known = pd.Series(np.isfinite(reddening(self.lightcurves)), self.lightcurves.meta["name"])
-        corrected = known.index[known & self.config.detector.correct_milky_way]
-        return report.history_page(self.latest, figures, set(corrected))
+        corrected = set(known.index[known & self.config.detector.correct_milky_way])
+        for name in latest["name"][latest["status"] == "scored"].head(self.max_figures):
+            dust = "corrected" if name in corrected else "not corrected"
+            caption = f"{name}: nightly means, {dust} for Milky Way dust, and the score."
+            page.figure(partial(self.figure, name), f"trigger_{name}", caption, len(latest) == 1)
+        return page
 
     def figure(self, name: str | None = None) -> Figure:
         """A supernova's early light curve over its nightly scores; by default the highest's."""
@@ -83,7 +91,7 @@ class Triggers(Result):
         own = self.lightcurves.take(nights.index[:1])
         unit = "arbitrary units" if _uncalibrated(own) else "µJy"
         threshold = settings.score.trigger_threshold
-        return report.history_figure(prepare(own, settings), nights, threshold, unit)
+        return figures.history_figure(prepare(own, settings), nights, threshold, unit)()
 
 
 def trigger(

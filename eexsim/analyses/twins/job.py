@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from eexsim.analyses.rate.inputs import is_rate_column
 from eexsim.analyses.rate.job import Rate, rate_from_trials
 from eexsim.analyses.search.job import search
 from eexsim.analyses.twins.efficiencies import object_efficiencies
+from eexsim.analyses.twins.figures import efficiency_figure
 from eexsim.analyses.twins.injections import (
     CutCheck,
     can_be_twinned,
@@ -30,6 +31,7 @@ from eexsim.detect.pipeline import Pipeline
 from eexsim.infer.comparison import inside_redshifts, select_sample
 from eexsim.infer.settings import RateSettings
 from eexsim.models.excess import DEFAULT_THRESHOLD
+from eexsim.report.page import Page
 from eexsim.results import Job, Out, Outputs, Result
 from eexsim.rise.pooling.r_x import HEADLINE
 from eexsim.simulate.reporting import Reporting
@@ -37,11 +39,15 @@ from eexsim.simulate.simulator import coverage_warnings
 from eexsim.simulate.sky_term import SourceTerm, measure_source_term
 from eexsim.workers import check_workers
 
-if TYPE_CHECKING:
-    from eexsim.report.page import Page
-
 _FEW_TWINS = 20
 _ALSO_WRITTEN = ("name", "twin_of", "t_exp", "t0", "t_fd", "excess_share")
+_RATES = {
+    "selected_smooth": "Smooth twins that pass the cuts",
+    "selected_excess": "Twins with an excess that pass",
+    "false_positive_rate": "Smooth ones then flagged",
+    "efficiency": "Those with an excess then flagged",
+}
+_LABELS = {"cadence": "Cadence (d)", "peak_snr": "Peak S/N", "n_twins": "Twins", **_RATES}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -68,9 +74,6 @@ class Twins(Result):
     def details(self) -> str:
         return self.rate.details()
 
-    def _details_html(self) -> str:
-        return self.rate._details_html()
-
     def findings(self) -> dict[str, Any]:
         return self.rate.to_dict() | {
             "n_twins": len(self.table),
@@ -89,9 +92,22 @@ class Twins(Result):
         }
 
     def page(self) -> Page:
-        from eexsim.analyses.twins.report import twins_page
-
-        return twins_page(self.rate, self.efficiencies)
+        page, flag = self.rate.page(), self.rate.flag or "best"
+        page.section("Each supernova")
+        page.figure(
+            efficiency_figure(self.efficiencies, flag),
+            "object_efficiencies",
+            "What becomes of each supernova's twins, at the configured family weights. Rates are "
+            "shrunk towards those of the others, as far as the differences are noise.",
+        )
+        ranked = self.efficiencies.sort_values("efficiency", ascending=False)
+        page.table(
+            ranked.assign(status=ranked["status"].astype(str).str.replace("_", " ")),
+            "Every twinned supernova, those in which an excess is likeliest to be flagged first.",
+            dict.fromkeys(_RATES, ".1%") | {"cadence": ".1f", "peak_snr": ".0f"},
+            labels=_LABELS | {f"flag_{flag}": "Flagged"},
+        )
+        return page
 
 
 def twins(

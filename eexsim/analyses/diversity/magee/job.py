@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.diversity.magee import figures
 from eexsim.analyses.diversity.magee import injections as young
 from eexsim.analyses.diversity.magee.age_counts import COUNT_LABELS, AgeCounts, analyse_ages
 from eexsim.analyses.diversity.magee.settings import MageeSettings
 from eexsim.analyses.diversity.magee.volumetric import Exposure, VolumetricRate, volumetric_rate
 from eexsim.analyses.diversity.magee.young_sample import fit_ages, select_young
+from eexsim.analyses.rate.figures import posterior_figure
 from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError
 from eexsim.core.settings import SettingsLike
@@ -24,16 +26,15 @@ from eexsim.infer.result import describe_weights
 from eexsim.infer.trials import Trials
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.report.labels import in_words
+from eexsim.report.page import Page
 from eexsim.results import Job, Out, Outputs, Result
 from eexsim.simulate.simulator import coverage_warnings
 from eexsim.surveys.footprint import Footprint
 from eexsim.surveys.load import load_survey
 from eexsim.workers import check_workers
 
-if TYPE_CHECKING:
-    from eexsim.report.page import Page
-
 _FEWEST_INJECTIONS = 20  # that pass the cuts
+_R_X = "{median:.0%} ({lo68:.0%} to {hi68:.0%})"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -88,9 +89,27 @@ class MageeRates(Result):
         }
 
     def page(self) -> Page:
-        from eexsim.analyses.diversity.magee.report import magee_page
-
-        return magee_page(self.volumetric, self.ages, self.injections, self.facts)
+        rate, ages = self.volumetric, self.ages
+        page = Page("Rates from first detections", "After Magee et al. (2022)", COUNT_LABELS)
+        per_volume = f"{rate.rate * 1e5:.2f} ± {rate.error * 1e5:.2f}"
+        fractions = {
+            f"R_x (68%), {way}": _R_X.format(**ages.posteriors[way].summary)
+            for way in ("consistent", "paper")
+        }
+        page.headline({"rate, 1e-5 per Mpc3 per year": per_volume, **fractions})
+        page.facts(self.facts)
+        page.section("Volumetric rate")
+        caption = "Each supernova stands for (1 + z) over the lower curve."
+        page.figure(figures.shells_figure(rate.shells), "shells", caption)
+        page.section("Excess fraction")
+        page.figure(posterior_figure(ages.posteriors), "posterior", "68% intervals are shaded.")
+        caption = "Expected counts are at the rate above and the configured family weights."
+        page.figure(figures.counts_figure(ages.counts), "counts", caption)
+        page.table(ages.counts, "Supernovae by age at first detection.", ".1f")
+        page.section("How good the fitted ages are")
+        page.figure(figures.ages_figure(self.injections), "ages", "Injections that pass the cuts.")
+        page.table(ages.errors, "Fitted minus true age, days.", "+.2f")
+        return page
 
 
 def magee(

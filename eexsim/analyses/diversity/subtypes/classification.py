@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
+from eexsim.analyses.diversity.labels import LABELS
+from eexsim.analyses.diversity.subtypes import figures
 from eexsim.analyses.diversity.tables import TableResult, plain_table, require_columns
 from eexsim.core.errors import EexsimError, first_few
 from eexsim.photometry.subtypes import UNTYPED, standard_subtype
+from eexsim.report.page import Page
 from eexsim.results import Outputs
-
-if TYPE_CHECKING:
-    from eexsim.report.page import Page
 
 CLASSES = ("snia", "snia-norm", "snia-91T", "snia-91bg", "snia-other", "non-snia", "unclear")
 ROLES = ("user", "expert", "arbiter")
@@ -42,9 +42,11 @@ class Classifications(TableResult):
         return {"classifications.csv": self.table}
 
     def page(self) -> Page:
-        from eexsim.analyses.diversity.subtypes.report import classification_page
-
-        return classification_page(self.table)
+        page = Page("Classifications", "Several votes made into one", LABELS)
+        caption = "The final classes, by who decided them."
+        page.figure(figures.classes_figure(self.table), "classifications", caption)
+        page.table(self.table)
+        return page
 
 
 def consensus(votes: Sequence[str], quorum: int) -> tuple[str | None, str]:

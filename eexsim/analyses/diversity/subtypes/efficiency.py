@@ -10,12 +10,14 @@ from __future__ import annotations
 import functools
 import time
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
+from eexsim.analyses.diversity.labels import LABELS
+from eexsim.analyses.diversity.subtypes import figures
 from eexsim.analyses.diversity.subtypes.efficiency_grid import (
     AXES,
     PLATEAU_BRIGHTER_THAN,
@@ -33,15 +35,12 @@ from eexsim.detect.prepare import prepare
 from eexsim.models.salt import load_salt
 from eexsim.photometry.dust import milky_way_ebv
 from eexsim.photometry.lightcurves import LightCurves
+from eexsim.report.page import Page
 from eexsim.results import Outputs
 from eexsim.simulate.noise import add_noise, sky_noise
 from eexsim.simulate.placement import draw_redshifts
 from eexsim.simulate.simulator import Injections, Simulator, observable
 from eexsim.simulate.sources import Sampling
-
-if TYPE_CHECKING:
-    from eexsim.report.page import Page
-
 
 _BLOCK = 10_000
 _MAX_CELLS = 2_000_000
@@ -112,9 +111,22 @@ class Efficiency(TableResult):
         return {"grid.csv": self.grid.to_table(), "by_magnitude.csv": self.table}
 
     def page(self) -> Page:
-        from eexsim.analyses.diversity.subtypes.report import efficiency_page
-
-        return efficiency_page(self.grid, self.plateau, self.plateau_within_log)
+        page = Page("Efficiency of the coverage cut", "In x1, c and peak magnitude", LABELS)
+        page.headline(
+            {
+                "transients": self.grid.simulated.sum(),
+                "plateau": f"{self.plateau:.3f}",
+                "plateau, peaking within the log": f"{self.plateau_within_log:.3f}",
+            }
+        )
+        caption = (
+            f"The x1 and c panels pool the transients brighter than {PLATEAU_BRIGHTER_THAN:g}. "
+            "The plateau of Dimitriadis et al. is for ZTF."
+        )
+        page.figure(figures.profiles_figure(self.grid), "efficiency", caption)
+        page.figure(figures.map_figure(self.grid), "efficiency_map", "Pooled over colour.")
+        page.table(self.table)
+        return page
 
 
 @functools.lru_cache(maxsize=1)

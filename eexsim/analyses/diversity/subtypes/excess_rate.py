@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.diversity.labels import LABELS
+from eexsim.analyses.diversity.subtypes import figures
 from eexsim.analyses.diversity.tables import TableResult, plain_table, records, require_columns
 from eexsim.analyses.rate.wording import ONLY_A_LIMIT, what_it_counts
 from eexsim.core.errors import first_few, reworded
@@ -18,10 +20,8 @@ from eexsim.infer.result import describe_weights, family_weights
 from eexsim.infer.settings import RateSettings
 from eexsim.infer.wide import rounded_outwards
 from eexsim.photometry.subtypes import NORMAL, UNTYPED, subtypes_of
+from eexsim.report.page import Page
 from eexsim.results import Outputs
-
-if TYPE_CHECKING:
-    from eexsim.report.page import Page
 
 QUANTILES = {"median": 0.5, "lo68": 0.1587, "hi68": 0.8413, "lo95": 0.025, "hi95": 0.975}
 
@@ -77,9 +77,21 @@ class OverallRate(TableResult):
         return {"rates.csv": self.table}
 
     def page(self) -> Page:
-        from eexsim.analyses.diversity.subtypes.report import excess_rate_page
-
-        return excess_rate_page(self)
+        page = Page("Overall excess rate", "R_x by subtype, weighted", LABELS)
+        page.headline({"R_x of all subtypes, at most": f"{self.r_x_wide['hi95']:.1%}"})
+        page.text(
+            "If the injected populations are the real ones, R_x is {median:.1%} (68%: {lo68:.1%} "
+            "to {hi68:.1%}). The figure and the table assume that too, but for the wide "
+            "limit.".format(**self.r_x),
+            "If the subtypes' errors were fully correlated, as through the shared campaign, that "
+            "68% interval would be {lo68:.1%} to {hi68:.1%}.".format(**self.correlated),
+            *(f"{label.capitalize()}: {text}" for label, text in self.context.items()),
+        )
+        overall = pd.DataFrame([{"subtype": "all", "fraction": 1, **self.r_x}])
+        caption = "Medians, 68% and 95% intervals, and subtypes' fractions."
+        page.figure(figures.rates_figure(pd.concat([self.table, overall])), "excess_rate", caption)
+        page.table(self.table, formats=".1%", labels={"wide_hi95": "Wide limit"})
+        return page
 
 
 def _quantiles(draws: np.ndarray) -> dict[str, float]:

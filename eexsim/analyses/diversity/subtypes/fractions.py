@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from eexsim.analyses.diversity.labels import LABELS
+from eexsim.analyses.diversity.subtypes import figures
 from eexsim.analyses.diversity.subtypes.efficiency_grid import AXES, EfficiencyGrid
 from eexsim.analyses.diversity.tables import (
     TableResult,
@@ -31,10 +33,8 @@ from eexsim.photometry.subtypes import (
     in_order,
     subtypes_of,
 )
+from eexsim.report.page import Page
 from eexsim.results import Outputs
-
-if TYPE_CHECKING:
-    from eexsim.report.page import Page
 
 _N_GRID_DRAWS = 40
 _DOMINANT = 0.05  # share of the corrected total above which one supernova is worth a warning
@@ -76,9 +76,14 @@ class Fractions(TableResult):
         return {"fractions.csv": self.table, "supernovae.csv": self.supernovae}
 
     def page(self) -> Page:
-        from eexsim.analyses.diversity.subtypes.report import fractions_page
-
-        return fractions_page(self.table, self.supernovae, self.cut_flow)
+        page = Page("Subtype fractions", "Corrected by 1 / efficiency", LABELS)
+        page.table(self.table, formats=".2%")
+        caption = "Spectroscopic completeness is taken to be the same for all."
+        page.figure(figures.fractions_figure(self.table), "fractions", caption)
+        caption = "The efficiency of each supernova that is counted."
+        page.figure(figures.efficiencies_figure(self.supernovae), "efficiencies", caption)
+        page.table(self.cut_flow)
+        return page
 
 
 def salt_colour(model: SaltModel, x1: np.ndarray, c: np.ndarray) -> np.ndarray:

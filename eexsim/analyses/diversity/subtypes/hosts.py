@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from eexsim.analyses.diversity.labels import LABELS
+from eexsim.analyses.diversity.subtypes import figures
 from eexsim.analyses.diversity.subtypes.host_properties import PLANES, PROPERTIES
 from eexsim.analyses.diversity.subtypes.ks import ks_2d
 from eexsim.analyses.diversity.tables import (
@@ -21,11 +23,8 @@ from eexsim.core.errors import EexsimError
 from eexsim.core.ks import ks_test
 from eexsim.core.settings import Settings
 from eexsim.photometry.subtypes import NORMAL, in_order, standard_subtype, subtypes_of
+from eexsim.report.page import Page
 from eexsim.results import Outputs
-
-if TYPE_CHECKING:
-    from eexsim.report.page import Page
-
 
 _MIN_HOSTS = 3
 
@@ -67,9 +66,17 @@ class HostComparison(TableResult):
         return {"tests.csv": self.table, "medians.csv": self.medians}
 
     def page(self) -> Page:
-        from eexsim.analyses.diversity.subtypes.report import hosts_page
-
-        return hosts_page(self.table, self.medians, self.hosts)
+        page, hosts = Page("Hosts by subtype", "Kolmogorov-Smirnov tests", LABELS), self.hosts
+        page.table(self.table, "In two dimensions, the p-value is from permutations.")
+        for x, y in (plane for plane in PLANES if set(plane) <= set(hosts)):
+            caption = "Colour against stellar mass."
+            page.figure(figures.plane_figure(hosts, x, y), f"{x}_{y}", caption)
+        for name in (name for name in PROPERTIES if name in hosts):
+            page.figure(
+                figures.distribution_figure(hosts, name), name, "The share below each value."
+            )
+        page.table(self.medians)
+        return page
 
 
 def _test(own: np.ndarray, other: np.ndarray, settings: HostSettings) -> dict[str, float]:

@@ -8,13 +8,15 @@ from __future__ import annotations
 
 import functools
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from eexsim.analyses.diversity.fitted import FittedSample
+from eexsim.analyses.diversity.labels import LABELS
 from eexsim.analyses.diversity.subtypes import gaussian_process as gp
 from eexsim.analyses.diversity.subtypes.k_correction import k_corrections
 from eexsim.analyses.diversity.subtypes.peculiarity import (
@@ -25,6 +27,11 @@ from eexsim.analyses.diversity.subtypes.peculiarity import (
     peculiarity,
 )
 from eexsim.analyses.diversity.subtypes.samples import PHASE_BINS, decline_relation, select_samples
+from eexsim.analyses.diversity.subtypes.shape_figures import (
+    curves_figure,
+    decline_figure,
+    peculiarity_figure,
+)
 from eexsim.analyses.diversity.tables import (
     PhaseRange,
     TableResult,
@@ -37,11 +44,9 @@ from eexsim.core.errors import EexsimError
 from eexsim.core.settings import Settings
 from eexsim.photometry.bands import get_band
 from eexsim.photometry.subtypes import subtypes_of
+from eexsim.report.page import Page
 from eexsim.results import Outputs
 from eexsim.workers import count_workers, map_in_workers
-
-if TYPE_CHECKING:
-    from eexsim.report.page import Page
 
 LETTERS = "gri"
 FEATURES = tuple(gp.curve_features(np.ones((1, 3, len(gp.PHASES))), LETTERS, np.zeros((3, 2))))
@@ -122,12 +127,38 @@ class Shapes(TableResult):
         return {"shapes.csv": self.table, "cut_flow.csv": self.cut_flow}
 
     def page(self) -> Page:
-        from eexsim.analyses.diversity.subtypes.shapes_report import shapes_page
-
-        distance, gri = self.settings.peculiar_distance, self.settings.gri
-        return shapes_page(
-            self.table, self.cut_flow, self.loci, self.nights, self.curves, distance, gri
-        )
+        page, table = Page("Light-curve shapes", "Gaussian-process fits", LABELS), self.table
+        peculiar = table["flag_peculiar"].fillna(False)
+        counts = {"supernovae": len(table), "fitted": len(self.curves)}
+        counts |= {f"{name} sample": table[f"in_{name}"].sum() for name in PLANES}
+        page.headline(counts | {"peculiar": peculiar.sum()})
+        page.table(self.cut_flow, "Supernovae left after each cut.")
+        if table["in_gr"].any():
+            page.section("Decline rates")
+            sample, relation = table[table["in_gr"]], self.decline_relation
+            caption = "The gr sample; host dust is not removed."
+            page.figure(decline_figure(sample, relation), "decline", caption)
+            page.table(relation, "The decline in g of normal supernovae, in powers of x1.")
+            features = ["abs_mag_g", "dm15_g", "g_r_peak", *PLANES["gr"], *PLANES["gri"]]
+            medians = sample.groupby("subtype")[features].median()
+            page.table(medians.reset_index(), "Medians of the gr sample.")
+            page.section("Peculiar supernovae")
+            caption = "Errors count towards the distance. Heavy host dust also reddens a supernova."
+            figure = partial(peculiarity_figure, table, self.loci, self.settings.peculiar_distance)
+            page.figure(figure, "peculiarity", caption)
+            shown = ["name", "subtype", "c", *PLANES["gr"], "peculiarity_gr", "peculiarity_gri"]
+            page.table(table.loc[peculiar, shown])
+        if self.curves:
+            page.section("Fits")
+            order = table.loc[list(self.curves)].assign(peculiar=peculiar)
+            first = order.sort_values(
+                ["peculiar", "in_gri", "in_gr"], ascending=False, kind="stable"
+            )
+            figure = partial(
+                curves_figure, first.head(6), self.nights, self.curves, self.settings.gri
+            )
+            page.figure(figure, "fits", "The peculiar first. Bands show one sigma.")
+        return page
 
 
 def _corrected_nights(sample: FittedSample, settings: ShapeSettings) -> tuple[pd.DataFrame, list]:

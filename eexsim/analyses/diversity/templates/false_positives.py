@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.diversity.labels import LABELS
 from eexsim.analyses.diversity.tables import TableResult, plain_table, records
 from eexsim.campaign.engine import make_simulator
 from eexsim.campaign.provenance import simulation_record, without_grids_note
@@ -17,14 +18,14 @@ from eexsim.campaign.runner import inject_and_detect
 from eexsim.config import ConfigLike, load_config
 from eexsim.core.errors import EexsimError
 from eexsim.detect.pipeline import Pipeline
+from eexsim.detect.registry import model_flags_note
 from eexsim.detect.table import is_analysed
 from eexsim.infer.efficiency import probabilities
 from eexsim.infer.trials import Trials
 from eexsim.models.salt import load_salt
+from eexsim.report.charts import flag_rates_figure
+from eexsim.report.page import Page
 from eexsim.results import Outputs
-
-if TYPE_CHECKING:
-    from eexsim.report.page import Page
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -60,9 +61,20 @@ class TemplateComparison(TableResult):
         return {"rates.csv": self.table}
 
     def page(self) -> Page:
-        from eexsim.analyses.diversity.templates.report import comparison_page
-
-        return comparison_page(self.table, self.false_positives)
+        page, rates = (
+            Page("Choice of template", "The same injections", LABELS),
+            self.false_positives,
+        )
+        page.table(
+            rates, " ".join(["False-positive rates.", *model_flags_note(rates.columns)]), ".2%"
+        )
+        caption = "68% intervals, which overstate the noise of a difference."
+        classes = self.table[
+            (self.table["family"] == "all") & self.table["method"].isin(rates.columns)
+        ]
+        page.figure(flag_rates_figure(classes, "template"), "templates", caption)
+        page.table(self.table, formats=".2%")
+        return page
 
 
 def compare_templates(

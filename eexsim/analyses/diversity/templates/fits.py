@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from eexsim.analyses.diversity.fitted import FittedSample
+from eexsim.analyses.diversity.labels import LABELS
 from eexsim.analyses.diversity.tables import (
     TableResult,
     passed_coverage,
     unfitted_warnings,
 )
+from eexsim.analyses.diversity.templates import figures
 from eexsim.models.salt import SaltModel
+from eexsim.report.page import Page
 from eexsim.results import Outputs
-
-if TYPE_CHECKING:
-    from eexsim.report.page import Page
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -47,6 +47,13 @@ class TemplateFits(TableResult):
         return {"fits.csv": self.table}
 
     def page(self) -> Page:
-        from eexsim.analyses.diversity.templates.report import fit_page
-
-        return fit_page(self.table, self.model)
+        page, table = Page("SALT fits", self.model.name, LABELS), self.table
+        covered, with_x2 = table[passed_coverage(table)], self.model.n_components > 2
+        page.headline(
+            {"supernovae": len(table), "fitted": table["t0"].count(), "well covered": len(covered)}
+        )
+        caption = "The well-covered supernovae."
+        page.figure(lambda: figures.parameter_figure(covered, with_x2), "parameters", caption)
+        shape = ["x1", "x1_err", *["x2", "x2_err"] * with_x2, "c", "c_err"]
+        page.table(table[["name", "z", "status", "t0", "peak_mag", *shape, "chi2", "ndof"]])
+        return page

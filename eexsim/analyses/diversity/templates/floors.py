@@ -8,23 +8,23 @@ the photometry's and is the floor; the correlated one may be the supernovae's ow
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from eexsim.analyses.diversity.fitted import FittedSample
+from eexsim.analyses.diversity.labels import LABELS
 from eexsim.analyses.diversity.tables import PhaseRange, TableResult, plain_table, records
-from eexsim.analyses.diversity.templates import CONFIG_NAME
+from eexsim.analyses.diversity.templates import CONFIG_NAME, figures
 from eexsim.analyses.diversity.templates.likelihood import Maximum, maximise
 from eexsim.analyses.diversity.templates.matern import log_likelihoods, predict_residuals
 from eexsim.core.errors import EexsimError
 from eexsim.core.settings import Settings
+from eexsim.core.toml import toml_value
+from eexsim.report.page import Page
 from eexsim.results import Outputs
-
-if TYPE_CHECKING:
-    from eexsim.report.page import Page
 
 MIN_POINTS = 50
 
@@ -73,9 +73,17 @@ class Floors(TableResult):
         return {"floors.csv": self.table, "residuals.csv": self.residuals, CONFIG_NAME: config}
 
     def page(self) -> Page:
-        from eexsim.analyses.diversity.templates.report import floors_page
-
-        return floors_page(self.table, self.error_floors, self.residuals, self.cut_flow)
+        page = Page("Error floors", "White and correlated residuals about SALT", LABELS)
+        page.headline({band: f"{floor:.1%}" for band, floor in self.error_floors.items()})
+        page.text(f"Under [detector]: `error_floors = {toml_value(self.error_floors)}`")
+        page.table(self.table, formats=".2%")
+        page.figure(
+            figures.pulls_figure(self.residuals),
+            "residuals",
+            "Left: points above 10 sigma. Right: each about its prediction from earlier ones.",
+        )
+        page.table(self.cut_flow)
+        return page
 
 
 def fit_band(points: pd.DataFrame, time_scale: float) -> tuple[Maximum, np.ndarray]:

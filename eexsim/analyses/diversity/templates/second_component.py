@@ -9,15 +9,16 @@ about the sample's own mean light curve, which M0 need not be.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from eexsim.analyses.diversity.fitted import FittedSample
+from eexsim.analyses.diversity.labels import LABELS
 from eexsim.analyses.diversity.tables import PhaseRange, TableResult
-from eexsim.analyses.diversity.templates import CONFIG_NAME, MODEL_NAME, X1_PRIOR
+from eexsim.analyses.diversity.templates import CONFIG_NAME, MODEL_NAME, X1_PRIOR, figures
 from eexsim.analyses.diversity.templates import component_likelihood as likelihood
 from eexsim.analyses.diversity.templates.model_errors import salt3_errors
 from eexsim.analyses.diversity.templates.surfaces import (
@@ -33,10 +34,8 @@ from eexsim.models.salt_files import SaltFiles
 from eexsim.models.sed import WAVE, SedCube
 from eexsim.models.synthesis import observed_flux
 from eexsim.photometry.bands import get_band
+from eexsim.report.page import Page
 from eexsim.results import Outputs
-
-if TYPE_CHECKING:
-    from eexsim.report.page import Page
 
 MIN_SUPERNOVAE = 20
 
@@ -97,9 +96,20 @@ class SecondComponent(TableResult):
         }
 
     def page(self) -> Page:
-        from eexsim.analyses.diversity.templates.report import learn_page
-
-        return learn_page(self.table, self.files, self.gain, self.gain_err, self.cut_flow)
+        page = Page("A second SALT component", "Learnt with M0 and M1 fixed", LABELS)
+        page.headline(
+            {
+                "supernovae": len(self.table),
+                "held-out gain in ln L": f"{self.gain:.0f} ± {self.gain_err:.0f}",
+                "median error of x2": f"{self.table['x2_err'].median():.2f}",
+            }
+        )
+        caption = "M2 / M0 is held at its edge values beyond the training phases and wavelengths."
+        page.figure(figures.component_figure(self.files), "components", caption)
+        caption = "x1 and c are those of the two-component fits."
+        page.figure(lambda: figures.parameter_figure(self.table, True), "coordinates", caption)
+        page.table(self.cut_flow)
+        return page
 
 
 def _basis(sample: FittedSample, settings: LearnSettings) -> Basis:

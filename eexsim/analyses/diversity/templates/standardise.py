@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from eexsim.analyses.diversity.labels import LABELS
 from eexsim.analyses.diversity.tables import (
     TableResult,
     apply_cuts,
@@ -19,7 +20,7 @@ from eexsim.analyses.diversity.tables import (
     records,
     require_columns,
 )
-from eexsim.analyses.diversity.templates import CONFIG_NAME
+from eexsim.analyses.diversity.templates import CONFIG_NAME, figures
 from eexsim.analyses.diversity.templates.excess_residuals import compare_residuals, notes_on_flags
 from eexsim.analyses.diversity.templates.likelihood import Maximum
 from eexsim.analyses.diversity.templates.population import FittedPopulation, fit_population
@@ -29,10 +30,8 @@ from eexsim.core.errors import EexsimError, Invalidating
 from eexsim.core.settings import Range, Settings
 from eexsim.models.salt import DEFAULT_SALT
 from eexsim.photometry.subtypes import STANDARD, subtypes_of
+from eexsim.report.page import Page
 from eexsim.results import Outputs
-
-if TYPE_CHECKING:
-    from eexsim.report.page import Page
 
 MIN_SUPERNOVAE = 10
 
@@ -118,11 +117,23 @@ class Standardisation(TableResult):
         return {**tables, "colours.csv": self.population.colours, CONFIG_NAME: config}
 
     def page(self) -> Page:
-        from eexsim.analyses.diversity.templates.standardisation_report import standardisation_page
-
-        return standardisation_page(
-            self.table, self.fit, self.supernovae, self.excess, self.population, self.cut_flow
-        )
+        page, fit = Page("Standardisation", "The Tripp relation", LABELS), self.fit
+        page.headline({k: f"{value:.3f} ± {fit.errors[k]:.3f}" for k, value in fit.values.items()})
+        page.table(self.table, "The paper's estimator, and one freed of regression dilution.")
+        page.table(self.cut_flow)
+        page.section("Hubble residuals")
+        page.figure(figures.hubble_figure(self.supernovae), "residuals", "Positive is fainter.")
+        if len(self.excess):
+            page.table(self.excess, "With less without an excess, in magnitudes.")
+            page.text(*notes_on_flags(self.excess))
+        else:
+            page.text("No method finds both supernovae with an excess and some without.")
+        if population := self.population:
+            page.section("Population")
+            page.table(population.colours, "A Gaussian plus an exponential, in magnitudes.")
+            caption = f"{len(population.sample.values)} supernovae within z_complete."
+            page.figure(figures.population_figure(population), "population", caption)
+        return page
 
 
 def _covariance(table: pd.DataFrame, names: tuple[str, ...]) -> np.ndarray:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-from eexsim.analyses.diversity.magee.recovery import statistics
+from eexsim.analyses.diversity.magee.recovery import figures, statistics
 from eexsim.analyses.diversity.magee.recovery.settings import RecoverySettings
 from eexsim.analyses.diversity.magee.recovery.statistics import (
     DISCOVERY_COLUMNS,
@@ -20,10 +20,8 @@ from eexsim.campaign.store import Campaign, open_campaign
 from eexsim.core.errors import EexsimError
 from eexsim.core.settings import SettingsLike
 from eexsim.report.labels import in_words
+from eexsim.report.page import Page
 from eexsim.results import Job, Out, Outputs, Result
-
-if TYPE_CHECKING:
-    from eexsim.report.page import Page
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -56,9 +54,30 @@ class Recovery(Result):
         return {f"{name}.csv": table for name, table in self.tables.items()}
 
     def page(self) -> Page:
-        from eexsim.analyses.diversity.magee.recovery.report import recovery_page
-
-        return recovery_page(self.tables, self.basis)
+        page, tables = Page("Recovery of injected supernovae", self.basis), self.tables
+        everything = tables["classes"].iloc[0]
+        page.headline(
+            {
+                "recovered": f"{everything['recovered']:.1%}",
+                "median first detection": f"{everything['median_first_detection']:.1f} d",
+                "within 1 d": f"{everything['within_1d']:.2%}",
+                "within 3 d": f"{everything['within_3d']:.1%}",
+            }
+        )
+        page.section("Recovery")
+        caption = "Phases are rest-frame days, and the later shares are of the recovered."
+        formats = dict.fromkeys(SHARE_COLUMNS, ".2%")
+        page.table(tables["classes"], caption, formats, labels=statistics.LABELS)
+        caption = "All injections, the Galactic plane included."
+        page.figure(figures.sky_figure(tables["sky"]), "sky", caption)
+        caption = "In shells of equal volume."
+        page.figure(figures.redshift_figure(tables["redshifts"]), "redshifts", caption)
+        page.section("Phases")
+        caption = "The right-hand curves stop short of 100% by the share without any non-detection."
+        page.figure(figures.phase_figure(tables["phases"]), "phases", caption)
+        caption = f"Shares of the recovered. Cells with under {figures.FEWEST_IN_CELL} are blank."
+        page.figure(lambda: figures.early_figure(tables["early"]), "early", caption)
+        return page
 
 
 def recovery(

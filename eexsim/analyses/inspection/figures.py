@@ -5,28 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from eexsim.photometry.bands import get_band
 from eexsim.photometry.lightcurves import LightCurves, flux_to_magnitude
-from eexsim.report.page import Page
 from eexsim.report.style import Figure, new_figure, plain_text, series_style
 
 MOST_DRAWN = 6
 _SIGMAS = 3.0  # below which a point has no magnitude
 _AROUND_PEAK = (-40.0, 60.0)  # days
-
-
-def inspection_page(
-    lightcurves: LightCurves, supernovae: pd.DataFrame, bands: pd.DataFrame, labels: dict[str, str]
-) -> Page:
-    """The figure and the tables; `labels` are headings for the columns of `bands`."""
-    page = Page("The input, as it was read")
-    caption = "Every flux, and the magnitudes near the brightest. Triangles are 3-sigma limits."
-    page.figure(lightcurves_figure(lightcurves), "lightcurves", caption)
-    page.table(supernovae, "Supernovae")
-    page.table(bands, "Bands", labels=labels)
-    return page
 
 
 def lightcurves_figure(lightcurves: LightCurves) -> Figure:
