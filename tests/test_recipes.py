@@ -97,7 +97,8 @@ def test_adding_a_model(recipes):
 
 def test_adding_a_kind_of_log(recipes, cli, monkeypatch):
     json_log = runpy.run_path(recipes / "surveys/readers/json_log.py")
-    monkeypatch.setattr(files, "_read_file", json_log["read_json_log"])
+    read = json_log["read_json_log"]
+    monkeypatch.setattr(files, "_read_file", lambda path, settings, _: read(path, settings))
     log = {"mjd": 60000.2 + np.arange(7), "ra": 10, "dec": 20, "band": "ztfg", "depth": 20.5}
     pd.DataFrame(log).to_json("log.json", orient="records")
     arguments = "logs", "inspect", "log.json", "--json", "--set", "survey.camera=3x2"

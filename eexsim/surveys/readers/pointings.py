@@ -9,6 +9,7 @@ from eexsim.core.errors import EexsimError
 from eexsim.core.tabular import find_column
 from eexsim.core.tabular.times import Times
 from eexsim.core.tabular.units import unit_of
+from eexsim.photometry.bands import LATEST_EDITION
 from eexsim.surveys.camera import NAMED_CAMERAS, Camera, get_camera
 from eexsim.surveys.filters import band_of, full_band
 from eexsim.surveys.index import unit_vectors
@@ -30,7 +31,7 @@ _FORMATS = {
 
 
 def read_pointings(
-    table: pd.DataFrame, settings: SurveySettings, source: str, edition: int
+    table: pd.DataFrame, settings: SurveySettings, source: str, edition: int = LATEST_EDITION
 ) -> ExposureLog:
     """The log in `table`, with a warning for every row left out and every guess made."""
     times, depth = columns.times(table, source), columns.depths(table, settings, source)
