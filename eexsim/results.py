@@ -90,8 +90,16 @@ class Result(abc.ABC):
         """The warnings by gravity: `invalidating`, `to_check` and `routine`."""
         return Cautions.of(without_grids_note(self.warnings))
 
+    def opening(self) -> str:
+        """The answer and the trust in it, as printed. Paths and names are never broken."""
+        return printed_opening(self.answer(), self.cautions())
+
+    def next_step(self, folder: Path) -> str:
+        """What the command prints last: how to use what it wrote into `folder`."""
+        return ""
+
     def __str__(self) -> str:
-        return f"{printed_opening(self.answer(), self.cautions())}\n\n{self.details()}".rstrip()
+        return f"{self.opening()}\n\n{self.details()}".rstrip()
 
     def __repr__(self) -> str:
         return str(self)

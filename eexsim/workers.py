@@ -18,7 +18,7 @@ from typing import NamedTuple, TypeVar
 from threadpoolctl import threadpool_limits
 
 from eexsim._version import __version__
-from eexsim.core.errors import EexsimError, EexsimNote
+from eexsim.core.errors import EexsimError, EexsimWarning
 from eexsim.core.progress import progress_bar
 from eexsim.photometry.bands import Band, registered_bands, restore_bands
 
@@ -125,7 +125,7 @@ def stream_from_workers(
             return
         except BrokenProcessPool:
             if attempt < _ATTEMPTS:
-                warnings.warn("a worker died; its work is done again", EexsimNote, stacklevel=2)
+                warnings.warn("a worker died; its work is done again", EexsimWarning, stacklevel=2)
     raise EexsimError(
         f"workers died {_ATTEMPTS} times, perhaps for lack of memory. "
         "Run the command again with fewer --jobs."
@@ -146,7 +146,7 @@ def _stream_from_dask(
     call = functools.partial(_call_on_dask, __version__, registered_bands(), function)
     with client:
         if not client.nthreads():
-            warnings.warn(f"{scheduler} has no workers yet; waiting", EexsimNote, stacklevel=2)
+            warnings.warn(f"{scheduler} has no workers yet; waiting", EexsimWarning, stacklevel=2)
         running = collections.deque[Future]()
         while True:
             # Two tasks a worker and some to spare: an adaptive cluster grows by what is queued.

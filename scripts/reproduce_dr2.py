@@ -19,7 +19,7 @@ import pandas as pd
 from eexsim.analyses.rate.job import rate
 from eexsim.analyses.search.job import Detections, detect
 from eexsim.analyses.search.statistics import flagging_methods
-from eexsim.cli.options import parse_assignments
+from eexsim.cli.routing import parse_assignments
 from eexsim.config import load_config
 from eexsim.detect.registry import MODEL_METHODS, RESIDUAL_METHODS
 from eexsim.detect.table import is_flagged

@@ -16,6 +16,8 @@ import pandas as pd
 import pytest
 
 from eexsim import analyses
+from eexsim.cli.commands import MENU
+from eexsim.cli.declaration import Command
 from eexsim.photometry.readers import formats
 from eexsim.surveys.readers import files
 
@@ -113,7 +115,9 @@ def test_adding_a_command_and_a_file_format(recipes, cli, monkeypatch):
     monkeypatch.setattr(formats, "_FORMATS", (SimpleNamespace(**moonlit), *formats._FORMATS))
     rows = {"mjd": 60000 + np.arange(5), "flux": 9, "fluxerr": 1, "moonlit": [0, 1, 1, 0, 0]}
     pd.DataFrame(rows).to_csv("sn.csv", index=False)
-    options = "--out", "counts", "--band", "ztfg", "--zp", 23.9
+    entry = re.search(r'`("count": .*?)`', PAGE)[1]
+    monkeypatch.setitem(MENU, "New", eval(f"{{{entry}}}", {"Command": Command}))
+    options = "--out", "counts", "--set", "input.band=ztfg", "--set", "input.zp=23.9"
     assert "Report:" in cli("count", "sn.csv", *options).out
     summary = json.loads(Path("counts/summary.json").read_text())
     assert (summary["command"], summary["n_points"]) == ("count", 3)

@@ -1,5 +1,4 @@
-"""One folder for each feature: its `job.py`, `report.py`, `command.py` and its own science.
+"""One folder for each feature: its `job.py`, its report and its own science.
 
-Every `command.py` below this package is imported for `--help`, and its `register(app)` is called.
-So it, and each `__init__.py`, imports the science only inside functions.
+`--help` imports these folders' `__init__.py` and `settings.py`, so those import no science.
 """

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Annotated
-
-import typer
-
-from eexsim.cli.menu import add_group
+from eexsim.core.errors import EexsimError
+from eexsim.data import fetch as fetching
+from eexsim.data.sets import DATA_SETS, get_data_set
 
 _SHOWN = 5
 
 
 def list_sets() -> None:
     """Show each data set, its size and whether it is on disk."""
-    from eexsim.data.sets import DATA_SETS
-
     for name, data_set in DATA_SETS.items():
         megabytes = sum(file.size for file in data_set.files()) / 1e6
         size = f"{megabytes:.1f} MB" if megabytes else "-"
@@ -22,28 +18,18 @@ def list_sets() -> None:
         print(f"{'':38}{data_set.folder}")
 
 
-def fetch(
-    name: Annotated[str, typer.Argument(help="A name from `eexsim data list`.")],
-) -> None:
-    """Download a data set, or its missing and changed files."""
-    from eexsim.data.fetch import fetch
-
-    print(f"{name} is in {fetch(name)}")
+def fetch(name: str) -> None:
+    """Download a data set that `eexsim data list` names, or its missing and changed files."""
+    print(f"{name} is in {fetching.fetch(name)}")
 
 
-def verify(
-    name: Annotated[str | None, typer.Argument(help="[default: every set on disk]")] = None,
-) -> None:
-    """Check the files on disk against their checksums."""
-    from eexsim.core.errors import EexsimError
-    from eexsim.data.fetch import verify
-    from eexsim.data.sets import DATA_SETS, get_data_set
-
+def verify(name: str | None = None) -> None:
+    """Check a data set's files against their checksums; by default, every set on disk."""
     cures = []
     for data_set in [get_data_set(name)] if name else DATA_SETS.values():
         if data_set.state() == "absent" and not name:
             print(f"{data_set.name}: absent")
-        elif problems := verify(data_set.name):
+        elif problems := fetching.verify(data_set.name):
             print(f"{data_set.name}: {len(problems)} missing or changed")
             for path, problem in list(problems.items())[:_SHOWN]:
                 print(f"  {problem}: {path}")
@@ -55,11 +41,3 @@ def verify(
             print(f"{data_set.name}: present, but not fetched by eexsim, so it has no checksums")
     if cures:
         raise EexsimError(f"some files are missing or changed. Run: {'; '.join(cures)}")
-
-
-def register(app: typer.Typer) -> None:
-    """Add the commands to `app`."""
-    data = add_group(app, "data", "List, fetch and verify the data sets.")
-    data.command("list")(list_sets)
-    data.command()(fetch)
-    data.command()(verify)

@@ -1,23 +1,66 @@
-"""What several commands print."""
+"""What a command prints: the answer, what casts doubt on it, and where the report is."""
 
 from __future__ import annotations
 
+import contextlib
+import logging
+import sys
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-if TYPE_CHECKING:
-    from eexsim.results import Result
+from eexsim.cli.declaration import Command, load
+from eexsim.core.errors import EexsimNote, EexsimWarning
 
-
-def print_result(result: Result, out: Path | None, as_json: bool = False) -> None:
-    """A result and where its report is; or, `as_json`, its `summary()` alone."""
-    from eexsim.core.outputs import to_json
-
-    print(to_json(result.summary()) if as_json else result)
-    if out and not as_json:
-        print_report_path(out)
+_LINES = 10  # details that fit in so many, with the answer, are printed without --verbose
 
 
-def print_report_path(out: Path) -> None:
-    """Say where to look."""
-    print(f"\nReport: {out / 'report.html'}")
+def print_outcome(
+    command: Command, outcome: Any, out: Path | None, verbose: bool, as_json: bool
+) -> None:
+    """Print what the command's job returned."""
+    if as_json:
+        from eexsim.core.outputs import to_json
+
+        print(to_json(outcome if isinstance(outcome, dict) else outcome.summary()))
+    elif command.printer:
+        print(load(command.printer)(outcome, out))
+    elif isinstance(outcome, str):
+        print(outcome)
+    elif outcome is not None:
+        print(result_text(outcome, out, verbose))
+
+
+def result_text(result: Any, out: Path | None, verbose: bool = False) -> str:
+    """A `Result`, and where its report is. Long details are left to the report, if there is one."""
+    whole = str(result)
+    if out is None:
+        return whole
+    shown = whole if verbose or whole.count("\n") < _LINES else result.opening()
+    return f"{shown}\n\nReport: {out / 'report.html'}\n{result.next_step(out)}".rstrip()
+
+
+@contextlib.contextmanager
+def showing_warnings(verbose: bool, reported: bool) -> Iterator[None]:
+    """Print each warning once on stderr. Notes that a report holds wait for `verbose`."""
+    show_other, said = warnings.showwarning, set[str]()
+
+    def show(message: Warning | str, category: type[Warning], *place: Any) -> None:
+        is_note = issubclass(category, EexsimNote)
+        if not issubclass(category, EexsimWarning):
+            show_other(message, category, *place)
+        elif str(message) not in said and (verbose or not (is_note and reported)):
+            said.add(str(message))
+            print(f"{'note' if is_note else 'warning'}: {message}", file=sys.stderr)
+
+    readings, handler = logging.getLogger("eexsim.reading"), logging.StreamHandler(sys.stderr)
+    with warnings.catch_warnings(), contextlib.ExitStack() as undo:
+        warnings.simplefilter("default", EexsimWarning)
+        warnings.showwarning = show  # type: ignore[assignment]
+        if verbose:
+            undo.callback(readings.removeHandler, handler)
+            undo.callback(readings.setLevel, readings.level)
+            readings.addHandler(handler)
+            readings.setLevel(logging.INFO)
+        yield

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from eexsim.cli.options import configure
+from eexsim.cli.routing import parse_assignments
+from eexsim.config import load_config
 from eexsim.core.errors import EexsimError
 from eexsim.photometry.readers import read_lightcurves
 from eexsim.surveys.readers import read_log
@@ -28,7 +29,8 @@ def photometry(arguments):
     given = {key[2:].replace("-", "_"): value for key, value in pairs if key != "--set"}
     catalog, z = given.pop("catalog", None), given.pop("z", None)
     changes = {f"input.{key}": value for key, value in given.items()}
-    options = configure("ztf", [value for key, value in pairs if key == "--set"], **changes).input
+    changes |= parse_assignments(value for key, value in pairs if key == "--set")
+    options = load_config("ztf", changes).input
     batch = read_lightcurves(paths, catalog, z and float(z), options)
     rows = batch.to_frame().assign(name=batch.owner)
     return rows.sort_values(["name", "band", "mjd", "flux"], ignore_index=True), batch.meta

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from eexsim.analyses.campaigns.result import CampaignResult, conclude
@@ -71,7 +72,7 @@ def fill_folder(
 ) -> CampaignResult:
     """Compute the blocks that `out` lacks, from the seed or from `stored` light curves."""
     tasks = plan_tasks(engine.config, Shard.parse(record["shard"]))
-    with open_journal(out, record, overwrite) as journal:
+    with open_journal(out, record, overwrite) as journal, _resumable():
         if not journal.finished:
             journal.begin()
             missing = journal.missing(tasks)
@@ -87,3 +88,12 @@ def fill_folder(
             ):
                 journal.add(block)
         return conclude(journal, functools.partial(journal.consolidate, tasks))
+
+
+@contextlib.contextmanager
+def _resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt as stop:
+        stop.add_note("Finished blocks are kept: repeat the command to resume.")
+        raise

@@ -13,11 +13,13 @@ class KnownProperties(Settings):
     """What is known of a supernova beside its light curve. Each key is a catalogue's column too."""
 
     distance: float | None = Field(None, gt=0, le=5e4, description="Luminosity distance, Mpc.")
-    distance_err: float | None = Field(None, gt=0, description="Its error; unset, 5%.")
+    distance_err: float | None = Field(None, gt=0, description="The distance's error; unset, 5%.")
     distmod: float | None = Field(
         None, ge=15, le=50, description="Distance modulus; it takes the place of `distance`."
     )
-    distmod_err: float | None = Field(None, gt=0, le=3, description="Its error; unset, 0.1 mag.")
+    distmod_err: float | None = Field(
+        None, gt=0, le=3, description="The modulus's error; unset, 0.1 mag."
+    )
     mwebv: float | None = Field(None, ge=0, le=20, description="Milky Way E(B-V).")
     host_ebv: float | None = Field(None, ge=0, le=5, description="E(B-V) in the host galaxy.")
     host_rv: float | None = Field(None, ge=1, le=6, description="R_V of that dust; unset, 3.1.")
@@ -25,7 +27,7 @@ class KnownProperties(Settings):
         None, gt=0, lt=2e5, description="MJD of the explosion: the mean of a Gaussian prior."
     )
     explosion_err: float | None = Field(
-        None, gt=0, le=5, description="The width of that prior; unset, 0.5 d."
+        None, gt=0, le=5, description="The width of the explosion's prior; unset, 0.5 d."
     )
 
 

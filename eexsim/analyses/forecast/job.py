@@ -42,6 +42,7 @@ def forecast(
     changes: Mapping[str, Any] | None = None,
     *,
     sweep: Sweep | str | None = None,
+    trade: Sequence[str] = (),
     jobs: int | None = None,
     overwrite: bool = False,
     progress: bool = True,
@@ -58,6 +59,7 @@ def forecast(
         changes: Dotted keys of the configuration, and `forecast.KEY` for those of `settings`.
             Unless `population.z_max` is given, each survey gets its own redshift range.
         sweep: A `Sweep`, or text such as `"revisit=1,2,3"`.
+        trade: What keeps that sweep's telescope time fixed; by default depth and area, in turn.
         jobs, scheduler, progress, family: As for `run`.
         settings: A `ForecastSettings`, or its keys as a dictionary or a TOML file.
 
@@ -68,7 +70,9 @@ def forecast(
         api.forecast(["ztf", "ls4"], config="ztf-builtin", settings={"r_x": 0.1}).table
     """
     changes, own = split_changes(changes)
-    sweep = Sweep.parse(sweep) if isinstance(sweep, str) else sweep
+    if trade and not isinstance(sweep, str):
+        raise EexsimError("--trade belongs to a sweep: add, say, --sweep revisit=1,2,3")
+    sweep = Sweep.parse(sweep, trade) if isinstance(sweep, str) else sweep
     settings = ForecastSettings.resolve(settings).replace(own, "forecast")
     if "survey.log" in {*changes, sweep and sweep.path}:
         raise EexsimError("a forecast takes its surveys as arguments, not from survey.log")

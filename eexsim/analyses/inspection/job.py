@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from eexsim.config import ConfigLike
-from eexsim.core.errors import first_few
+from eexsim.core.errors import EexsimError, first_few
+from eexsim.core.outputs import replacing_file
 from eexsim.photometry.lightcurves import LightCurves, flux_to_magnitude
 from eexsim.report.labels import in_words
 from eexsim.report.page import Page
@@ -104,6 +106,7 @@ def inspect_photometry(
     z: float | None = None,
     config: ConfigLike = "ztf",
     overwrite: bool = False,
+    plot: str | Path | None = None,
 ) -> Inspection:
     """Show how photometry is read: which column became what, in which unit, and what went unused.
 
@@ -113,7 +116,8 @@ def inspect_photometry(
         catalog: A file or table with one row per supernova.
         z: The redshift of supernovae that have none.
         config: A preset, a TOML file or a `Config`, whose `[input]` table is used.
-        overwrite: Replace earlier results in `out`.
+        overwrite: Replace earlier results in `out`, and the plot.
+        plot: Draw the light curves into this .png, .pdf or .svg file.
 
     Returns:
         An `Inspection`. Printed, it gives the account; its `figure()` draws the light curves.
@@ -121,5 +125,14 @@ def inspect_photometry(
     Example:
         print(api.inspect("sn2017cbv.txt"))
     """
+    kind = Path(plot or "").suffix[1:].lower()
+    if plot and kind not in ("png", "pdf", "svg"):
+        raise EexsimError(f"--plot {plot}: give a file name that ends in .png, .pdf or .svg")
+    if plot and Path(plot).exists() and not overwrite:
+        raise EexsimError(f"--plot {plot} exists. Choose another name, or pass --overwrite.")
     job = Job("inspect", out, overwrite, config=config)
-    return job.finish(Inspection(lightcurves=job.read_sample(sources, catalog, z)))
+    result = job.finish(Inspection(lightcurves=job.read_sample(sources, catalog, z)))
+    if plot:
+        with replacing_file(Path(plot)) as part:
+            result.figure().savefig(part, dpi=150, format=kind)
+    return result

@@ -1,49 +1,28 @@
-"""`eexsim logs`."""
+"""`eexsim logs inspect`, which takes a survey's settings from a whole configuration."""
 
 from __future__ import annotations
 
 import textwrap
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-
-from eexsim.cli.menu import add_group
-from eexsim.cli.options import Assignments, Json, Overwrite, parse_assignments
+from eexsim.analyses.logs.job import inspect_log
+from eexsim.config import ConfigLike, load_config
 
 
 def inspect(
-    log: Annotated[
-        str, typer.Argument(metavar="FILE_OR_NAME", help="A log, a plan, a name, or a+b.")
-    ],
-    as_json: Json = False,
-    out: Annotated[
-        Path | None,
-        typer.Option("--out", metavar="DIR", help="Also write the sky, cadence and depth plots."),
-    ] = None,
-    config: Annotated[
-        str | None,
-        typer.Option("--config", metavar="CONFIG", help="Take [survey] and [bands] from here."),
-    ] = None,
-    assignments: Assignments = None,
-    overwrite: Overwrite = False,
-) -> None:
-    """Summarise an observing log or a cadence plan."""
-    from eexsim.analyses.logs.job import inspect_log
-    from eexsim.config import load_config
-    from eexsim.core.errors import EexsimError
-    from eexsim.core.outputs import to_json
+    log: str, out: Path | None = None, config: ConfigLike = "ztf", overwrite: bool = False
+) -> dict[str, Any]:
+    """Summarise an observing log or a cadence plan. The report has the sky map and plots.
 
-    changes = parse_assignments(assignments)
-    for key in changes:
-        if not key.startswith(("survey.", "bands.")) or key == "survey.log":
-            raise EexsimError(f"--set {key}: give a setting of the survey, as in survey.camera=ztf")
-    settings = load_config(config or "ztf", changes | {"survey.log": log}).survey
-    summary = inspect_log(settings, out, overwrite)
-    print(to_json(summary) if as_json else _describe(summary, out))
+    Args:
+        log: A log's or a plan's file or name, or a+b.
+    """
+    return inspect_log(load_config(config, {"survey.log": log}).survey, out, overwrite)
 
 
-def _describe(summary: dict[str, Any], out: Path | None) -> str:
+def describe(summary: dict[str, Any], out: Path | None) -> str:
+    """That summary as text."""
     lines = [textwrap.fill(summary["answer"], 100, break_on_hyphens=False), ""]
     area = f"{summary['area_deg2']:,.0f} deg2".replace("nan deg2", "area unknown")
     for log in summary["logs"]:
@@ -73,30 +52,3 @@ def _describe(summary: dict[str, Any], out: Path | None) -> str:
         )
     plots = f"Plots: {out / 'report.html'}" if out else "Add --out DIR for the sky map and plots."
     return "\n".join([*lines, "", plots])
-
-
-def list_logs() -> None:
-    """List the bundled log and the shipped cadence plans."""
-    from eexsim.surveys.plan_settings import read_plan, shipped_plans
-
-    print(f"{'ztf':<18}log   The real ZTF log over the span of the SN Ia DR2")
-    for name, path in shipped_plans().items():
-        print(f"{name:<18}plan  {read_plan(path).description}")
-
-
-def show(name: Annotated[str, typer.Argument(help="A shipped plan.")]) -> None:
-    """Print a shipped plan's TOML, to start your own from."""
-    from eexsim.core.errors import EexsimError
-    from eexsim.surveys.plan_settings import shipped_plans
-
-    plans = shipped_plans()
-    if name not in plans:
-        raise EexsimError(f"no plan is called {name!r}; there are {', '.join(plans)}")
-    print(plans[name].read_text(encoding="utf-8"), end="")
-
-
-def register(app: typer.Typer) -> None:
-    logs = add_group(app, "logs", "Observing logs and cadence plans.")
-    logs.command()(inspect)
-    logs.command("list")(list_logs)
-    logs.command()(show)

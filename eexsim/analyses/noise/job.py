@@ -7,7 +7,9 @@ not measured.
 
 from __future__ import annotations
 
+import shlex
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -107,6 +109,9 @@ class MeasuredNoise(Result):
             )
             parts.append(f"Pulls on each side beyond:\n{table}")
         return "\n\n".join([*parts, self.toml.rstrip()])
+
+    def next_step(self, folder: Path) -> str:
+        return f"Next: eexsim run {shlex.quote(str(folder / 'noise.toml'))} --out DIR"
 
     def findings(self) -> dict[str, Any]:
         pulls = None

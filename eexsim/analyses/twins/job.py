@@ -137,7 +137,7 @@ def twins(
     census: str | Path | None = None,
     models: bool = False,
 ) -> Twins:
-    """Detect excesses in real light curves and in `config.n` twins of them, and infer R_x.
+    """Detect excesses in real light curves and in `n` twins of them, and infer R_x.
 
     Args:
         sources, out, catalog, z, overwrite: As for `detect`.

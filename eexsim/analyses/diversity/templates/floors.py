@@ -8,6 +8,7 @@ the photometry's and is the floor; the correlated one may be the supernovae's ow
 from __future__ import annotations
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -63,6 +64,12 @@ class Floors(TableResult):
 
     def details(self) -> str:
         return plain_table(self.table.drop(columns=["white_unclipped", "beyond_3_sigma"]), digits=3)
+
+    def next_step(self, folder: Path) -> str:
+        return (
+            f"To use them, give {folder / CONFIG_NAME} as the configuration, or paste under "
+            f"[detector]:\nerror_floors = {toml_value(self.error_floors)}"
+        )
 
     def findings(self) -> dict[str, Any]:
         return {"error_floors": self.error_floors, "bands": records(self.table, "band")}

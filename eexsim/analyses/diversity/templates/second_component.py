@@ -9,6 +9,7 @@ about the sample's own mean light curve, which M0 need not be.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -75,6 +76,9 @@ class SecondComponent(TableResult):
             f"Learnt M2 from {len(self.table):,} supernovae. Held out, they gain "
             f"{self.gain:.1f} +- {self.gain_err:.1f} in log-likelihood."
         )
+
+    def next_step(self, folder: Path) -> str:
+        return f"Model: {folder / MODEL_NAME}"
 
     def findings(self) -> dict[str, Any]:
         return {

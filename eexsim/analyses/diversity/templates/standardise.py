@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -93,6 +94,9 @@ class Standardisation(TableResult):
         if self.population:
             parts.append(plain_table(self.population.colours, digits=3))
         return "\n\n".join(parts)
+
+    def next_step(self, folder: Path) -> str:
+        return f"The population, ready to inject: {folder / CONFIG_NAME}" * bool(self.population)
 
     def findings(self) -> dict[str, Any]:
         findings = {
