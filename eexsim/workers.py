@@ -5,15 +5,16 @@ from __future__ import annotations
 import collections
 import functools
 import itertools
+import operator
 import os
 import threading
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -60,6 +61,14 @@ class Workers(NamedTuple):
         """`stream_from_workers` on these."""
         workers = count_workers(self.jobs, len(items))
         return stream_from_workers(function, items, workers, self.scheduler)
+
+    def in_threads(self, calls: Sequence[Callable[[], Any]]) -> Iterator[Any]:
+        """Each call's outcome, in order. For kernels that release the GIL and share large data."""
+        if self.scheduler is not None:
+            yield from _stream_from_dask(operator.call, iter(calls), self.scheduler)
+            return
+        with threadpool_limits(1), ThreadPoolExecutor(count_workers(self.jobs, len(calls))) as pool:
+            yield from pool.map(operator.call, calls)
 
 
 def map_in_workers(

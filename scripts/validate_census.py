@@ -2,8 +2,8 @@
 
     python scripts/validate_census.py PART [--jobs J]
 
-PART is power, broken, tuning, held-out, real, seeds or speed. Each mock's result is added to --log
-as it ends, so an interrupted run carries on where it stopped.
+PART is power, broken, tuning, held-out, shocks, atlas, real, seeds or speed. Each mock's result is
+added to --log as it ends, so an interrupted run carries on where it stopped.
 """
 
 from __future__ import annotations
@@ -11,18 +11,18 @@ from __future__ import annotations
 import argparse
 import dataclasses
 import functools
+import itertools
 import json
 import resource
 import tempfile
 import time
 import warnings
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from census_mocks import REAL_SAMPLES, SMOOTH_MAKERS, Recipe, make_mock, smooth_spectra
-from foreign_excesses import DAYS, HELD_OUT, PHYSICAL, TUNING, draw_excess, response
+from foreign_excesses import DAYS, HELD_OUT, PHYSICAL, SEPARATIONS, TUNING, draw_excess, response
 from markdown_tables import print_table
 from threadpoolctl import threadpool_limits
 
@@ -40,7 +40,7 @@ from eexsim.models.family import Family
 from eexsim.models.family_folder import read_family
 from eexsim.photometry.readers import read_lightcurves
 from eexsim.rise.noise_free import folder_family
-from eexsim.workers import stream_from_workers
+from eexsim.workers import Workers, stream_from_workers
 
 QUICKER = CensusSettings(injections=200, sweeps=80)
 _WITH_OWN_FAMILY = 300  # the size of the mock that is also given a folder of its own bumps
@@ -107,6 +107,16 @@ def recipes(part: str, n: int | None) -> list[Recipe]:
         ]
     if part == "tuning":
         return mixed_recipes(TUNING, range(200, 200 + (n or 52)))
+    if part == "shocks":
+        return mixed_recipes(("shock",), range(3000, 3000 + (n or 20)))
+    if part == "atlas":
+        shapes = ("shock", "blue bump", "red bump", "shock", "long tail", "plateau", "polin")
+        return [
+            dataclasses.replace(own, n=min(own.n, 120), smooth=maker, noise="atlas", z_max=0.04)
+            for own, maker in zip(
+                mixed_recipes(shapes, range(4000, 4000 + (n or 20))), itertools.cycle(SMOOTH_MAKERS)
+            )
+        ]
     return mixed_recipes((*HELD_OUT, *PHYSICAL), range(1000, 1000 + (n or 48)))
 
 
@@ -144,8 +154,8 @@ def run_mock(recipe: Recipe, all_families: bool) -> dict:
     if recipe.shape == "blue bump" and recipe.n == _WITH_OWN_FAMILY:
         families.append(own_family(recipe))
     sample = choose(curves, name_samples(curves, curves), None, config)
-    with threadpool_limits(1), ThreadPoolExecutor(1) as pool:
-        result = take_census(sample, families, "", QUICKER, config, pool, lambda _: None)
+    with threadpool_limits(1):
+        result = take_census(sample, families, "", QUICKER, config, Workers(1), lambda _: None)
     used = result.supernovae.query("status == 'used'")["name"]
     truth = catalog[catalog["name"].isin(used)].dropna(subset="true_height")
     row = {"recipe": repr(recipe), **dataclasses.asdict(recipe), "used": len(used), "answers": []}
@@ -203,6 +213,17 @@ def coverage_table(rows: list[dict], by: list[str]) -> pd.DataFrame:
     )
 
 
+def companion_table(rows: list[dict]) -> pd.DataFrame:
+    """For each mock with shocks, the true share beside the interval at their separation."""
+    table = []
+    for row in (row for row in rows if row["shape"] == "shock"):
+        separation = SEPARATIONS[min(int(3 * row["habit"]), 2)]
+        found = next(share for share in row["shares"] if share["value"] == separation)
+        table.append({key: row[key] for key in ("used", "smooth", "noise", "true_share")})
+        table[-1] |= {key: found[key] for key in ("value", "share_lo95", "share_hi95")}
+    return pd.DataFrame(table)
+
+
 def _limits(result: Census) -> pd.Series:
     r_x = [found["upper95"] for answer in ANSWERS for found in getattr(result, answer).values()]
     return pd.Series([*r_x, *result.shares["share_upper95"], *result.exclusion["share_upper95"]])
@@ -254,7 +275,7 @@ def time_mock(n: int, jobs: int) -> None:
 def main() -> None:
     """Run one part."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = ["power", "broken", "tuning", "held-out", "real", "seeds", "speed"]
+    parts = ["power", "broken", "tuning", "held-out", "shocks", "atlas", "real", "seeds", "speed"]
     parser.add_argument("part", choices=parts)
     parser.add_argument("--n", type=int, help="The number of mocks; for speed, of supernovae.")
     parser.add_argument("--jobs", type=int, default=2)
@@ -276,6 +297,7 @@ def main() -> None:
         else:
             for by in (["answer", "above"], ["shape"], ["smooth"]):
                 print_table(coverage_table(rows, by))
+            print_table(companion_table(rows))
 
 
 if __name__ == "__main__":

@@ -67,3 +67,13 @@ def cli(capsys):
         return Outcome(stop.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def scheduler(tmp_path):
+    """The address of a Dask scheduler on loopback, with one worker."""
+    from distributed import LocalCluster
+
+    loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, processes=False, local_directory=tmp_path, **loopback) as own:
+        yield own.scheduler_address

@@ -21,7 +21,7 @@ from eexsim.models.family import Family
 from eexsim.models.load import best_grid, load_grid
 from eexsim.rise.noise_free import folder_family
 from eexsim.rise.pooling.learning import learn_population
-from eexsim.rise.pooling.pool import Pool, Question, questions
+from eexsim.rise.pooling.pool import LOWEST, Pool, Question, questions
 from eexsim.rise.pooling.share import LONG_TAIL, before_absorption, family_interval, gain
 from eexsim.rise.population import default_population
 from eexsim.rise.prepare import PreparedSupernova
@@ -35,7 +35,7 @@ SHARE_COLUMNS = ["share_median", "share_lo95", "share_hi95", "share_upper95"]
 MOCK_MARGIN = 2.0  # a detected family's log likelihood ratio, over any smooth mock's
 LEAST_EXPLAINED = 0.4  # and over that of the best mixture of generic excesses
 _MOCK_SIZE = 250  # supernovae; a larger sample's false gain is scaled up from these
-_FAINT, _MOSTLY = 0.02, 0.5
+_MOSTLY = 0.5
 
 
 class Models(NamedTuple):
@@ -64,7 +64,7 @@ def choose_families(grid: str, population: PopulationSettings) -> Models:
         if folder.name in taken:
             raise EexsimError(f"a built-in family is called {folder.name} too. Rename the folder.")
         families.append(family := folder_family(folder))
-        if (faint := family.points["weight"] @ (family.points["height"] < _FAINT)) >= _MOSTLY:
+        if (faint := family.points["weight"] @ (family.points["height"] < LOWEST)) >= _MOSTLY:
             warnings.append(
                 f"{faint:.0%} of the models of {folder.name} have no excess above 2% of the peak. "
                 "The data cannot exclude those, so the limit on the whole family is weak. See "

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -32,9 +32,10 @@ from eexsim.rise.pooling.r_x import exclusion_map
 from eexsim.rise.population import default_population
 from eexsim.rise.shapes import POWER_LAW, ROUNDED
 from eexsim.rise.stored import spaced_draws
-from eexsim.workers import count_workers
+from eexsim.rise.window import Window
+from eexsim.workers import Workers, check_workers
 
-_STEPS = 14  # of the progress bar
+_STEPS, _FORM_STEPS = 14, 4  # of the progress bar
 
 
 def census(
@@ -47,6 +48,7 @@ def census(
     magnitude_limit: float | None = None,
     seed: int | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     settings: SettingsLike = None,
     config: ConfigLike = "ztf",
     overwrite: bool = False,
@@ -66,6 +68,7 @@ def census(
             also given per volume.
         seed: The random seed; 0 by default.
         jobs: Cores to use; by default all. The result does not depend on it.
+        scheduler: The address of a Dask scheduler, in place of `jobs`. Four workers are of use.
         settings: A `CensusSettings`, a dictionary or a TOML file.
         config: A preset, a TOML file or a `Config`, for `input`, `bands`, `cosmology` and the
             models of `population.custom`.
@@ -82,21 +85,18 @@ def census(
     chosen = CensusSettings.resolve(
         settings, z_max=z_max, magnitude_limit=magnitude_limit, seed=seed
     )
-    config, threads = with_families(load_config(config), family), count_workers(jobs, 4)
+    check_workers(jobs, scheduler)
+    config, workers = with_families(load_config(config), family), Workers(jobs, scheduler)
     job = Job("census", out, overwrite, config=config, settings=chosen)
     models = choose_families(chosen.grid, config.population)
     sources = list(sources) if isinstance(sources, Iterator) else sources
     curves = job.read_sample(sources, catalog, jobs=jobs)
     job.checksums |= models.checksums | {"bands": band_checksums(curves.bands)}
     job.warn(*models.warnings)
-    with (
-        threadpool_limits(1),
-        ThreadPoolExecutor(threads) as pool,
-        progress_bar("Census", _STEPS, progress) as advance,
-    ):
+    with threadpool_limits(1), progress_bar("Census", _STEPS, progress) as advance:
         sample = choose(curves, name_samples(curves, sources), chosen.z_max, config)
         advance(1)
-        result = take_census(sample, models.families, models.grid, chosen, config, pool, advance)
+        result = take_census(sample, models.families, models.grid, chosen, config, workers, advance)
     return job.finish(result)
 
 
@@ -106,21 +106,22 @@ def take_census(
     grid: str,
     settings: CensusSettings,
     config: Config,
-    pool: ThreadPoolExecutor,
+    workers: Workers,
     advance: Callable[[float], None],
 ) -> Census:
-    """Of a chosen sample. Each part has its own random numbers, so the threads change nothing."""
+    """Of a chosen sample. Each part has its own random numbers, so the workers change nothing."""
     limit_sigma, windows = config.input.limit_sigma, [own.window for own in sample.prepared]
     streams = iter(np.random.default_rng(settings.seed).spawn(8))
 
-    def in_form(form: int, rng: np.random.Generator) -> Measurement:
-        fitter = learn_population(windows, default_population(form), limit_sigma)
-        advance(1)
-        measured = measure(fitter, families, settings.sweeps, rng)
-        advance(3)
-        return measured
+    def run(calls: Sequence[Callable[[], Any]], steps: int) -> list[Any]:
+        outcomes = []
+        for outcome in workers.in_threads(calls):
+            outcomes.append(outcome)
+            advance(steps)
+        return outcomes
 
-    forms = list(pool.map(in_form, (POWER_LAW, ROUNDED), streams))
+    in_form = partial(_measure_in_form, windows, families, limit_sigma, settings.sweeps)
+    forms = run([partial(in_form, f, next(streams)) for f in (POWER_LAW, ROUNDED)], _FORM_STEPS)
     first, used = forms[0], sample.used
     curves = {question: [own.curves[question] for own in forms] for question in first.curves}
     exclusion, injector = exclusion_map(curves), SampleInjector(sample.prepared, first, limit_sigma)
@@ -128,15 +129,12 @@ def take_census(
     stack, scatter = checks.stack_residuals(first)
     early_light = early_light_trends(first.fitter, used)
     tasks = (
-        shares := pool.submit(
-            family_shares, forms, sample.prepared, families, limit_sigma, next(streams)
-        ),
-        recovered := pool.submit(checks.recovery, injector, settings.sweeps, next(streams)),
-        found := pool.submit(completeness, injector, families, settings.injections, next(streams)),
-        nothing := pool.submit(checks.false_excesses, injector),
+        partial(family_shares, forms, sample.prepared, families, limit_sigma, next(streams)),
+        partial(checks.recovery, injector, settings.sweeps, next(streams)),
+        partial(completeness, injector, families, settings.injections, next(streams)),
+        partial(checks.false_excesses, injector),
     )
-    for task in tasks:
-        task.add_done_callback(lambda _: advance(1))
+    by_family, recovered, found, nothing = run(tasks, 1)
     sides = {
         key: np.mean([checks.relative(own.sides[key]) for own in forms], 0) for key in first.sides
     }
@@ -144,13 +142,13 @@ def take_census(
     outcomes = [
         checks.convergence(forms),
         checks.second_family(*forms),
-        *nothing.result(),
-        recovered.result(),
+        *nothing,
+        recovered,
         checks.residuals(stack, scatter),
         checks.influence(sides[checks.JUDGED], names),
         checks.odd_peaks(sides, supernovae["odd_peak"].to_numpy(), names),
     ]
-    r_x, by_family = estimate_r_x(forms, exclusion, outcomes), shares.result()
+    r_x = estimate_r_x(forms, exclusion, outcomes)
     volume, warnings = None, selection_warnings(supernovae, used["z"], settings)
     if settings.magnitude_limit:
         volume = per_volume(
@@ -168,7 +166,7 @@ def take_census(
         early_light=early_light,
         population=describe_population(forms, supernovae, next(streams)),
         population_draws=spaced_draws([own.draws.populations for own in forms]),
-        completeness=found.result(),
+        completeness=found,
         residuals=stack,
         grid=grid,
         fits=first,
@@ -176,3 +174,15 @@ def take_census(
     )
     advance(1)
     return result
+
+
+def _measure_in_form(
+    windows: Sequence[Window],
+    families: Sequence[Family],
+    limit_sigma: float,
+    sweeps: int,
+    form: int,
+    rng: np.random.Generator,
+) -> Measurement:
+    fitter = learn_population(windows, default_population(form), limit_sigma)
+    return measure(fitter, families, sweeps, rng)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -87,7 +87,7 @@ class Measurement:
     curves: dict[Question, np.ndarray]
     strict_curves: dict[Question, np.ndarray]
     best_log_posterior: float
-    sides: dict[str | tuple[float, float], np.ndarray]
+    sides: dict[Any, np.ndarray]
     below: np.ndarray
     log_bayes_factor: np.ndarray
     informative: np.ndarray
@@ -110,11 +110,8 @@ def measure(
     hopeful = {
         q: pool.excess(q) for q in curves if q.family != GENERIC and gain(curves[q]) >= LEAST_GAIN
     }
-    sides: dict[str | tuple[float, float], np.ndarray] = {}
-    for family in families:
-        both = pool.smooth, pool.mergers.pop(family.name).points()
-        log_evidence = np.array([own.log_evidence(pool.population) for own in both], float)
-        sides[family.name] = np.exp(np.maximum(log_evidence - log_evidence.max(axis=0), -50))
+    by_family = {family.name: _family_sides(pool, family.name) for family in families}
+    pool.drop_families()
 
     mixture, table = Mixture(pool.generic), pool.generic.table
     draws = sample_until_steady(mixture, exclusion, sweeps, rng)
@@ -124,19 +121,6 @@ def measure(
     learned = best_mixture(pool.smooth, pool.generic.rows(excesses), pool.population)
     low = excesses * (1 - above(rows, [HEADLINE])[:, 0])
     foot = pool.generic.rows(low + _OTHER_RIVALS * prior)
-    for least in LEAST_DURATIONS:
-        for threshold, part in zip(THRESHOLDS, above(rows, THRESHOLDS, least).T, strict=True):
-            weights = np.array([1 - part, part]) * (shares + _OTHER_RIVALS * prior)
-            sides[least, threshold] = weights / weights.sum(axis=1, keepdims=True) @ likelihood
-    for threshold in THRESHOLDS:
-        hardest = (
-            prior
-            * (rows["height_from"] == threshold)
-            * (rows["duration"] == rows["duration"][1:].min())
-        )
-        sides[HARDEST, threshold] = np.array(
-            [likelihood[SMOOTH], hardest / hardest.sum() @ likelihood]
-        )
 
     def bayes_factor(height: float, least_duration: float = 0.0) -> np.ndarray:
         weight = above(rows, [height], least_duration)[:, 0] * prior
@@ -156,7 +140,7 @@ def measure(
             q: profile_share(pool.smooth, own, foot, pool.population) for q, own in hopeful.items()
         },
         best_log_posterior=learned.log_posterior,
-        sides=sides,
+        sides={**by_family, **_generic_sides(rows, likelihood, shares, prior)},
         below=_cumulative(table, posterior),
         log_bayes_factor=np.log(favour),
         informative=(favour > 3) | (bayes_factor(0.1, LEAST_DURATIONS[1]) < 1 / 3),
@@ -164,6 +148,29 @@ def measure(
         best=BestFits(*table.refit(chosen), onset),
         candidates=_candidates(table, likeliest, np.argsort(-chance, kind="stable")[:_PLOTTED]),
     )
+
+
+def _family_sides(pool: Pool, name: str) -> np.ndarray:
+    both = pool.smooth, pool.mergers[name].points()
+    log_evidence = np.array([own.log_evidence(pool.population) for own in both], float)
+    return np.asarray(np.exp(np.maximum(log_evidence - log_evidence.max(axis=0), -50)))
+
+
+def _generic_sides(
+    kinds: pd.DataFrame, likelihood: np.ndarray, shares: np.ndarray, prior: np.ndarray
+) -> dict[Any, np.ndarray]:
+    """By least duration and threshold; `likelihood` is (kinds, supernovae)."""
+    sides, shortest = {}, kinds["duration"] == kinds["duration"][1:].min()
+    for least in LEAST_DURATIONS:
+        for threshold, part in zip(THRESHOLDS, above(kinds, THRESHOLDS, least).T, strict=True):
+            weights = np.array([1 - part, part]) * (shares + _OTHER_RIVALS * prior)
+            sides[least, threshold] = weights / weights.sum(axis=1, keepdims=True) @ likelihood
+    for threshold in THRESHOLDS:
+        hardest = prior * (kinds["height_from"] == threshold) * shortest
+        sides[HARDEST, threshold] = np.array(
+            [likelihood[SMOOTH], hardest / hardest.sum() @ likelihood]
+        )
+    return sides
 
 
 def _cumulative(table: Evidence, posterior: np.ndarray) -> np.ndarray:

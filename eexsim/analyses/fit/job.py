@@ -26,7 +26,7 @@ from eexsim.results import Job, Out
 from eexsim.rise.noise_free import folder_family
 from eexsim.rise.visits import collect_visits
 from eexsim.simulate.custom_source import custom_folders
-from eexsim.workers import count_workers, map_in_workers
+from eexsim.workers import check_workers, count_workers, map_in_workers
 
 Measured = float | tuple[float, float] | None
 _MOST_FOR_MODELS = 10
@@ -50,6 +50,7 @@ def fit(
     models: bool | None = None,
     seed: int | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     settings: SettingsLike = None,
     config: ConfigLike = "ztf",
     overwrite: bool = False,
@@ -72,6 +73,7 @@ def fit(
         models: Whether to fit physical models to each excess; by default, for up to 10 supernovae.
         seed: The random seed; 0 by default.
         jobs: Cores to use; by default all. The result does not depend on it.
+        scheduler: The address of a Dask scheduler, in place of `jobs`.
         settings: A `FitSettings`, a dictionary or a TOML file.
         config: A preset, a TOML file or a `Config`, for `input`, `bands`, `cosmology` and
             `population.custom`.
@@ -85,6 +87,7 @@ def fit(
         found = api.fit("sn2017cbv.txt", z=0.004)
         print(found.table[["verdict", "height", "t_first"]])
     """
+    check_workers(jobs, scheduler)
     known: dict[str, Any] = {"mwebv": mwebv, "host_ebv": host_ebv, "host_rv": host_rv}
     for key, value in (("distance", distance), ("distmod", distmod), ("explosion", explosion)):
         known[key], known[f"{key}_err"] = (
@@ -119,7 +122,9 @@ def fit(
         families=[folder_family(own) for own in folders],
     )
     cores = count_workers(jobs, 64) if many else 1
-    found = map_in_workers(run, list(tasks.values()), cores, "Fitting", progress and many)
+    found = map_in_workers(
+        run, list(tasks.values()), cores, "Fitting", progress and many, scheduler
+    )
     fitted = {i: own for i, own in zip(tasks, found, strict=True) if own}
     status = np.select(
         [curves.n_points == 0, curves.meta["z"].isna(), ~names.index.isin(tasks)],

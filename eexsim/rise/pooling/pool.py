@@ -17,7 +17,7 @@ from eexsim.rise.pooling.merging import Hypothesis, Merger
 from eexsim.rise.pooling.share import best_mixture, profile_share
 
 _MOST_VALUES = 9  # of a parameter; more are grouped
-_LOWEST_MAPPED = 0.02  # lower excesses are never told from the foot
+LOWEST = 0.02  # of the peak; lower excesses are never told from the foot
 
 
 class Question(NamedTuple):
@@ -36,7 +36,7 @@ def questions(family: Family) -> Iterator[tuple[Question, np.ndarray]]:
     points = family.points
     if family.name == GENERIC:
         for cell, rows in points.groupby(["height_from", "height_to", "duration"]).indices.items():
-            if cell[0] >= _LOWEST_MAPPED:
+            if cell[0] >= LOWEST:
                 yield Question(GENERIC, "cell", cell), points.index.isin(rows)
         return
     yield Question(family.name), np.ones(len(points), bool)
@@ -68,6 +68,11 @@ class Pool:
     def masks(self) -> dict[Question, np.ndarray]:
         """Every question that the tables answer."""
         return {q: mask for own in self.mergers.values() for q, mask in questions(own.table.family)}
+
+    def drop_families(self) -> None:
+        """Free every table but the generic one."""
+        self.mergers = {GENERIC: self.generic}
+        vars(self).pop("masks", None)
 
     def excess(self, question: Question) -> Hypothesis:
         """The points that it asks about, merged."""

@@ -13,10 +13,10 @@ import pandas as pd
 
 from eexsim.models.families.generic import GENERIC, LASTING
 from eexsim.rise.pooling.mixture import Draws, Mixture
-from eexsim.rise.pooling.pool import Question
-from eexsim.rise.pooling.share import interval
+from eexsim.rise.pooling.pool import LOWEST, Question
+from eexsim.rise.pooling.share import LONG_TAIL, before_absorption, interval
 
-THRESHOLDS, HEADLINE = (0.02, 0.05, 0.1), 0.05
+THRESHOLDS, HEADLINE = (LOWEST, 0.05, 0.1), 0.05
 LEAST_DURATIONS = (0.0, LASTING)  # of all excesses, and of lasting ones
 QUANTILES = {"median": 0.5, "lo68": 0.15866, "hi68": 0.84134, "lo95": 0.025, "hi95": 0.975}
 QUANTILES["upper95"] = 0.95
@@ -42,6 +42,9 @@ def exclusion_map(curves: Mapping[Question, Sequence[np.ndarray]]) -> pd.DataFra
     table = pd.DataFrame(
         rows, columns=["height_from", "height_to", "duration", "share_hi95", "share_upper95"]
     )
+    tailed = table["duration"].to_numpy() > LONG_TAIL
+    for column in ("share_hi95", "share_upper95"):
+        table[column] = before_absorption(table[column].to_numpy(), tailed)
     table["height"] = np.sqrt(table["height_from"] * table["height_to"])
     return table[["height", "duration", "share_upper95", "share_hi95", "height_from", "height_to"]]
 

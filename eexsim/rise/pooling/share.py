@@ -132,6 +132,6 @@ def family_interval(curves: Sequence[np.ndarray]) -> Share:
     return interval(curves)._replace(hi95=lenient.hi95, upper95=lenient.upper95)
 
 
-def before_absorption(limit: np.ndarray, tailed: float = 1.0) -> np.ndarray:
+def before_absorption(limit: np.ndarray, tailed: float | np.ndarray = 1.0) -> np.ndarray:
     """The share that could look like `limit`, if this part of its models has a long tail."""
     return np.asarray(limit / np.maximum(1 - tailed * _ABSORPTION * limit, limit.clip(1e-12)))

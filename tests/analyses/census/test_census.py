@@ -117,7 +117,7 @@ def test_a_failed_check_comes_first_and_takes_the_number_away(two_samples, tmp_p
     assert "It &lt;drifts&gt;." in page.split("<figure")[0]
 
 
-def test_the_result_does_not_depend_on_jobs(cli, tmp_path):
+def test_the_result_depends_on_neither_jobs_nor_dask(cli, tmp_path, scheduler):
     mock = mock_sample(40, seed=3).lightcurves
     mock.to_frame().to_csv(tmp_path / "photometry.csv", index=False)
     mock.meta[["name", "z", "mwebv"]].to_csv(tmp_path / "z.csv", index=False)
@@ -130,10 +130,11 @@ def test_the_result_does_not_depend_on_jobs(cli, tmp_path):
         tmp_path / "quick.toml",
         "--jobs",
         2,
+        "--verbose",
         "--out",
         tmp_path / "o",
     )
-    alone = api.census(given[0], catalog=given[2], z_max=0.048, settings=QUICK, jobs=1)
+    alone = api.census(given[0], catalog=given[2], z_max=0.048, settings=QUICK, scheduler=scheduler)
     assert outcome.code == 0 and "above_z_max" in outcome.out
     assert json.loads((tmp_path / "o/summary.json").read_text())["r_x_above"] == alone.r_x_above
 

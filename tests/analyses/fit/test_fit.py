@@ -169,9 +169,9 @@ def test_without_a_redshift_the_error_names_the_cure():
         fit(replace(curves, meta=curves.meta.assign(z=np.nan)))
 
 
-def test_the_result_depends_on_neither_jobs_nor_company():
+def test_the_result_depends_on_neither_workers_nor_company(scheduler):
     one, other = pulsed(0.0, "one"), pulsed(0.0, "other", seed=5)
     together = fit(LightCurves.concatenate([other, one]), jobs=2)
     pd.testing.assert_series_equal(
-        together.table.iloc[1], fit(one).table.iloc[0], check_names=False
+        together.table.iloc[1], fit(one, scheduler=scheduler).table.iloc[0], check_names=False
     )
