@@ -146,3 +146,11 @@ def test_no_limit_is_below_that_on_the_least_visible_duration():
         expected.ravel(), abs=0.003
     )
     assert (every["lo95"] == 0).all()
+
+
+def test_the_map_allows_for_what_the_smooth_rises_take_of_a_long_tail():
+    curve = [10 * np.log(1 - SHARES + 1e-12)]
+    cells = {Question(GENERIC, "cell", (0.05, 0.07, duration)): curve for duration in (3.0, 7.8)}
+    short, long = r_x.exclusion_map(cells)["share_upper95"]
+    assert short == pytest.approx(beta(1, 11).ppf(0.95), abs=0.003)
+    assert long / (1 + 2 * long) == pytest.approx(short)
