@@ -39,7 +39,7 @@ def docstring(path: Path, function: str | None) -> str:
     functions = {node.name: node for node in module.body if isinstance(node, ast.FunctionDef)}
     text = ast.get_docstring(functions[function] if function else module) or ""
     first, _, rest = text.partition("\n")
-    return f"**{first}** <small>{path.relative_to(ROOT).as_posix()}</small>\n{rest}\n\n"
+    return f"**{first}** <small>`{path.relative_to(ROOT).as_posix()}`</small>\n{rest}\n\n"
 
 
 def docstrings(item: re.Match[str]) -> str:
