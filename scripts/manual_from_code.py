@@ -7,9 +7,15 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import click
+
+from eexsim.cli.app import build_app
+from eexsim.config import Config
+from eexsim.core.toml import tables
 from eexsim.photometry.bands import band_names, get_band
 from eexsim.photometry.readers import aliases
 
@@ -62,8 +68,34 @@ def bands() -> str:
     return "| band | mean wavelength, Å | approximated by |\n|---|---|---|\n" + "".join(rows)
 
 
+def configuration() -> str:
+    text = "## The configuration\n"
+    for table in tables(Config()):
+        text += f"\n### `[{table.name}]`\n\n{table.description}\n" if table.name else ""
+        text += "\n| key | default | meaning |\n|---|---|---|\n"
+        for key in table.keys:
+            cells = f"`{key.name}`", f"`{key.value}`" if key.value else "unset", key.description
+            text += "".join("| " + cell.replace("|", "\\|") + " " for cell in cells) + "|\n"
+    return text
+
+
+def help_pages(group: click.Group, context: click.Context) -> Iterator[str]:
+    for name in group.list_commands(context):
+        command = group.get_command(context, name)
+        inner = click.Context(command, context, name, terminal_width=100)
+        if isinstance(command, click.Group):
+            yield from help_pages(command, inner)
+        else:
+            yield f"### `{inner.command_path}`\n\n```text\n{command.get_help(inner)}\n```\n"
+
+
+def commands() -> str:
+    app = build_app()
+    return "\n".join(["## The commands\n", *help_pages(app, click.Context(app, None, "eexsim"))])
+
+
 def on_page_markdown(markdown: str, **_: Any) -> str:
-    for mark, table in {"<!-- column names -->": column_names, "<!-- bands -->": bands}.items():
-        if mark in markdown:
-            markdown = markdown.replace(mark, table())
+    for part in (column_names, bands, configuration, commands):
+        if (mark := f"<!-- {part.__name__.replace('_', ' ')} -->") in markdown:
+            markdown = markdown.replace(mark, part())
     return SOURCE_ITEM.sub(docstrings, markdown)

@@ -96,10 +96,11 @@ def test_every_setting_is_described():
     assert not undescribed
 
 
-def test_the_configuration_page_is_current():
-    script = runpy.run_path(str(ROOT / "scripts" / "write_configuration_page.py"))
-    current = script["PAGE"].read_text(encoding="utf-8") == script["page"]()
-    assert current, "run: python scripts/write_configuration_page.py"
+def test_the_reference_page_is_filled_with_every_key_and_command():
+    fill = runpy.run_path(str(ROOT / "scripts" / "manual_from_code.py"))["on_page_markdown"]
+    page = fill((ROOT / "docs" / "reference" / "configuration.md").read_text(encoding="utf-8"))
+    assert all(f"| `{key.name}` |" in page for table in tables(Config()) for key in table.keys)
+    assert "Usage: eexsim subtypes hosts" in page and "--magnitude-limit" in page
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig", "cp1252"])
