@@ -23,6 +23,7 @@ import pandas as pd
 from eexsim.campaign.provenance import without_grids_note
 from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.cautions import Cautions, recorded_warnings, warning_keys
+from eexsim.core.constants import constants_of
 from eexsim.core.errors import issue_warnings
 from eexsim.core.folders import REPORT, SUMMARY, check_folder, replacing_results
 from eexsim.core.notebook import as_printed, bullet_list
@@ -49,6 +50,7 @@ _RECORD_TITLES = {
     "simulation": "Simulation",
     "versions": "Versions",
     "checksums": "Checksums",
+    "constants": "Constants",
 }
 
 
@@ -178,6 +180,7 @@ class Job:
     Attributes:
         config: The configuration, loaded; None for a job that has none.
         settings: The job's own settings, if it has any.
+        code: The job's module, if the record is to hold the constants of its method.
         checksums: For the record. Those of input files are under `inputs`.
         warnings: Those noted so far.
     """
@@ -190,8 +193,9 @@ class Job:
         *,
         config: ConfigLike | None = None,
         settings: Settings | None = None,
+        code: str = "",
     ) -> None:
-        self.command, self.settings = command, settings
+        self.command, self.settings, self.code = command, settings, code
         self.out, self._overwrite = None if out is None else Path(out), overwrite
         self.config: Config | None = None if config is None else load_config(config)
         self.checksums: dict[str, Any] = {"inputs": {}}
@@ -225,6 +229,7 @@ class Job:
 
     def record(self) -> dict[str, Any]:
         """The end of summary.json. The seed is that of the settings, if they have one."""
+        readers = [read_sample.__module__] * bool(self._readings)
         return {
             **({"reading": self._readings} if self._readings else {}),
             "settings": self.settings and self.settings.model_dump(mode="json"),
@@ -232,6 +237,7 @@ class Job:
             "seed": getattr(self.settings, "seed", self.config and self.config.seed),
             "versions": versions(),
             "checksums": self.checksums,
+            **({"constants": constants_of(self.code, *readers)} if self.code else {}),
         }
 
     def finish(self, result: AnyResult) -> AnyResult:

@@ -29,6 +29,12 @@ _WORK = 1.2e6  # steps times terms, per chain: about 0.1 s in all
 _FEWEST_STEPS = 1200
 
 
+def quantiles(draws: np.ndarray, **more: float) -> dict[str, float]:
+    """The `QUANTILES` of `draws`, and those at `more` levels."""
+    levels = QUANTILES | more
+    return dict(zip(levels, np.quantile(draws, [*levels.values()]).tolist(), strict=True))
+
+
 @dataclass(frozen=True)
 class Posterior:
     """Draws of each group's intrinsic share, and of its replicate: (draws, chains, groups)."""
@@ -45,9 +51,7 @@ class Posterior:
     @cached_property
     def summary(self) -> dict[str, float]:
         """The median, the central 68% and 95% intervals, and the one-sided 95% upper limit."""
-        levels = {**QUANTILES, "upper95": 0.95}
-        values = np.quantile(self.samples, list(levels.values()))
-        return dict(zip(levels, values.tolist(), strict=True))
+        return quantiles(self.samples, upper95=0.95)
 
     @property
     def median(self) -> float:

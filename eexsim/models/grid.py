@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 from eexsim.data.cache import fingerprint
 from eexsim.data.locations import MODEL_GRIDS
 from eexsim.models.sed import SedCube
-from eexsim.photometry.bands import Band
 
 FAMILIES = ("nickel", "double_detonation", "companion", "clump")
 GridName = Literal["turtls", "turtls-spectra", "builtin"]
@@ -77,12 +76,3 @@ class ModelGrid:
             seds=SedCube(self.seds.phase, self.seds.flux[rows], self.seds.wave_range[rows]),
             checksum=fingerprint(self.checksum, str(rows.tolist())),
         )
-
-    def extrapolated_share(self, band: Band, z: ArrayLike, rows: ArrayLike) -> np.ndarray:
-        """The share of `band`'s response at `z` outside the range that models `rows` tabulate.
-
-        There the flux follows the grid's extension rule. `z` and `rows` broadcast together.
-        """
-        limits = self.table[["measured_wave_min", "measured_wave_max"]].to_numpy()
-        low, high = (edge[np.asarray(rows)] * (1 + np.asarray(z)) for edge in limits.T)
-        return 1 - band.share_below(high) + band.share_below(low)

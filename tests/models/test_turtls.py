@@ -105,7 +105,7 @@ def test_kasens_equations_give_the_shock_in_the_files(grid):
 
 def test_extrapolation_is_known(grid):
     rows = [row_of(grid, "Ni0.5_KE1.10_s3_a2.00e+12_Theta0.0"), row_of(grid, "17cbv_Fiducial")]
-    companion, nickel = grid.extrapolated_share(get_band("ztfg"), 0.1, rows)
+    companion, nickel = get_band("ztfg").share_below(1.1 * grid.table["measured_wave_min"][rows])
     assert companion > 0.1
     assert nickel == pytest.approx(0, abs=1e-6)
     assert not grid.seds.covers(get_band("lsstg"), 0.5).any()

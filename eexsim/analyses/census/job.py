@@ -87,7 +87,7 @@ def census(
     )
     check_workers(jobs, scheduler)
     config, workers = with_families(load_config(config), family), Workers(jobs, scheduler)
-    job = Job("census", out, overwrite, config=config, settings=chosen)
+    job = Job("census", out, overwrite, config=config, settings=chosen, code=__name__)
     models = choose_families(chosen.grid, config.population)
     sources = list(sources) if isinstance(sources, Iterator) else sources
     curves = job.read_sample(sources, catalog, jobs=jobs)

@@ -97,7 +97,7 @@ def fit(
     config = with_families(load_config(config), family)
     if config.input.keep_duplicates is None:  # nothing is counted, so no name need be lost
         config = config.replace({"input.keep_duplicates": True})
-    job = Job("fit", out, overwrite, config=config, settings=chosen)
+    job = Job("fit", out, overwrite, config=config, settings=chosen, code=__name__)
     folders = custom_folders(config.population)
     if is_blueshift := z is not None and z < RANGES["z"][0]:
         check_blueshift(z)

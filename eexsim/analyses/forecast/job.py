@@ -77,7 +77,7 @@ def forecast(
     if "survey.log" in {*changes, sweep and sweep.path}:
         raise EexsimError("a forecast takes its surveys as arguments, not from survey.log")
     check_workers(jobs, scheduler)
-    job = Job("forecast", out, overwrite, settings=settings)
+    job = Job("forecast", out, overwrite, settings=settings, code=__name__)
     if to_target := left_open("n", config, changes):
         changes["n"] = INJECTIONS
     find_reach = left_open(Z_MAX, config, changes) and not (sweep and sweep.path == Z_MAX)

@@ -136,7 +136,7 @@ def rate(
     )
     if counts is not None:
         sample = Counts.parse(counts if isinstance(counts, str) else "/".join(map(str, counts)))
-    job = Job("rate", out, overwrite)
+    job = Job("rate", out, overwrite, code=__name__)
     own = None if flags is None else inputs.read_detections(flags)
     injections = inputs.read_injections(campaign, own, counts is None)
     job.settings, narrowed = within_campaign(asked, injections.record["config"]["population"])

@@ -179,7 +179,7 @@ def twins(
     )
     check_workers(jobs)
     sources = list(sources) if isinstance(sources, Iterator) else sources
-    job = Job("twins", out, overwrite, config=config, settings=settings)
+    job = Job("twins", out, overwrite, config=config, settings=settings, code=__name__)
     lightcurves = job.read_sample(sources, catalog, z, jobs)
     real = search(lightcurves, Pipeline(config.detector, config.cosmology), config)
     chosen = can_be_twinned(real.table) & inside_redshifts(real.table, settings)

@@ -227,6 +227,7 @@ def test_the_case_of_a_status_does_not_matter(demo, mock):
     with pytest.warns(EexsimWarning):
         result = rate(demo.folder, table.assign(status=table["status"].str.title()))
     assert result.n_analysed == (table["status"] == "analysed").sum()
+    assert result.summary()["constants"]["infer.response"]["REPLICATES"] == 400
 
 
 @pytest.mark.parametrize(("shift", "east", "differs"), [(0, 0, 0), (100, 0, 1), (0, 90, 1)])

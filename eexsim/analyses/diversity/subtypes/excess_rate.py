@@ -16,14 +16,13 @@ from eexsim.analyses.rate.wording import ONLY_A_LIMIT, what_it_counts
 from eexsim.core.errors import first_few, reworded
 from eexsim.infer.comparison import TooLittleData
 from eexsim.infer.excess_fraction import infer_rate
+from eexsim.infer.posterior import QUANTILES, quantiles
 from eexsim.infer.result import describe_weights, family_weights
 from eexsim.infer.settings import RateSettings
 from eexsim.infer.wide import rounded_outwards
 from eexsim.photometry.subtypes import NORMAL, UNTYPED, subtypes_of
 from eexsim.report.page import Page
 from eexsim.results import Outputs
-
-QUANTILES = {"median": 0.5, "lo68": 0.1587, "hi68": 0.8413, "lo95": 0.025, "hi95": 0.975}
 
 _N_DRAWS = 20_000
 _UNINFORMED = 0.7  # a posterior this wide, as a share of the prior's width, is mostly prior
@@ -46,7 +45,7 @@ class OverallRate(TableResult):
     @property
     def r_x(self) -> dict[str, float]:
         """`median, lo68, hi68, lo95, hi95`, as fractions."""
-        return _quantiles(self.samples)
+        return quantiles(self.samples)
 
     def answer(self) -> str:
         definition = self.context.get("definition", "the campaign defines it")
@@ -92,10 +91,6 @@ class OverallRate(TableResult):
         page.figure(figures.rates_figure(pd.concat([self.table, overall])), "excess_rate", caption)
         page.table(self.table, formats=".1%", labels={"wide_hi95": "Wide limit"})
         return page
-
-
-def _quantiles(draws: np.ndarray) -> dict[str, float]:
-    return {name: float(np.quantile(draws, level)) for name, level in QUANTILES.items()}
 
 
 def combine_rates(
@@ -144,8 +139,8 @@ def overall_excess_rate(
             texts = (f"{error}, so R_x keeps its prior.",)
         for text in texts:
             subtypes_by_warning.setdefault(text, []).append(name)
-        limit = max(_quantiles(own[name])["hi95"] for own in (draws, wide))
-        rows.append(counts | _quantiles(draws[name]) | {"wide_hi95": limit})
+        limit = max(quantiles(own[name])["hi95"] for own in (draws, wide))
+        rows.append(counts | quantiles(draws[name]) | {"wide_hi95": limit})
     table = fractions[["subtype", "fraction", "error"]].join(pd.DataFrame(rows, fractions.index))
     if not table["n_analysed"].any():
         raise TooLittleData(f"no subtype has a rate: {next(iter(subtypes_by_warning))}")
@@ -168,8 +163,8 @@ def overall_excess_rate(
     return OverallRate(
         table=table,
         samples=samples,
-        correlated=_quantiles(together),
-        r_x_wide={"lo95": 0.0, "hi95": max(_quantiles(own)["hi95"] for own in every)},
+        correlated=quantiles(together),
+        r_x_wide={"lo95": 0.0, "hi95": max(quantiles(own)["hi95"] for own in every)},
         families=families,
         context=context,
         warnings=tuple(warnings),

@@ -74,7 +74,7 @@ def cadence(
     fixed |= {"n": INJECTIONS} if left_open("n", config, changes) else {}
     base = load_config(config, changes | fixed | ({Z_MAX: FARTHEST} if find_reach else {}))
     base = with_families(base, family)
-    job = Job("cadence", out, overwrite, config=base, settings=chosen)
+    job = Job("cadence", out, overwrite, config=base, settings=chosen, code=__name__)
     plan = only_plan(base)
     require_grids(base, "--config ztf-builtin")
     check_forecast(base, chosen)
