@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -68,7 +69,7 @@ def read_supernovae(job: Job, source: Supernovae) -> tuple[pd.DataFrame, Config 
 
 def notes_on_frame(warnings: Iterable[str]) -> list[str]:
     """The readers' notes that redshifts are not heliocentric, which a table does not show."""
-    return [text for text in warnings if "is in the CMB frame" in text]
+    return [text for text in warnings if re.search("redshift (is )?in the CMB frame", text)]
 
 
 def _table_in(path: Path) -> Path:
