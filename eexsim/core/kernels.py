@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import hashlib
+import multiprocessing
 import re
 import sys
 from collections.abc import Callable
@@ -11,11 +12,15 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from numba import njit
+from numba.core import event
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from eexsim\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
+# The same for all, since numba compiles its own functions anew for each set of options.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
 
 
 def kernel(allocates: bool = True, **options: Any) -> Callable[[Function], Function]:
@@ -28,7 +33,7 @@ def kernel(allocates: bool = True, **options: Any) -> Callable[[Function], Funct
     A kernel that makes no array can say `allocates=False`. numba then counts no references to the
     arrays that it is given, which in a small kernel takes as long as the arithmetic.
     """
-    options["_nrt"] = allocates
+    options |= _OPTIONS | {"_nrt": allocates}
 
     def compile_(function: Function) -> Function:
         source = Path(sys.modules[function.__module__].__file__ or "")
@@ -36,6 +41,31 @@ def kernel(allocates: bool = True, **options: Any) -> Callable[[Function], Funct
         return njit(cache=True, **options)(function)
 
     return compile_
+
+
+def subkernel(allocates: bool = True, **options: Any) -> Callable[[Function], Function]:
+    """A part of kernels, which compiles sooner than a `kernel`. Python calls it uncompiled."""
+    return register_jitable(_nrt=allocates, **_OPTIONS, **options)
+
+
+class _CompilingNotice(event.Listener):
+    """Explains a first run's wait, once, to someone at a terminal."""
+
+    given = False
+
+    def on_start(self, event: event.Event) -> None:
+        is_ours = event.data["dispatcher"].py_func.__module__.startswith("eexsim.")
+        is_watched = sys.stderr and sys.stderr.isatty() and not multiprocessing.parent_process()
+        if is_ours and is_watched and not self.given:
+            self.given = True
+            print("Compiling for this computer. Later runs will start sooner.", file=sys.stderr)
+
+    def on_end(self, event: event.Event) -> None:
+        pass
+
+
+_NOTICE = _CompilingNotice()
+event.register("numba:compile", _NOTICE)
 
 
 @functools.cache

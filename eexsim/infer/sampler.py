@@ -12,7 +12,7 @@ import math
 
 import numpy as np
 
-from eexsim.core.kernels import kernel
+from eexsim.core.kernels import kernel, subkernel
 
 CHAINS = 24
 KEPT_PER_CHAIN = 800
@@ -29,7 +29,7 @@ _STEP_RANGE, _JUMP_RANGE = 4.5, 5.0  # e-folds spanned by the lengths of steps, 
 _TINY = 1e-300
 
 
-@kernel()
+@subkernel()
 def _populations(gammas: np.ndarray, excess: np.ndarray, out: np.ndarray) -> None:
     """Each group's share of all supernovae. `excess` holds its class, `_SMOOTH` or `_EXCESS`."""
     in_smooth = in_excess = 0.0
@@ -41,7 +41,7 @@ def _populations(gammas: np.ndarray, excess: np.ndarray, out: np.ndarray) -> Non
         out[k] = within * gammas[excess[k]] / (gammas[_SMOOTH] + gammas[_EXCESS])
 
 
-@kernel(error_model="numpy")
+@subkernel()
 def _log_likelihood(
     terms: np.ndarray, powers: np.ndarray, shares: np.ndarray, picks: np.ndarray, sums: np.ndarray
 ) -> float:
@@ -57,7 +57,7 @@ def _log_likelihood(
     return total
 
 
-@kernel()
+@subkernel()
 def _propose(
     state: np.ndarray, chain: int, gammas: np.ndarray, rng: np.random.Generator, kind: float
 ) -> None:
@@ -73,7 +73,7 @@ def _propose(
         gammas[int(rng.random() * choices)] *= math.exp(_SCALE_REACH * step)
 
 
-@kernel(error_model="numpy")
+@kernel()
 def _walk(
     terms: np.ndarray,
     powers: np.ndarray,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eexsim.core.kernels import kernel
+from eexsim.core.kernels import kernel, subkernel
 from eexsim.models.sed import LOG_STEP, LOG_WAVE_MIN, N_BINS, SedCube
 from eexsim.photometry.bands import LATEST_EDITION, Band, get_band
 from eexsim.photometry.dust import extinction_per_ebv
@@ -43,7 +43,7 @@ def _throughputs(bands: tuple[Band, ...]) -> Throughputs:
     return Throughputs(shares, support, limits, extinction_per_ebv(_FINE_WAVE))
 
 
-@kernel()
+@subkernel()
 def fill_band_weights(
     weights: np.ndarray, bands: Throughputs, b: int, z: float, mwebv: float, tint: np.ndarray
 ) -> tuple[int, int]:
@@ -68,7 +68,7 @@ def fill_band_weights(
     return start, max(start, stop)
 
 
-@kernel()
+@subkernel()
 def _dot(spectrum: np.ndarray, weights: np.ndarray) -> float:
     """In four running sums, so that the processor need not wait for each addition."""
     a = b = c = d = np.float32(0.0)

@@ -7,11 +7,11 @@ the flux beforehand. The tests compare the evidence with importance sampling of 
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from eexsim.core.kernels import kernel
+from eexsim.core.kernels import kernel, subkernel
 from eexsim.rise.robust import weigh
 from eexsim.rise.shapes import (
     EARLY,
@@ -34,8 +34,6 @@ from eexsim.rise.shapes import (
     smooth_at,
 )
 from eexsim.rise.window import NO_PARAMETER, Batch
-
-_OPTIONS: dict[str, Any] = {"allocates": False, "error_model": "numpy", "nogil": True}
 
 _PRIOR_CORE = 3.5  # the shape's prior has tails beyond this distance, while a mode is sought
 _MOST_STEPS = 14
@@ -93,7 +91,7 @@ def make_space(batch: Batch) -> Workspace:
     )
 
 
-@kernel(**_OPTIONS)
+@kernel(allocates=False)
 def linearise(batch: Batch, i: int, form: int, p: np.ndarray, space: Workspace) -> float:
     """Minus the log likelihood with the ties; its derivatives go into `space`."""
     matrix, slope, terms = space.matrix, space.slope, space.terms
@@ -167,7 +165,7 @@ def linearise(batch: Batch, i: int, form: int, p: np.ndarray, space: Workspace) 
     return cost
 
 
-@kernel(**_OPTIONS)
+@subkernel(allocates=False)
 def _eliminate(matrix: np.ndarray, slope: np.ndarray, size: int) -> tuple[float, float]:
     """Integrate a Gaussian in place. Returns the gain from moving to its mode, and ln(volume)."""
     gain, product, volume = 0.0, 1.0, 0.0
@@ -186,7 +184,7 @@ def _eliminate(matrix: np.ndarray, slope: np.ndarray, size: int) -> tuple[float,
     return gain, 0.5 * (volume + math.log(product))
 
 
-@kernel(**_OPTIONS)
+@subkernel(allocates=False)
 def _climb(
     batch: Batch, i: int, prior: ShapePrior, p: np.ndarray, space: Workspace, tolerance: float
 ) -> float:
@@ -233,7 +231,7 @@ def _climb(
     return evidence
 
 
-@kernel(**_OPTIONS)
+@kernel(allocates=False)
 def settle(
     batch: Batch,
     prior: ShapePrior,

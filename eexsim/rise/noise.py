@@ -119,7 +119,7 @@ def _learn(log_likelihood: np.ndarray, continuous: bool) -> tuple[float, np.ndar
     return best[1:]
 
 
-@kernel(error_model="numpy")
+@kernel()
 def follow_level(
     day: np.ndarray,
     flux: np.ndarray,

@@ -10,10 +10,10 @@ import math
 
 import numpy as np
 
-from eexsim.core.kernels import kernel
+from eexsim.core.kernels import subkernel
 
 
-@kernel(error_model="numpy", inline="always")
+@subkernel(allocates=False, forceinline=True)
 def weigh(pull: float, core: float) -> tuple[float, float]:
     """Minus the log density of a pull, up to `log_normaliser`, and its least-squares weight."""
     if abs(pull) <= core:

@@ -139,7 +139,7 @@ def scan(
     return ScanResult(*scanned)
 
 
-@kernel(error_model="numpy", nogil=True)
+@kernel()
 def _templates(
     curves: np.ndarray,
     day: np.ndarray,
@@ -165,7 +165,7 @@ def _templates(
     return onset, light
 
 
-@kernel(error_model="numpy", nogil=True)
+@kernel()
 def _sum_onsets(
     points: Points,
     at: np.ndarray,

@@ -25,7 +25,7 @@ import math
 
 import numpy as np
 
-from eexsim.core.kernels import kernel
+from eexsim.core.kernels import kernel, subkernel
 
 POWER_LAW, ROUNDED = 0, 1
 FORM_NAMES = ("power law", "rounded")
@@ -77,7 +77,7 @@ def time_of_peak(core: np.ndarray) -> np.ndarray:
     return core[..., T50] + np.exp(core[..., LATE])
 
 
-@kernel(error_model="numpy", inline="always")
+@subkernel(allocates=False, forceinline=True)
 def set_band(form: int, p: np.ndarray, tilt: float, terms: np.ndarray, b: int) -> None:
     """Fill row `b` of `terms` for a band."""
     log_late = p[LATE] + p[LATE_TILT] * tilt
@@ -101,7 +101,7 @@ def set_band(form: int, p: np.ndarray, tilt: float, terms: np.ndarray, b: int) -
     terms[b, _GAMMA_BY_FOOT] = by_foot / ratio
 
 
-@kernel(error_model="numpy", inline="always")
+@subkernel(allocates=False, forceinline=True)
 def smooth_at(
     form: int, terms: np.ndarray, b: int, time: float
 ) -> tuple[float, float, float, float, float, float]:
@@ -140,7 +140,7 @@ def smooth_at(
     return flux, by_t50, by_early - by_y * y, -by_v * v - by_early, by_foot, by_q * q * kink
 
 
-@kernel(error_model="numpy", inline="always")
+@subkernel(allocates=False, forceinline=True)
 def foot_at(p: np.ndarray, tilt: float, days: float) -> tuple[float, float, float, float]:
     """The foot's terms, `days` after 10% of the peak; their derivatives by that time and each."""
     x, y = (days - _TERM_DAYS[0]) / _TERM_WIDTH, (days - _TERM_DAYS[1]) / _TERM_WIDTH
@@ -152,7 +152,7 @@ def foot_at(p: np.ndarray, tilt: float, days: float) -> tuple[float, float, floa
     return early + late, (early * x + late * y) / _TERM_WIDTH, by_early, by_late
 
 
-@kernel(error_model="numpy")
+@kernel()
 def _smooth_rows(form: int, core: np.ndarray, tilt: np.ndarray, time: np.ndarray) -> np.ndarray:
     flux, terms = np.empty(len(time)), np.empty((1, N_BAND_TERMS))
     for i in range(len(time)):
@@ -167,7 +167,7 @@ def smooth_flux(
 ) -> np.ndarray:
     """The smooth rise over its peak. `core[..., :]`, `wavelength` and `time` broadcast."""
     shape = np.broadcast_shapes(core.shape[:-1], np.shape(wavelength), np.shape(time))
-    rows = np.array(np.broadcast_to(core[..., :N_CORE], (*shape, N_CORE)), dtype=float)
+    rows = np.array(np.broadcast_to(core[..., :N_CORE], (*shape, N_CORE)), dtype=float, order="C")
     tilt, times = (
         np.array(np.broadcast_to(x, shape), dtype=float).ravel()
         for x in (tilt_of(np.asarray(wavelength)), time)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eexsim.core.kernels import kernel
+from eexsim.core.kernels import kernel, subkernel
 from eexsim.rise.population import SmoothPopulation
 from eexsim.rise.shapes import N_SHAPE
 
@@ -90,7 +90,7 @@ def single_precision(given: SiteCurvatures) -> SiteCurvatures:
     return SiteCurvatures._make(part.astype(np.float32) for part in given)
 
 
-@kernel(error_model="numpy", nogil=True)
+@kernel()
 def _inverse_root(matrix: np.ndarray, least: np.ndarray) -> np.ndarray:
     """The inverses of the Cholesky factors of `matrix`, which is overwritten."""
     n, root = matrix.shape[2], np.zeros(matrix.shape)
@@ -117,7 +117,7 @@ def _inverse_root(matrix: np.ndarray, least: np.ndarray) -> np.ndarray:
     return root
 
 
-@kernel(allocates=False, error_model="numpy", nogil=True)
+@subkernel(allocates=False)
 def log_evidence_into(
     out: np.ndarray,
     constant: np.ndarray,
@@ -140,7 +140,7 @@ def log_evidence_into(
             out[i] += np.float32(0.5) * work[i] * work[i]
 
 
-@kernel(error_model="numpy", nogil=True)
+@kernel()
 def _log_evidences(constant: np.ndarray, gradient: np.ndarray, given: SiteCurvatures) -> np.ndarray:
     found, work = np.empty(constant.shape, np.float32), np.empty(constant.shape[1], np.float32)
     for k in range(len(constant)):

@@ -10,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from eexsim.core.kernels import kernel
+from eexsim.core.kernels import kernel, subkernel
 from eexsim.surveys.camera import half_planes
 from eexsim.surveys.log import ExposureLog
 
@@ -98,7 +98,7 @@ class PointingIndex:
                 return found[:count]
 
 
-@kernel()
+@subkernel()
 def _count_before(values: np.ndarray, low: int, high: int, limit: float) -> int:
     """The first index in [low, high) whose value is not below `limit`."""
     while low < high:
@@ -110,7 +110,7 @@ def _count_before(values: np.ndarray, low: int, high: int, limit: float) -> int:
     return low
 
 
-@kernel()
+@subkernel()
 def _chip_at(x: float, y: float, boxes: np.ndarray, edges: np.ndarray) -> int:
     for chip in range(len(boxes)):
         if (

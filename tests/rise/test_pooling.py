@@ -40,7 +40,7 @@ def merger(constant, shapes=None, error=1.0, shift=0.0):
     gradient[1:, EARLY] = -precision[EARLY, EARLY] * shift * WIDTH[EARLY]
     constant = constant - 0.5 * (shift / error) ** 2 * (np.arange(len(constant)) > 0)[:, None]
     curvature = np.repeat(precision[..., None], n, axis=2)
-    sites = Sites(constant.astype(np.float32), gradient, curvature, origin.T.copy())
+    sites = Sites(constant.astype(np.float32, "C"), gradient, curvature, origin.T.copy())
     odd = sites.constant - 30 * (shapes is not None)
     fitter = SimpleNamespace(population=USUAL)
     return Merger(Evidence(coarse_family(), fitter, sites, odd, odd, odd), USUAL)

@@ -8,6 +8,7 @@ import numpy as np
 
 from eexsim.analyses.census.job import census
 from eexsim.analyses.demo import TRUE_FRACTION, demo_folder
+from eexsim.analyses.demo.rehearsal import rehearsing
 from eexsim.campaign.engine import make_simulator
 from eexsim.config import load_config
 from eexsim.rise.pooling.r_x import HEADLINE
@@ -38,9 +39,10 @@ def demo_census(
     out: str | Path | None, n: int | None, seed: int, jobs: int | None, overwrite: bool
 ) -> str:
     """Write the census of `n` mock supernovae, and say how it compares with their truth."""
-    folder, mock = demo_folder(out, overwrite), mock_sample(n or SUPERNOVAE, seed)
-    mock = mock.take(np.flatnonzero(mock.lightcurves.n_points))  # the log missed the others
-    result = census(mock.lightcurves, folder, jobs=jobs, seed=seed, overwrite=overwrite)
+    with rehearsing(jobs):
+        folder, mock = demo_folder(out, overwrite), mock_sample(n or SUPERNOVAE, seed)
+        mock = mock.take(np.flatnonzero(mock.lightcurves.n_points))  # the log missed the others
+        result = census(mock.lightcurves, folder, jobs=jobs, seed=seed, overwrite=overwrite)
     heights = mock.truth["true_excess_amplitude"][result.supernovae["status"] == USED]
     return (
         f"{result}\n\nThese are mock supernovae in the real ZTF log.\nOf those that count, "

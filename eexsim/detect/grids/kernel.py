@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eexsim.core.kernels import kernel
+from eexsim.core.kernels import kernel, subkernel
 from eexsim.core.lanes import aligned_zeros, filled, if_less, load, padded, store
 
 _GOLDEN = 0.381966
@@ -72,7 +72,7 @@ def make_table(phase: np.ndarray, flux: Sequence[np.ndarray]) -> Table:
     return Table(np.array(phase), lookup.astype(np.uint32), stacked, rows, n_models)
 
 
-@kernel(error_model="numpy", inline="always")
+@subkernel(inline="always")
 def _locate(table: Table, phase: float) -> tuple[np.uint32, float]:
     """The node before `phase` and the way to the next; the last value holds beyond the table.
 
@@ -86,7 +86,7 @@ def _locate(table: Table, phase: float) -> tuple[np.uint32, float]:
     return node, (phase - table.phase[node]) / (table.phase[node + _NEXT] - table.phase[node])
 
 
-@kernel(allocates=False, error_model="numpy")
+@subkernel(allocates=False)
 def _scan(table: Table, rules: Rules, points: DataPoints, scan: _Scan) -> None:
     """Fill `scan`, with so few models at a time that their fluxes stay in the fastest cache."""
     n, factors = 0, scan.factors
@@ -124,7 +124,7 @@ def _scan(table: Table, rules: Rules, points: DataPoints, scan: _Scan) -> None:
         store(scan.node, (m,), best)
 
 
-@kernel(allocates=False, error_model="numpy", forceinline=True)
+@subkernel(allocates=False, forceinline=True)
 def _fit_at(
     table: Table, rules: Rules, points: DataPoints, m: int, t_exp: float, model: np.ndarray
 ) -> tuple[float, float]:
@@ -144,7 +144,7 @@ def _fit_at(
     return data + amplitude * (amplitude * square - 2 * cross), amplitude
 
 
-@kernel(allocates=False, error_model="numpy")
+@subkernel(allocates=False)
 def _agrees(
     points: DataPoints, model: np.ndarray, amplitude: float, sigma: float, share: float
 ) -> bool:
@@ -156,7 +156,7 @@ def _agrees(
     return matched >= share * tested
 
 
-@kernel(error_model="numpy")
+@subkernel()
 def _vertex(a: float, b: float, c: float, fa: float, fb: float, fc: float) -> tuple[float, float]:
     """Where and how low the parabola through three points is, within [a, c]."""
     slope = (fb - fa) / (b - a)
@@ -167,7 +167,7 @@ def _vertex(a: float, b: float, c: float, fa: float, fb: float, fc: float) -> tu
     return x, fa + (x - a) * (slope + bend * (x - b))
 
 
-@kernel(allocates=False, error_model="numpy")
+@subkernel(allocates=False)
 def _refine(
     table: Table,
     rules: Rules,
@@ -191,7 +191,7 @@ def _refine(
     return best
 
 
-@kernel(error_model="numpy")
+@kernel()
 def fit_grid(
     table: Table, rules: Rules, offsets: np.ndarray, batch: DataPoints
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:

@@ -13,7 +13,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from eexsim.core.kernels import kernel
+from eexsim.core.kernels import kernel, subkernel
 from eexsim.core.lanes import filled, if_less, load
 
 LN10 = float(np.log(10))
@@ -40,7 +40,7 @@ _UNIFORM_VARIANCE = 12  # a uniform distribution's squared width over its varian
 _MAX_LOG_MODEL, _MAX_LOG_SHAPE, _MAX_LOG_RATIO = 40.0, 30.0, 10.0
 
 
-@kernel(allocates=False, error_model="numpy")
+@subkernel(allocates=False)
 def _locate_mode(
     x: np.ndarray, u: np.ndarray, flux: np.ndarray, weight: np.ndarray, curved: bool
 ) -> tuple[float, float, float, float, float]:
@@ -93,7 +93,7 @@ def _locate_mode(
     return alpha, gamma, slope, centre, 1 / np.sqrt(precision)
 
 
-@kernel(allocates=False, error_model="numpy")
+@subkernel(allocates=False)
 def _integrate_band(
     time: np.ndarray,
     flux: np.ndarray,
@@ -169,7 +169,7 @@ def _integrate_band(
     return top + np.log(total * step)
 
 
-@kernel(error_model="numpy")
+@subkernel()
 def _median(mass: np.ndarray, value: np.ndarray, variance: np.ndarray) -> float:
     """The median over a grid of cells, each spread evenly over the values that it spans."""
     rows, columns = mass.shape
@@ -203,7 +203,7 @@ def _median(mass: np.ndarray, value: np.ndarray, variance: np.ndarray) -> float:
     return (low + high) / 2
 
 
-@kernel(error_model="numpy")
+@kernel()
 def posterior_medians(
     first_curve: np.ndarray,
     offsets: np.ndarray,

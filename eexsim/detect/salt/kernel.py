@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eexsim.core.kernels import kernel
+from eexsim.core.kernels import kernel, subkernel
 from eexsim.core.lanes import aligned_zeros, filled, load, store
 from eexsim.models.sed import LOG_STEP, LOG_WAVE_MIN, N_BINS
 from eexsim.models.synthesis import MAG_TO_LOG, Throughputs, fill_band_weights
@@ -78,7 +78,7 @@ def phase_steps(seds: np.ndarray) -> np.ndarray:
     return steps
 
 
-@kernel(allocates=False, error_model="numpy")
+@subkernel(allocates=False)
 def _evaluate(template: Template, sn: _FitArrays, p: np.ndarray, out: np.ndarray) -> None:
     """Fill out[j] with the model's derivatives and then its flux; for points with weight."""
     n_components, n_phases, _ = template.seds.shape
@@ -119,7 +119,7 @@ def _evaluate(template: Template, sn: _FitArrays, p: np.ndarray, out: np.ndarray
                 store(out, (j, 0), filled(0.0, _WIDTH))
 
 
-@kernel(allocates=False, error_model="numpy")
+@subkernel(allocates=False)
 def _normal_matrix(
     sn: _FitArrays, limits: Constraints, p: np.ndarray, model: np.ndarray, out: np.ndarray
 ) -> None:
@@ -149,7 +149,7 @@ def _normal_matrix(
         out[size, size] += sn.prior[a] * p[a] ** 2 + _WALL * outside**2
 
 
-@kernel(allocates=False, error_model="numpy")
+@subkernel(allocates=False)
 def _invert(normal: np.ndarray, damping: float, out: np.ndarray) -> bool:
     """Gauss-Jordan inverse of the damped Hessian; False if it is not positive definite."""
     size = len(out)
@@ -172,7 +172,7 @@ def _invert(normal: np.ndarray, damping: float, out: np.ndarray) -> bool:
     return True
 
 
-@kernel(error_model="numpy")
+@subkernel()
 def _minimise(
     template: Template, sn: _FitArrays, limits: Constraints, p: np.ndarray, covariance: np.ndarray
 ) -> float:
@@ -212,7 +212,7 @@ def _minimise(
     return chi2 if _invert(normal, 0.0, covariance) else np.nan
 
 
-@kernel(error_model="numpy")
+@subkernel()
 def _add_model_errors(template: Template, sn: _FitArrays, p: np.ndarray, wave: np.ndarray) -> None:
     """Turn the weights and couplings into the inverse of data plus model covariance."""
     size, model = len(p), sn.model
@@ -248,7 +248,7 @@ def _add_model_errors(template: Template, sn: _FitArrays, p: np.ndarray, wave: n
         sn.coupling[b] = scatter**2 / (1 + scatter**2 * total)
 
 
-@kernel(error_model="numpy")
+@subkernel()
 def _scan_peak_time(template: Template, sn: _FitArrays, p: np.ndarray) -> bool:
     """Set t0 and x0 where the mean template, scaled freely in each band, explains the most."""
     days = template.daily.shape[1] - 1
@@ -285,7 +285,7 @@ def _scan_peak_time(template: Template, sn: _FitArrays, p: np.ndarray) -> bool:
     return best > 0
 
 
-@kernel(error_model="numpy")
+@subkernel()
 def _fit_one(
     template: Template,
     sn: _FitArrays,
@@ -328,7 +328,7 @@ def _fit_one(
     return chi2, count
 
 
-@kernel(error_model="numpy")
+@kernel()
 def fit_batch(
     template: Template,
     limits: Constraints,

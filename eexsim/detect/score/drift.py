@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from eexsim.core.kernels import kernel
+from eexsim.core.kernels import kernel, subkernel
 from eexsim.detect.nightly import NightlyMeans
 
 DRIFTING_BANDS = ("kepler", "tess")
@@ -77,7 +77,7 @@ def _follow_baseline(
     return level, since, walk
 
 
-@kernel()
+@subkernel()
 def _walk(mjd: np.ndarray, flux: np.ndarray) -> float:
     """The variance gained in a day, from all pairs of the last nights.
 

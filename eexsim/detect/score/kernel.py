@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from eexsim.core.kernels import kernel
+from eexsim.core.kernels import kernel, subkernel
 from eexsim.detect.score.prior import N_SHAPE, NODE_STEP, SPAN, START, Tables
 from eexsim.detect.score.pulse_kernel import add_pulses, make_bank
 from eexsim.detect.score.rise_kernel import (
@@ -23,7 +23,7 @@ from eexsim.detect.score.rise_kernel import (
 _NEGLIGIBLE = 6.0  # fall in log evidence at which the walk over first light stops
 
 
-@kernel(error_model="numpy")
+@subkernel()
 def _walk(rise: Rise, tables: Tables, guess: float, likeliest: np.ndarray) -> tuple[float, float]:
     """Walk both ways from `guess`, each fit starting from the last; see `weigh`."""
     size = len(rise.mean)
@@ -62,7 +62,7 @@ def _walk(rise: Rise, tables: Tables, guess: float, likeliest: np.ndarray) -> tu
     return excess - smooth, mean_height
 
 
-@kernel(error_model="numpy")
+@kernel()
 def weigh(
     offsets: np.ndarray,
     time: np.ndarray,

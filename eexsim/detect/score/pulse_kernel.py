@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eexsim.core.kernels import kernel
+from eexsim.core.kernels import subkernel
 from eexsim.core.lanes import filled, load, store
 from eexsim.detect.score.prior import N_SHAPE, PULSE_STEP, Tables
 from eexsim.detect.score.rise_kernel import AMPLITUDE, PULL, WEIGHT, WIDTH, Rise, loss
 
 
-@kernel(error_model="numpy")
+@subkernel()
 def faint_factor(match: float, information: float, least: float) -> float:
     """The log Bayes factor of a pulse too low to count: a Gaussian that spans 0 to `least`."""
     middle, variance = least / 2, (least / 4) ** 2
@@ -26,7 +26,7 @@ def faint_factor(match: float, information: float, least: float) -> float:
     return at_middle + 0.5 * (slope * slope * variance / spread - math.log(spread))
 
 
-@kernel(error_model="numpy")
+@subkernel()
 def excess_factor(
     match: float, information: float, least: float, sigma: float
 ) -> tuple[float, float]:
@@ -53,7 +53,7 @@ class Bank(NamedTuple):
     results: np.ndarray  # (5, pulses)
 
 
-@kernel()
+@subkernel()
 def make_bank(tables: Tables, n_rows: int, size: int) -> Bank:
     """For a rise of `size` parameters."""
     count = (len(tables.slopes) * len(tables.pulses) + WIDTH - 1) // WIDTH * WIDTH
@@ -67,7 +67,7 @@ def make_bank(tables: Tables, n_rows: int, size: int) -> Bank:
     )
 
 
-@kernel(allocates=False, error_model="numpy", forceinline=True)
+@subkernel(allocates=False, forceinline=True)
 def _fill_bank(
     rise: Rise,
     tables: Tables,
@@ -101,7 +101,7 @@ def _fill_bank(
     return n
 
 
-@kernel(allocates=False, error_model="numpy")
+@subkernel(allocates=False)
 def add_pulses(
     rise: Rise,
     tables: Tables,
@@ -152,7 +152,7 @@ def add_pulses(
     return mean_faint, mean_excess, mean_height
 
 
-@kernel(allocates=False, error_model="numpy", forceinline=True)
+@subkernel(allocates=False, forceinline=True)
 def _log_mean(logs: np.ndarray, values: np.ndarray) -> tuple[float, float]:
     """The log of the mean of exp(`logs`), and the mean of `values` with those weights."""
     top, total, weighted = -np.inf, 0.0, 0.0

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eexsim.core.kernels import kernel
+from eexsim.core.kernels import subkernel
 from eexsim.core.lanes import filled, load, store
 from eexsim.detect.score.prior import (
     ALPHA_SLOPE,
@@ -52,7 +52,7 @@ class Rise(NamedTuple):
     sums: np.ndarray  # (N_SHAPE + bands, WIDTH)
 
 
-@kernel(error_model="numpy", forceinline=True)
+@subkernel(forceinline=True)
 def loss(pull: float, core: float) -> float:
     """Minus the log density of a pull."""
     if abs(pull) <= core:
@@ -60,7 +60,7 @@ def loss(pull: float, core: float) -> float:
     return core * core * (0.5 + math.log(abs(pull) / core))
 
 
-@kernel(allocates=False, error_model="numpy", forceinline=True)
+@subkernel(allocates=False, forceinline=True)
 def _fill_model(rise: Rise, node: float, theta: np.ndarray, beta: float) -> None:
     """Each row's flux. With a loop for each step, no logarithm or exponential awaits another."""
     log_x, power, model = rise.terms[_LOG_X], rise.terms[_POWER], rise.terms[_MODEL]
@@ -79,7 +79,7 @@ def _fill_model(rise: Rise, node: float, theta: np.ndarray, beta: float) -> None
         model[i] = math.exp(theta[N_SHAPE + rise.band[i]] + exponent)
 
 
-@kernel(allocates=False, error_model="numpy", forceinline=True)
+@subkernel(allocates=False, forceinline=True)
 def _add_rows(rise: Rise, jacobian: np.ndarray, matrix: np.ndarray) -> None:
     """Add the rows' products to the lower half of the curvature, and to the gradient."""
     size, sums = len(rise.sums), rise.sums
@@ -99,7 +99,7 @@ def _add_rows(rise: Rise, jacobian: np.ndarray, matrix: np.ndarray) -> None:
         matrix[size, a] += sums[a, PULL]
 
 
-@kernel(allocates=False, error_model="numpy", forceinline=True)
+@subkernel(allocates=False, forceinline=True)
 def linearise(
     rise: Rise,
     tables: Tables,
@@ -159,7 +159,7 @@ def linearise(
     return _factorise(matrix) - cost
 
 
-@kernel(allocates=False, error_model="numpy")
+@subkernel(allocates=False)
 def _factorise(matrix: np.ndarray) -> float:
     """Cholesky's method in place; returns the log of the Gaussian's integral, up to a constant.
 
@@ -183,7 +183,7 @@ def _factorise(matrix: np.ndarray) -> float:
     return gain - math.log(determinant)
 
 
-@kernel(allocates=False, error_model="numpy")
+@subkernel(allocates=False)
 def fit(
     rise: Rise,
     tables: Tables,

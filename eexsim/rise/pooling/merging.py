@@ -9,7 +9,6 @@ import numpy as np
 from eexsim.core.kernels import kernel
 from eexsim.rise.evidence import SMOOTH, Evidence
 from eexsim.rise.population import SmoothPopulation
-from eexsim.rise.shapes import N_SHAPE
 from eexsim.rise.sites import Sites
 
 _NEGLIGIBLE = 0.04  # an added variance, over the population's
@@ -104,26 +103,26 @@ def _normalised(log_evidence: np.ndarray, prior: np.ndarray) -> tuple[np.ndarray
     return shares / total.astype(np.float32), top + np.log(total)
 
 
-@kernel(error_model="numpy", nogil=True)
+@kernel()
 def _moments(
     gradient: np.ndarray, rows: np.ndarray, shares: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    n = gradient.shape[2]
-    mean, scatter = np.zeros((N_SHAPE, n)), np.zeros((N_SHAPE, N_SHAPE, n))
-    away = np.empty((N_SHAPE, n))
+    _, size, n = gradient.shape  # loops of a constant size would be unrolled, which takes seconds
+    mean, scatter = np.zeros((size, n)), np.zeros((size, size, n))
+    away = np.empty((size, n))
     for k, row in enumerate(rows):
-        for a in range(N_SHAPE):
+        for a in range(size):
             for i in range(n):
                 mean[a, i] += shares[k, i] * gradient[row, a, i]
     for k, row in enumerate(rows):
-        for a in range(N_SHAPE):
+        for a in range(size):
             for i in range(n):
                 away[a, i] = gradient[row, a, i] - mean[a, i]
             for b in range(a + 1):
                 entry = scatter[a, b]
                 for i in range(n):
                     entry[i] += shares[k, i] * away[a, i] * away[b, i]
-    for a in range(N_SHAPE):
+    for a in range(size):
         for b in range(a):
             for i in range(n):
                 scatter[b, a, i] = scatter[a, b, i]

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import invwishart
 
-from eexsim.core.kernels import kernel
+from eexsim.core.kernels import kernel, subkernel
 from eexsim.rise.evidence import SMOOTH
 from eexsim.rise.pooling.learning import likeliest_shares
 from eexsim.rise.pooling.merging import Merger
@@ -232,7 +232,7 @@ def _propose(cumulative: np.ndarray, rng: np.random.Generator) -> _Proposal:
     )
 
 
-@kernel(error_model="numpy", nogil=True)
+@kernel()
 def _walk(
     constant: np.ndarray,
     gradient: np.ndarray,
@@ -298,7 +298,7 @@ def _walk(
     return kinds_drawn, shares_drawn, likelihood[:slots]
 
 
-@kernel(allocates=False, error_model="numpy", nogil=True)
+@subkernel(allocates=False)
 def _log_change(
     gainer: np.ndarray, loser: np.ndarray, share: float, total: np.ndarray, ratio: np.ndarray
 ) -> float:
@@ -313,7 +313,7 @@ def _log_change(
     return change + math.log(product)
 
 
-@kernel(allocates=False, error_model="numpy", nogil=True)
+@subkernel(allocates=False)
 def _update(
     likelihood: np.ndarray, shares: np.ndarray, total: np.ndarray, ratio: np.ndarray
 ) -> None:
@@ -325,7 +325,7 @@ def _update(
         _add_up(likelihood, shares, total)
 
 
-@kernel(allocates=False, error_model="numpy", nogil=True)
+@subkernel(allocates=False)
 def _add_up(likelihood: np.ndarray, shares: np.ndarray, total: np.ndarray) -> None:
     for i in range(len(total)):
         total[i] = 0.0
