@@ -78,5 +78,7 @@ def by_brightness(
         part = campaign[rows].assign(has_excess=pulse[rows])
         with contextlib.suppress(TooLittleData):
             other = Comparison.prepare(part, comparison.sample, settings)
-            row = variant(BY_BRIGHTNESS, f"{low:.1%} to {high:.1%}", other, other.evidence(outcome))
+            row = variant(
+                BY_BRIGHTNESS, f"{low:.1%} to {high:.1%}", other, other.likelihood(outcome)
+            )
             yield row | {"amplitude_min": low, "amplitude_max": high}

@@ -20,19 +20,19 @@ _FEW_INJECTIONS = 100
 _FEW_MODELS = 5
 
 
-def goodness_of_fit(evidence: CountLikelihood, posterior: Posterior, seed: int = 0) -> float:
+def goodness_of_fit(likelihood: CountLikelihood, posterior: Posterior, seed: int = 0) -> float:
     """The posterior-predictive p-value of the counts' deviance over all categories."""
-    expected, seen = evidence.predict(posterior) + 1e-12, evidence.counts
+    expected, seen = likelihood.predict(posterior) + 1e-12, likelihood.counts
     chance = expected / expected.sum(axis=1, keepdims=True)
     mock = np.random.default_rng(seed).multinomial(round(seen.sum()), chance)
     ours, theirs = (xlogy(counts, counts / expected).sum(axis=1) for counts in (seen, mock))
     return float(np.mean(theirs >= ours - 1e-9))
 
 
-def check_flag(evidence: CountLikelihood, posterior: Posterior) -> dict[str, float]:
+def check_flag(likelihood: CountLikelihood, posterior: Posterior) -> dict[str, float]:
     """One method's count beside what `posterior` predicts, with a two-sided p-value."""
-    total, seen = round(evidence.counts.sum()), round(evidence.counts[1])
-    chance = (evidence.predict(posterior)[:, 1] / total).clip(0, 1)
+    total, seen = round(likelihood.counts.sum()), round(likelihood.counts[1])
+    chance = (likelihood.predict(posterior)[:, 1] / total).clip(0, 1)
     at_most = bdtr(seen, total, chance).mean()
     at_least = bdtr(total - seen, total, 1 - chance).mean()
     p_value = min(1.0, 2 * min(at_most, at_least))
@@ -55,7 +55,7 @@ def caveat(posterior: Posterior, fit_p_value: float, settings: RateSettings) -> 
 
 
 def warnings_about_posterior(
-    evidence: CountLikelihood, posterior: Posterior, fit_p_value: float, settings: RateSettings
+    likelihood: CountLikelihood, posterior: Posterior, fit_p_value: float, settings: RateSettings
 ) -> list[str]:
     """Warnings on the fit, the prior and the sampler."""
     warnings: list[str] = []
@@ -63,7 +63,7 @@ def warnings_about_posterior(
         warnings.append(
             Invalidating(
                 f"no R_x fits the data (posterior-predictive p < {SIGNIFICANT}): "
-                f"{_misfit(evidence)}. The models or the noise differ from the real ones, so do "
+                f"{_misfit(likelihood)}. The models or the noise differ from the real ones, so do "
                 "not quote this interval."
             )
         )
@@ -82,8 +82,8 @@ def warnings_about_posterior(
     return warnings
 
 
-def _misfit(evidence: CountLikelihood) -> str:
-    seen, central = evidence.counts, evidence.response.central
+def _misfit(likelihood: CountLikelihood) -> str:
+    seen, central = likelihood.counts, likelihood.response.central
     if len(seen) != 2:
         return "no mix of the families gives the sample's distribution of the statistic"
     rates = ratio(central[:, 1], central.sum(axis=1))

@@ -1,4 +1,4 @@
-"""One sample set against one campaign: the cuts, the weights and the evidence."""
+"""One sample set against one campaign: the cuts, the weights and the likelihood."""
 
 from __future__ import annotations
 
@@ -199,7 +199,7 @@ class Comparison:
             raise EexsimError(f"{what} the detections themselves, not just counts")
         return choose_outcome(statistic, self.trials)
 
-    def evidence(self, outcome: Outcome) -> CountLikelihood:
+    def likelihood(self, outcome: Outcome) -> CountLikelihood:
         """The sample's counts of `outcome`, beside the campaign's response."""
         response, sample = Response.measure(self.trials, outcome, self.settings.seed), self.sample
         if isinstance(sample, Counts):

@@ -52,11 +52,11 @@ def infer_rate(
     if comparison.learned:
         campaign = in_subgroups(campaign)
         comparison = Comparison.prepare(campaign, sample, settings)
-    outcome, evidence, posterior, dropped = fit_and_check(comparison)
+    outcome, likelihood, posterior, dropped = fit_and_check(comparison)
     method_checks = _check_methods(comparison, posterior, dropped)
     trials, sample = by_family.trials, comparison.sample
-    fit_p_value = checks.goodness_of_fit(evidence, posterior, settings.seed)
-    warnings = checks.warnings_about_posterior(evidence, posterior, fit_p_value, settings)
+    fit_p_value = checks.goodness_of_fit(likelihood, posterior, settings.seed)
+    warnings = checks.warnings_about_posterior(likelihood, posterior, fit_p_value, settings)
     warnings += _warnings_about_methods(method_checks, settings) + _warnings_about_inputs(by_family)
     warnings += map(Invalidating, model_flags_note([settings.statistic.removeprefix("flag_")]))
     warnings += map(Routine if with_variants else str, _warnings_about_matching(by_family))
@@ -68,11 +68,11 @@ def infer_rate(
         wide = alternatives.interval(outcome, posterior)
     if with_variants and wide:
         choices = alternatives.choices(outcome)
-        main = variants.main_row(comparison, evidence, posterior, wide)
+        main = variants.main_row(comparison, likelihood, posterior, wide)
         rows = [
             *variants.by_statistic(comparison, alternatives, main),
             *variants.by_labelling(labellings, comparison, main),
-            *variants.each_family_alone(comparison, evidence),
+            *variants.each_family_alone(comparison, likelihood),
             *variants.other_analyses(campaign, comparison, outcome),
             *brightness.by_brightness(campaign, comparison, outcome),
         ]
@@ -115,7 +115,7 @@ def _check_methods(
     sample, rows = comparison.sample, []
     for method in [] if isinstance(sample, Counts) else shared_methods(comparison.trials, sample):
         check = dropped.get(method) or checks.check_flag(
-            comparison.evidence(Flags((method,))), posterior
+            comparison.likelihood(Flags((method,))), posterior
         )
         rows.append({"method": method, **check, "dropped": method in dropped})
     return pd.DataFrame(rows, columns=["method", "observed", "predicted", "p_value", "dropped"])

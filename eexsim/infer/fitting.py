@@ -19,16 +19,16 @@ def fit_and_check(
     outcome = comparison.outcome()
     dropped: dict[str, dict[str, float]] = {}
     methods = outcome.methods if isinstance(outcome, Flags) and len(outcome.methods) > 1 else ()
-    alone = {method: comparison.evidence(Flags((method,))) for method in methods}
+    alone = {method: comparison.likelihood(Flags((method,))) for method in methods}
     while True:
-        evidence = comparison.evidence(outcome)
-        posterior = evidence.fit(comparison.settings, effort=effort)
+        likelihood = comparison.likelihood(outcome)
+        posterior = likelihood.fit(comparison.settings, effort=effort)
         found = {method: checks.check_flag(alone[method], posterior) for method in methods}
         failed = [
             (found[m]["p_value"], m) for m in found if found[m]["p_value"] < checks.SIGNIFICANT
         ]
         if not failed or len(methods) == 1:
-            return outcome, evidence, posterior, dropped
+            return outcome, likelihood, posterior, dropped
         worst = min(failed)[1]
         dropped[worst] = found[worst]
         methods = tuple(method for method in methods if method != worst)

@@ -44,19 +44,19 @@ def variant(
     kind: str,
     label: str,
     comparison: Comparison,
-    evidence: CountLikelihood,
+    likelihood: CountLikelihood,
     only: np.ndarray | None = None,
 ) -> dict[str, Any]:
     """One row of the table of variants."""
-    posterior = evidence.fit(comparison.settings, only, _EFFORT)
-    return _row(kind, label, comparison, evidence, posterior)
+    posterior = likelihood.fit(comparison.settings, only, _EFFORT)
+    return _row(kind, label, comparison, likelihood, posterior)
 
 
 def _row(
-    kind: str, label: str, comparison: Comparison, evidence: CountLikelihood, posterior: Posterior
+    kind: str, label: str, comparison: Comparison, likelihood: CountLikelihood, posterior: Posterior
 ) -> dict[str, Any]:
     settings = comparison.settings
-    p_value = checks.goodness_of_fit(evidence, posterior, settings.seed)
+    p_value = checks.goodness_of_fit(likelihood, posterior, settings.seed)
     row = {"kind": kind, "label": label, "n_analysed": comparison.size, **posterior.summary}
     return row | {"fit_p_value": p_value, "caveat": checks.caveat(posterior, p_value, settings)}
 
@@ -64,9 +64,9 @@ def _row(
 def _with_wide(
     kind: str, label: str, comparison: Comparison, alternatives: Alternatives
 ) -> dict[str, Any]:
-    outcome, evidence, posterior, _ = fit_and_check(comparison, _EFFORT)
+    outcome, likelihood, posterior, _ = fit_and_check(comparison, _EFFORT)
     wide = alternatives.interval(outcome, posterior)
-    return _row(kind, label, comparison, evidence, posterior) | _ends(wide)
+    return _row(kind, label, comparison, likelihood, posterior) | _ends(wide)
 
 
 def _ends(wide: WideInterval) -> dict[str, float]:
@@ -78,10 +78,10 @@ def _with_caveat(row: dict[str, Any], caveat: str) -> dict[str, Any]:
 
 
 def main_row(
-    comparison: Comparison, evidence: CountLikelihood, posterior: Posterior, wide: WideInterval
+    comparison: Comparison, likelihood: CountLikelihood, posterior: Posterior, wide: WideInterval
 ) -> dict[str, Any]:
     """The main result as a row, which `by_statistic` and `by_labelling` repeat unchanged."""
-    return _row("", "", comparison, evidence, posterior) | _ends(wide)
+    return _row("", "", comparison, likelihood, posterior) | _ends(wide)
 
 
 def by_statistic(
@@ -122,14 +122,14 @@ def by_labelling(
 
 
 def each_family_alone(
-    comparison: Comparison, evidence: CountLikelihood
+    comparison: Comparison, likelihood: CountLikelihood
 ) -> Iterator[dict[str, Any]]:
     """R_x with one family standing for its whole class, and the other class as it was."""
     families, has_excess = whole_families(comparison.trials.groups), comparison.trials.has_excess
     for family, excess in dict.fromkeys(zip(families.tolist(), has_excess, strict=True)):
         if not (only := (has_excess != excess) | (families == family)).all():
             kind = EXCESS_ALONE if excess else SMOOTH_ALONE
-            yield variant(kind, family, comparison, evidence, only)
+            yield variant(kind, family, comparison, likelihood, only)
 
 
 def _changes(comparison: Comparison) -> Iterator[tuple[str, str, dict[str, Any]]]:
@@ -168,4 +168,4 @@ def other_analyses(
         with contextlib.suppress(TooLittleData):
             if not changes.keys() <= {"prior", "mix"}:
                 other = Comparison.prepare(campaign, other.sample, other.settings)
-            yield variant(kind, label, other, other.evidence(outcome))
+            yield variant(kind, label, other, other.likelihood(outcome))

@@ -98,7 +98,7 @@ class Alternatives:
 
     def _samples(self, outcome: Outcome) -> dict[str, np.ndarray]:
         return {
-            label: own.evidence(outcome if own.learned else coarsened(outcome))
+            label: own.likelihood(outcome if own.learned else coarsened(outcome))
             .fit_sparse(own.settings, n_mixes=_MIXES)
             .samples
             for label, own in self.comparisons.items()
@@ -108,11 +108,11 @@ class Alternatives:
         """The quantiles of R_x with one group standing for its class, or with one matching."""
         found: dict[tuple[str, str], list[np.ndarray]] = {}
         for own in self.comparisons.values():
-            evidence = own.evidence(outcome if own.learned else coarsened(outcome))
+            likelihood = own.likelihood(outcome if own.learned else coarsened(outcome))
             has_excess, names = own.trials.has_excess, own.trials.groups["family"].to_numpy()
-            for k in np.flatnonzero(evidence.response.well_measured):
+            for k in np.flatnonzero(likelihood.response.well_measured):
                 only = (has_excess != has_excess[k]) | (names == names[k])
-                posterior = evidence.fit_sparse(own.settings, only, _MIXES_OF_A_CHOICE)
+                posterior = likelihood.fit_sparse(own.settings, only, _MIXES_OF_A_CHOICE)
                 kind = EXCESS if has_excess[k] else SMOOTH
                 found.setdefault((kind, names[k]), []).append(posterior.samples)
         found |= {(MATCHING, label): [own] for label, own in self._samples(outcome).items()}

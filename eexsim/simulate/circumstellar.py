@@ -19,7 +19,7 @@ from eexsim.models.synthesis import observed_flux
 from eexsim.photometry.dust import extinction_per_ebv
 from eexsim.simulate.placement import Columns
 from eexsim.simulate.settings import CircumstellarExcess
-from eexsim.simulate.sources import Sampling, log_uniform
+from eexsim.simulate.sources import Sampling, at_rest, log_uniform
 
 FAMILY = "circumstellar"
 TRUTH_COLUMNS = ("true_envelope_mass", "true_envelope_radius", "true_envelope_ebv")
@@ -66,7 +66,5 @@ def flash_flux(truth: Columns, sampling: Sampling, host_rv: float) -> np.ndarray
 def early_g_flux(envelopes: Columns, host_rv: float) -> np.ndarray:
     """(envelopes, `DAYS`) rest-frame g flux at 10 pc."""
     n = len(envelopes["true_envelope_mass"])
-    at_rest = {name: np.zeros(n) for name in ("z", "t_exp", "true_mu", "mwebv")}
-    offsets, band = np.arange(n + 1) * len(DAYS), np.zeros(n * len(DAYS), np.int16)
-    sampling = Sampling(offsets, np.tile(DAYS, n), band, ("ztfg",))
-    return flash_flux(envelopes | at_rest, sampling, host_rv).reshape(n, len(DAYS))
+    sampling = Sampling.regular(np.tile(DAYS, (n, 1)))
+    return flash_flux(envelopes | at_rest(n), sampling, host_rv).reshape(n, len(DAYS))

@@ -18,7 +18,7 @@ from eexsim.simulate.grid_source import GridSource
 from eexsim.simulate.placement import Columns
 from eexsim.simulate.salt_source import TRUTH_DAYS, SaltSource, salt_flux
 from eexsim.simulate.settings import PopulationSettings
-from eexsim.simulate.sources import Sampling, choose
+from eexsim.simulate.sources import Sampling, at_rest, choose
 
 
 def whole_supernovae(
@@ -69,10 +69,8 @@ class ExtraLightSource:
         n = len(placed["z"])
         drawn, rows = self._salt.draw_smooth(rng, n), choose(rng, self._weights, n)
         days = np.union1d(self._seds.phase[self._seds.phase <= EARLY_DAYS], TRUTH_DAYS)
-        at_rest = {name: np.zeros(n) for name in ("z", "t_exp", "true_mu", "mwebv")}
-        offsets, band = np.arange(n + 1) * len(days), np.zeros(n * len(days), np.int16)
         own = {"model": rows, "true_host_ebv": drawn["dust"]}
-        extra = self._extra(at_rest | own, Sampling(offsets, np.tile(days, n), band, ("ztfg",)))
+        extra = self._extra(at_rest(n) | own, Sampling.regular(np.tile(days, (n, 1))))
         extra = extra.reshape(n, len(days))
         drawn["excess_share"] = extra.max(axis=1) / drawn["peak"]
         drawn |= {f"extra_{day}d": extra[:, np.searchsorted(days, day)] for day in TRUTH_DAYS}

@@ -30,7 +30,7 @@ from eexsim.simulate.placement import Columns
 from eexsim.simulate.population import Population, Truth
 from eexsim.simulate.salt_source import TRUTH_DAYS, draw_salt_parameters
 from eexsim.simulate.settings import LEARNED, LOW_EXCESS, PopulationSettings
-from eexsim.simulate.sources import Sampling, choose
+from eexsim.simulate.sources import Sampling, at_rest, choose
 
 _LOW_SHARE = 0.15  # of the injections without an excess; the fit is free to choose another
 _X1 = np.linspace(-3, 3, 13)
@@ -137,28 +137,22 @@ class LearnedPopulation(Population):
         usual = drawn["true_abs_mag"] - self.settings.salt.alpha * (x1 - drawn["true_x1"])
         abs_mag, c = placed.get("true_abs_mag", usual), placed.get("true_c", drawn["true_c"])
         x0 = 10 ** (-0.4 * (abs_mag - salt.peak_magnitude(1.0, x1, c)))
-        at_rest = {
-            "true_x0": x0,
-            "true_x1": x1,
-            "true_c": c,
-            "z": np.zeros(n),
-            "mwebv": np.zeros(n),
-        }
+        nearby = at_rest(n) | {"true_x0": x0, "true_x1": x1, "true_c": c}
         return {
             "true_x0": x0 * 10 ** (-0.4 * placed["true_mu"]),
             "true_x1": x1,
             "true_c": c,
             "true_abs_mag": abs_mag,
-            "true_peak_mag_g": flux_to_magnitude(self._peaks(at_rest, ("ztfg",))[:, 0]),
+            "true_peak_mag_g": flux_to_magnitude(self._peaks(nearby, ("ztfg",))[:, 0]),
         }
 
     def _early_magnitudes(self, truth: dict[str, Any]) -> Columns:
         n = len(truth["z"])
-        at_rest = truth | {name: np.zeros(n) for name in ("z", "t_exp", "true_mu", "mwebv")}
-        at_rest["true_t_peak"] = (truth["true_t_peak"] - truth["t_exp"]) / (1 + truth["z"])
-        at_rest["true_x0"] = truth["true_x0"] * 10 ** (0.4 * truth["true_mu"])
-        sampling = _regular(np.tile(np.array(TRUTH_DAYS, float), (n, 1)), ("ztfg",))
-        magnitudes = flux_to_magnitude(self.flux(at_rest, sampling)).reshape(n, -1)
+        nearby = truth | at_rest(n)
+        nearby["true_t_peak"] = (truth["true_t_peak"] - truth["t_exp"]) / (1 + truth["z"])
+        nearby["true_x0"] = truth["true_x0"] * 10 ** (0.4 * truth["true_mu"])
+        sampling = Sampling.regular(np.tile(np.array(TRUTH_DAYS, float), (n, 1)))
+        magnitudes = flux_to_magnitude(self.flux(nearby, sampling)).reshape(n, -1)
         return {f"mag_g_{day}d": magnitudes[:, k] for k, day in enumerate(TRUTH_DAYS)}
 
     def _salt_flux(self, truth: Columns, t0: np.ndarray | float, sampling: Sampling) -> np.ndarray:
@@ -169,7 +163,7 @@ class LearnedPopulation(Population):
 
     def _peaks(self, truth: Columns, bands: tuple[str, ...]) -> np.ndarray:
         """(supernovae, bands)."""
-        sampling = _regular(np.outer(1 + truth["z"], _AROUND_PEAK), bands)
+        sampling = Sampling.regular(np.outer(1 + truth["z"], _AROUND_PEAK), bands)
         flux = self._salt_flux(truth, 0.0, sampling)
         return np.asarray(flux.reshape(len(truth["z"]), len(_AROUND_PEAK), -1).max(axis=1))
 
@@ -235,13 +229,6 @@ def _kinds(points: pd.DataFrame, n_rises: int, excess_fraction: float) -> pd.Dat
     )
     kinds = pd.concat([smooth, points], ignore_index=True)
     return kinds.astype({"family": "category", "model": "category"})
-
-
-def _regular(days: np.ndarray, bands: tuple[str, ...]) -> Sampling:
-    """Every band at each supernova's row of `days`."""
-    offsets = np.arange(len(days) + 1) * days.shape[1] * len(bands)
-    band = np.tile(np.arange(len(bands), dtype=np.int16), days.size)
-    return Sampling(offsets, np.repeat(days.ravel(), len(bands)), band, bands)
 
 
 def _rise_times(salt: SaltModel) -> np.ndarray:

@@ -192,10 +192,7 @@ class SaltSource:
             x2=drawn["true_x2"],
             c=drawn["true_c"],
             z=0.0,
-            offsets=np.arange(n + 1) * phases.shape[1],
-            mjd=phases.ravel(),
-            band=np.zeros(phases.size, np.int16),
-            bands=["ztfg"],
+            **Sampling.regular(phases)._asdict(),
         )
         flux = np.maximum(flux, 0).reshape(phases.shape)
         return flux.max(axis=1), {day: flux[:, k] for k, day in enumerate(TRUTH_DAYS)}

@@ -20,6 +20,13 @@ class Sampling(NamedTuple):
     bands: tuple[str, ...]
     edition: int = LATEST_EDITION
 
+    @classmethod
+    def regular(cls, days: np.ndarray, bands: tuple[str, ...] = ("ztfg",)) -> Sampling:
+        """Every band at each supernova's row of `days`."""
+        offsets = np.arange(len(days) + 1) * days.shape[1] * len(bands)
+        band = np.tile(np.arange(len(bands), dtype=np.int16), days.size)
+        return cls(offsets, np.repeat(days.ravel(), len(bands)), band, bands)
+
     def take(self, indices: np.ndarray) -> tuple[np.ndarray, Sampling]:
         """The rows of the supernovae `indices`, and their sampling."""
         rows, offsets = rows_of(self.offsets, indices)
@@ -46,6 +53,11 @@ class SupernovaSource(Protocol):
 
     def flux(self, truth: Columns, sampling: Sampling) -> np.ndarray:
         """Noise-free microjansky; NaN where a model does not span the band."""
+
+
+def at_rest(n: int) -> Columns:
+    """The places of `n` supernovae that explode at time 0, at 10 pc, behind no dust."""
+    return {name: np.zeros(n) for name in ("z", "t_exp", "true_mu", "mwebv")}
 
 
 def choose(rng: np.random.Generator, weights: np.ndarray, n: int) -> np.ndarray:

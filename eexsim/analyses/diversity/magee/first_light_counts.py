@@ -99,10 +99,10 @@ def consistent_fraction(
     carry the errors of the explosion times, so nothing is left to marginalise per supernova.
     """
     comparison = Comparison.prepare(_fitted_only(injections), _fitted_only(sample), settings)
-    evidence = comparison.evidence(AgeBins())
-    posterior = evidence.fit(settings)
-    p_value = checks.goodness_of_fit(evidence, posterior, settings.seed)
-    warnings = checks.warnings_about_posterior(evidence, posterior, p_value, settings)
+    likelihood = comparison.likelihood(AgeBins())
+    posterior = likelihood.fit(settings)
+    p_value = checks.goodness_of_fit(likelihood, posterior, settings.seed)
+    warnings = checks.warnings_about_posterior(likelihood, posterior, p_value, settings)
     return posterior, p_value, warnings + checks.warnings_about_size(comparison.trials)
 
 
