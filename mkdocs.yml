@@ -51,6 +51,7 @@ nav:
       - guide/census.md
       - guide/fit.md
       - guide/detect.md
+      - guide/reports.md
       - guide/trigger.md
       - guide/campaigns.md
       - guide/rates.md

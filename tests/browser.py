@@ -35,9 +35,9 @@ def launched():
 
 
 @contextlib.contextmanager
-def opened(browser, report, fragment=""):
+def opened(browser, report, fragment="", **device):
     """The report's tab. It must log nothing, open no dialog and ask for no other file."""
-    tab = browser.new_page(viewport={"width": 1280, "height": 1000}, offline=True)
+    tab = browser.new_page(offline=True, **{"viewport": {"width": 1280, "height": 1000}} | device)
     tab.set_default_timeout(120_000)
     complaints, requests = [], []
     tab.on("console", lambda message: complaints.append(message.text))

@@ -21,6 +21,7 @@ _SHARED = (
     Option("out", "", "DIR", "Folder for the results.", Path),
     Option("overwrite", help="Replace results already in --out."),
     Option("catalog", "", "FILE", "A table of names, redshifts, positions and subtypes.", Path),
+    Option("marks", metavar="FILE", kind=Path),
     Option("z", "", "Z", "The redshift of supernovae that have none."),
     Option("config", "", "CONFIG", "A TOML file, or a preset: ztf or ztf-builtin.", str),
     Option("settings", "", "FILE", "This command's own settings, as TOML.", Path),

@@ -1,4 +1,4 @@
-"""Words and units for the columns of tables that people read. Files keep the columns' names."""
+"""Words for the columns and bands that people read about. Files keep the short names."""
 
 from __future__ import annotations
 
@@ -40,6 +40,31 @@ _LABELS = {
     "p_value": "p-value",
 }
 _ENDINGS = {"err": "error", "lo68": "68% from", "hi68": "68% to"}
+# The start of the bundled bands' names, their telescope, and the filters as they are printed.
+_FILTERS = {
+    "atlas": ("ATLAS", "c o"),
+    "bessell": ("Bessell", "U B V R I"),
+    "des": ("DES", "u g r i z Y"),
+    "ls4": ("LS4", "g i z"),
+    "lsst": ("LSST", "u g r i z y"),
+    "ps1": ("PS1", "g r i z y w"),
+    "roman": ("Roman", "F062 F087 F106 F129 F158 F184"),
+    "sdss": ("SDSS", "u g r i z"),
+    "uvex": ("UVEX", "FUV NUV"),
+    "uvot": ("UVOT", "W2 M2 W1 U B V"),
+    "ztf": ("ZTF", "g r i"),
+}
+_BANDS = {
+    stem + letters.lower(): f"{telescope} {letters}"
+    for stem, (telescope, filters) in _FILTERS.items()
+    for letters in filters.split()
+}
+_UNFILTERED = {"kepler": "Kepler", "tess": "TESS", "ultrasat": "ULTRASAT"}  # also samples' names
+# What a user would type stays as it is: code, an option's value, a setting or part of a path.
+_ASCII = re.compile(
+    r"`(?P<code>[^`]+)`|--[\w-]+ \S+|(?<=[\d%] )\+-(?= \d)"
+    rf"|(?<![^\s(])(?:{'|'.join(_BANDS)})(?=[.,;:)]*(?:\s|$))"
+)
 
 
 def column_label(column: object, labels: Mapping[str, str] | None = None) -> str:
@@ -58,3 +83,17 @@ def column_label(column: object, labels: Mapping[str, str] | None = None) -> str
 def in_words(table: pd.DataFrame, labels: Mapping[str, str] | None = None) -> pd.DataFrame:
     """`table` with such headings, for a terminal."""
     return table.rename(columns=lambda column: column_label(column, labels))
+
+
+def band_title(name: str) -> str:
+    """Such as `ZTF g` for `ztfg`. A user's own band keeps its name."""
+    return _BANDS.get(name) or _UNFILTERED.get(name, name)
+
+
+def typeset(text: object) -> str:
+    """A terminal's text for a page: bands by their titles, ±, and quotes in place of backticks."""
+
+    def printed(found: re.Match[str]) -> str:
+        return f"“{found['code']}”" if found["code"] else band_title(found[0].replace("+-", "±"))
+
+    return _ASCII.sub(printed, str(text))

@@ -17,7 +17,7 @@ from eexsim._version import __version__
 from eexsim.core.cautions import Cautions
 from eexsim.core.errors import EexsimError
 from eexsim.core.outputs import safe_file_stem
-from eexsim.report.labels import column_label
+from eexsim.report.labels import column_label, typeset
 from eexsim.report.pictures import Picture, render
 
 if TYPE_CHECKING:
@@ -35,8 +35,9 @@ CHART_ASSETS = [
 
 @functools.cache
 def _template() -> jinja2.Template:
-    loader = jinja2.PackageLoader("eexsim.report")
-    return jinja2.Environment(loader=loader, autoescape=True).get_template("page.html")
+    environment = jinja2.Environment(loader=jinja2.PackageLoader("eexsim.report"), autoescape=True)
+    environment.filters["typeset"] = typeset
+    return environment.get_template("page.html")
 
 
 def _cell(value: Any, spec: str | None) -> dict[str, Any]:

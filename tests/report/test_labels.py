@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from eexsim.report.labels import column_label, in_words
+from eexsim.report.labels import column_label, in_words, typeset
 from eexsim.report.page import Page
 
 
@@ -28,3 +28,15 @@ def test_a_tables_own_labels_come_first(tmp_path):
     page.write(tmp_path / "report.html")
     text = (tmp_path / "report.html").read_text()
     assert all(f">{label}</button>" in text for label in ("Nights", "Redshift", "Gap (d)"))
+
+
+@pytest.mark.parametrize(
+    ("text", "printed"),
+    [
+        ("In ztfg, uvotw2 (bessellb).", "In ZTF g, UVOT W2 (Bessell B)."),
+        ("-19.4 +- 0.4; see `eexsim fit`", "-19.4 ± 0.4; see “eexsim fit”"),
+        *((typed, typed) for typed in ("give --band ztfg", "a/ztfg ztfg.csv x=ztfg", "SN+-1 tess")),
+    ],
+)
+def test_a_page_prints_words_but_keeps_what_is_typed(text, printed):
+    assert typeset(text) == printed

@@ -6,20 +6,13 @@ from typing import Any
 
 import numpy as np
 from matplotlib.colors import LogNorm
-from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
-from eexsim.analyses.census.measure import PLOTTED_DAYS, Candidate
 from eexsim.analyses.census.tables import CensusTables
 from eexsim.analyses.census.wording import DURATIONS, family_title, percent
-from eexsim.report.style import COLOURS, Figure, band_styles, new_figure, plain_text, series_style
-from eexsim.rise.correction import correction_factor
-from eexsim.rise.fitter import Fitter, Model
+from eexsim.report.style import COLOURS, Figure, new_figure, plain_text, series_style
 from eexsim.rise.pooling.r_x import THRESHOLDS
-from eexsim.rise.selection import USED
-from eexsim.rise.shapes import N_CORE, smooth_flux, time_at_tenth
 
-_LAST_DAY = PLOTTED_DAYS[-1]
 _DAY_LABEL = "Rest-frame days from 10% of the g peak"
 
 
@@ -97,66 +90,3 @@ def residual_figure(census: CensusTables) -> Figure:
     panel.yaxis.set_major_formatter(PercentFormatter(1, decimals=1))
     panel.set(xlabel=_DAY_LABEL, ylabel="Residual, over the peak")
     return figure
-
-
-def candidate_figure(census: CensusTables) -> Figure:
-    """The first days of the supernovae that are likeliest to have an excess."""
-    fitter, best = census.fits.fitter, census.fits.candidates
-    table, parameters = census.supernovae[census.supernovae["status"] == USED], fitter.smooth.copy()
-    for own in best:
-        fitter.own(parameters, own.supernova)[:] = own.parameters
-    model = fitter.model(parameters)
-    styles = band_styles(
-        {band for own in best for band in fitter.windows[own.supernova].visits.bands}
-    )
-    rows = -(-len(best) // 4)
-    figure, panels = new_figure(rows, 4, size=(12, 0.9 + 2.4 * rows), sharex=True, squeeze=False)
-    for panel, own in zip(panels.flat, best, strict=False):
-        _draw_fit(panel, fitter, own, model, styles)
-        name, p_excess = table.iloc[own.supernova][["name", "p_excess"]]
-        panel.set_title(f"{plain_text(str(name))[:30]}\nP = {p_excess:.2f}", fontsize=9)
-    for panel in panels.flat[len(best) :]:
-        panel.set_visible(False)
-    handles = [Line2D([], [], label=plain_text(band), **style) for band, style in styles.items()]
-    figure.legend(handles=handles, loc="outside upper center", ncols=8, frameon=False)
-    figure.supxlabel(_DAY_LABEL, fontsize=10)
-    figure.supylabel("Flux, over each band's peak", fontsize=10)
-    return figure
-
-
-def _draw_fit(
-    panel: Any,
-    fitter: Fitter,
-    candidate: Candidate,
-    model: Model,
-    styles: dict[str, dict[str, Any]],
-) -> None:
-    window, rows = fitter.windows[candidate.supernova], fitter.rows(candidate.supernova)
-    core, population = candidate.parameters[:N_CORE], fitter.population
-    tenth, days = time_at_tenth(core), PLOTTED_DAYS
-    flux = ((fitter.batch.flux - model.baseline) / model.amplitude)[rows]
-    error, ceiling = (
-        window.noise / model.amplitude[rows],
-        (fitter.batch.ceiling / model.amplitude)[rows],
-    )
-    early, top = window.day - tenth < _LAST_DAY, 0.25
-    for channel in np.unique(window.channel[early]):
-        style, wave = styles[window.visits.bands[channel]], window.visits.wavelength[channel]
-        own = early & (window.channel == channel)
-        if np.median(error[own]) > max(0.08, 3 * np.median(error[early])):
-            continue  # too noisy to show anything, though it is fitted
-        seen, unseen = own & ~window.is_limit, own & window.is_limit
-        panel.errorbar(
-            window.day[seen] - tenth, flux[seen], error[seen], ls="", ms=3.5, lw=0.8, **style
-        )
-        panel.plot(
-            window.day[unseen] - tenth, ceiling[unseen], "v", mfc="none", color=style["color"]
-        )
-        smooth = smooth_flux(population.form, core, wave, days + tenth)
-        smooth *= correction_factor(population.correction, core, wave, days + tenth)
-        total = smooth + candidate.light[channel] / np.exp(candidate.parameters[N_CORE + channel])
-        panel.plot(days, smooth, ":", lw=1, color=style["color"])
-        panel.plot(days, total, "-", lw=1, color=style["color"])
-        top = max(top, total.max())
-    panel.axhline(0, color="0.7", lw=0.6, zorder=0)
-    panel.set(xlim=(days[0], _LAST_DAY), ylim=(-0.15 * top, 1.1 * top))

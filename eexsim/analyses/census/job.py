@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,6 +26,7 @@ from eexsim.analyses.census.volume import per_volume, selection_warnings
 from eexsim.config import Config, ConfigLike, FamilyPaths, load_config, with_families
 from eexsim.core.progress import progress_bar
 from eexsim.core.settings import SettingsLike
+from eexsim.marks import read_marks
 from eexsim.models.family import Family
 from eexsim.photometry.bands import band_checksums
 from eexsim.results import Job, Out
@@ -35,7 +38,11 @@ from eexsim.rise.stored import spaced_draws
 from eexsim.rise.window import Window
 from eexsim.workers import Workers, check_workers
 
-_STEPS, _FORM_STEPS = 14, 4  # of the progress bar
+_STEPS, _FORM_STEPS = 13, 4  # of the progress bar
+_BY_EYE = (
+    "Leaving out supernovae by eye biases R_x, since those with an excess are the ones that look "
+    "odd. Quote the answers both with and without the rejected ones."
+)
 
 
 def census(
@@ -46,6 +53,7 @@ def census(
     z_max: float | None = None,
     family: FamilyPaths = None,
     magnitude_limit: float | None = None,
+    marks: str | Path | None = None,
     seed: int | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -66,6 +74,8 @@ def census(
         family: Folders of your own models, whose shares are measured too.
         magnitude_limit: The faintest AB peak that the sample would have held. With it, shares are
             also given per volume.
+        marks: A file of marks from a report. Rejected supernovae are left out, and the answer is
+            given with them too.
         seed: The random seed; 0 by default.
         jobs: Cores to use; by default all. The result does not depend on it.
         scheduler: The address of a Dask scheduler, in place of `jobs`. Four workers are of use.
@@ -93,11 +103,20 @@ def census(
     curves = job.read_sample(sources, catalog, jobs=jobs)
     job.checksums |= models.checksums | {"bands": band_checksums(curves.bands)}
     job.warn(*models.warnings)
-    with threadpool_limits(1), progress_bar("Census", _STEPS, progress) as advance:
+    marked = read_marks(marks, curves.meta, job)
+    with threadpool_limits(1):
         sample = choose(curves, name_samples(curves, sources), chosen.z_max, config)
-        advance(1)
-        result = take_census(sample, models.families, models.grid, chosen, config, workers, advance)
-    return job.finish(result)
+    samples = [sample.without(marked.rejects(sample.meta))]
+    if len(samples[0].prepared) < len(sample.prepared):
+        samples.append(sample)
+        job.warn(_BY_EYE)
+    with threadpool_limits(1), progress_bar("Census", _STEPS * len(samples), progress) as advance:
+        result, *whole = (
+            take_census(own, models.families, models.grid, chosen, config, workers, advance)
+            for own in samples
+        )
+    table, with_rejected = marked.label(result.supernovae), whole[0] if whole else None
+    return job.finish(replace(result, supernovae=table, marks=marked, with_rejected=with_rejected))
 
 
 def take_census(
@@ -170,6 +189,8 @@ def take_census(
         residuals=stack,
         grid=grid,
         fits=first,
+        lightcurves=sample.curves,
+        limit_sigma=limit_sigma,
         warnings=(*sample.warnings, *warnings),
     )
     advance(1)

@@ -29,14 +29,12 @@ from eexsim.rise.pooling.r_x import (
     sample_until_steady,
 )
 from eexsim.rise.pooling.share import best_mixture, gain, profile_share
-from eexsim.rise.shapes import time_at_tenth
 
 # At which a supernova's posterior is kept.
 HEIGHTS = np.unique([0.0, *THRESHOLDS, *np.geomspace(0.005, 1.5, 120).round(4)])
-PLOTTED_DAYS = np.linspace(-10, 4, 281)  # from 10% of the peak
+PLOTTED_DAYS = np.append(np.linspace(-10, 5, 151), np.arange(6, 33))  # from 10% of the peak
 LEAST_GAIN = 10.0  # the log likelihood ratio that a detected family needs
 HARDEST = -1.0  # in place of a least duration: only the shortest and lowest excess that counts
-_PLOTTED = 12
 _OTHER_RIVALS = 0.02  # the weight of the prior, beside the shares that were learned
 
 
@@ -53,12 +51,17 @@ class BestFits(NamedTuple):
     onset: np.ndarray
 
 
-class Candidate(NamedTuple):
-    """A supernova's fit with its likeliest excess above 2%; `light` is (channels, days)."""
+class LikeliestFits(NamedTuple):
+    """Each supernova with its likeliest excess above 2%, however unlikely that is.
 
-    supernova: int
-    parameters: np.ndarray
+    Attributes:
+        light, parameters: As in `BestFits`.
+        curves: Each one's extra light, as (channels, `PLOTTED_DAYS`).
+    """
+
     light: np.ndarray
+    parameters: np.ndarray
+    curves: list[np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +96,7 @@ class Measurement:
     informative: np.ndarray
     oddness: np.ndarray
     best: BestFits
-    candidates: list[Candidate]
+    likeliest: LikeliestFits
 
     def r_x(self, heights: Sequence[float], least_duration: float = 0.0) -> np.ndarray:
         """(draws, heights)."""
@@ -146,7 +149,7 @@ def measure(
         informative=(favour > 3) | (bayes_factor(0.1, LEAST_DURATIONS[1]) < 1 / 3),
         oddness=oddness(table, pool.population, shares),
         best=BestFits(*table.refit(chosen), onset),
-        candidates=_candidates(table, likeliest, np.argsort(-chance, kind="stable")[:_PLOTTED]),
+        likeliest=_with_curves(table, likeliest),
     )
 
 
@@ -182,15 +185,10 @@ def _cumulative(table: Evidence, posterior: np.ndarray) -> np.ndarray:
     return np.cumsum(counts, axis=1).T
 
 
-def _candidates(table: Evidence, rows: np.ndarray, best: np.ndarray) -> list[Candidate]:
-    fitter, found = table.fitter, []
-    parameters = table.refit(np.where(np.isin(np.arange(len(rows)), best), rows, SMOOTH))[1]
-    for i in best.tolist():
-        own = fitter.own(parameters, i)
-        days, channels = (
-            PLOTTED_DAYS + time_at_tenth(own),
-            range(len(fitter.windows[i].visits.bands)),
-        )
-        light = [table.light(i, rows[i], days, np.full(len(days), c)) for c in channels]
-        found.append(Candidate(i, own, np.array(light)))
-    return found
+def _with_curves(table: Evidence, rows: np.ndarray) -> LikeliestFits:
+    curves = []
+    for i, window in enumerate(table.fitter.windows):
+        channel, day = np.meshgrid(range(len(window.visits.bands)), PLOTTED_DAYS, indexing="ij")
+        light = table.light(i, rows[i], window.location.tenth + day.ravel(), channel.ravel())
+        curves.append(light.reshape(day.shape))
+    return LikeliestFits(*table.refit(rows), curves)

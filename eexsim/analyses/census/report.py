@@ -1,4 +1,4 @@
-"""The census's report: R_x, its causes and the candidates, and then how they were checked."""
+"""The census's report: R_x, its causes and the supernovae, and then how they were checked."""
 
 from __future__ import annotations
 
@@ -7,23 +7,10 @@ import pandas as pd
 from eexsim.analyses.census import figures, wording
 from eexsim.analyses.census.supernovae import QUANTITIES
 from eexsim.analyses.census.tables import DEFINITION, CensusTables
+from eexsim.analyses.census.viewer import census_viewer
 from eexsim.analyses.census.wording import percent, span
 from eexsim.report.page import Page
 from eexsim.rise.pooling.r_x import HEADLINE
-
-_SUPERNOVA_COLUMNS = {
-    "name": "Name",
-    "sample": "Sample",
-    "z": "Redshift",
-    "status": "Status",
-    "p_excess": "P(height > 2%)",
-    "p_above_5": "P(height > 5%)",
-    "height": "Height",
-    "t_first": "First light (MJD)",
-    "rise_time": "Rise (d)",
-    "odd_peak": "Unusual peak",
-}
-_FORMATS = {"P(height > 2%)": ".2f", "P(height > 5%)": ".2f", "Height": ".1%", "Rise (d)": ".1f"}
 
 
 def census_page(census: CensusTables) -> Page:
@@ -44,13 +31,7 @@ def census_page(census: CensusTables) -> Page:
         "measured by itself. A share is given only where the family is detected, and other "
         "families with light like it may then be detected too.",
     )
-    page.section("Best candidates")
-    page.figure(
-        figures.candidate_figure(census),
-        "candidates",
-        "The supernovae likeliest to have an excess above 2%, with their baselines removed. Solid "
-        "lines are the fits with the likeliest such excess, and dotted ones their smooth parts.",
-    )
+    census_viewer(census).add_to(page)
     _add_checks(page, census)
     _add_splits(page, census.splits)
     _add_early_light(page, census)
@@ -58,10 +39,6 @@ def census_page(census: CensusTables) -> Page:
     population = census.population.assign(quantity=census.population["quantity"].map(QUANTITIES))
     population.columns = pd.Index(["Quantity", "Median", "Its error", "Scatter between supernovae"])
     page.table(population, formats=dict.fromkeys(population.columns[1:], ".2f"))
-    page.section("Every supernova")
-    page.text(wording.selection(census))
-    table = census.supernovae.sort_values("p_excess", ascending=False, kind="stable")
-    page.table(table[list(_SUPERNOVA_COLUMNS)].rename(columns=_SUPERNOVA_COLUMNS), formats=_FORMATS)
     return page
 
 

@@ -20,21 +20,19 @@ class Census(CensusTables, Result):
 
     def findings(self) -> dict[str, Any]:
         """The checks, R_x and the smaller tables."""
-        volume = self.per_volume
+        volume, whole = self.per_volume, self.with_rejected
         return {
-            "checks": {c.name: {"passed": c.passed, "detail": c.detail} for c in self.checks},
+            **_shares(self),
             "n_supernovae": len(self.supernovae),
-            "n_used": self.n_used,
             "status": self.supernovae["status"].value_counts().to_dict(),
-            "r_x_above": self.r_x_above,
-            "r_x_lasting_above": self.r_x_lasting_above,
             "definition": DEFINITION,
             "grid": self.grid,
-            "families": self.families.set_index("family").to_dict("index"),
             "per_volume": None if volume is None else volume.to_dict("records"),
             "early_light": self.early_light.to_dict("records"),
             "population": self.population.set_index("quantity").to_dict("index"),
             "splits": self.splits.to_dict("records"),
+            **self.marks.findings(),
+            **({"with_rejected": _shares(whole) | {"quotable": whole.quotable}} if whole else {}),
         }
 
     def outputs(self) -> Outputs:
@@ -66,3 +64,13 @@ class Census(CensusTables, Result):
     def details(self) -> str:
         """R_x above each height, the families' shares, and how many supernovae count."""
         return printed(self)
+
+
+def _shares(census: CensusTables) -> dict[str, Any]:
+    return {
+        "checks": {c.name: {"passed": c.passed, "detail": c.detail} for c in census.checks},
+        "n_used": census.n_used,
+        "r_x_above": census.r_x_above,
+        "r_x_lasting_above": census.r_x_lasting_above,
+        "families": census.families.set_index("family").to_dict("index"),
+    }

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ import pandas as pd
 from eexsim.config import Config
 from eexsim.core.errors import EexsimError, Routine, first_few
 from eexsim.detect.prepare import reddening
+from eexsim.marks import REJECTED
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.photometry.readers import input_files
 from eexsim.photometry.readers.transient_types import is_other_type
@@ -35,6 +37,7 @@ REASONS = {
     "no_peak": "no measured peak",
     "no_early_data": "no data near the explosion",
     **DOUBTS,
+    REJECTED: "rejected in your marks",
 }
 FEWEST = 5
 _MOSTLY_FORCED = 0.75  # of a sample's light curves have a non-detection
@@ -48,10 +51,12 @@ class CensusSample:
 
     Attributes:
         meta: The catalogue, with `sample`, `status` and `has_distance`, and every `mwebv`.
+        curves: Every input, as it was read.
         prepared: Those whose status is `USED`, in order.
     """
 
     meta: pd.DataFrame
+    curves: LightCurves
     prepared: list[PreparedSupernova]
     warnings: tuple[str, ...]
 
@@ -59,6 +64,15 @@ class CensusSample:
     def used(self) -> pd.DataFrame:
         """The rows of `meta` that belong to `prepared`."""
         return self.meta[self.meta["status"] == USED]
+
+    def without(self, rejected: np.ndarray) -> CensusSample:
+        """The same, where the rows in a mask no longer count. The noise stays as it was learned."""
+        counted = (self.meta["status"] == USED).to_numpy()
+        meta = self.meta.assign(status=self.meta["status"].mask(counted & rejected, REJECTED))
+        kept = list(itertools.compress(self.prepared, ~rejected[counted]))
+        if len(kept) < FEWEST:
+            raise EexsimError(_too_few(meta, len(kept)))
+        return replace(self, meta=meta, prepared=kept)
 
 
 def name_samples(curves: LightCurves, sources: Any) -> pd.Series:
@@ -116,7 +130,7 @@ def choose(
     meta = meta.assign(status=status)
     if len(kept) < FEWEST:
         raise EexsimError(_too_few(meta, len(kept)))
-    return CensusSample(meta, kept, (*_warnings(meta), *_notes(censored)))
+    return CensusSample(meta, curves, kept, (*_warnings(meta), *_notes(censored)))
 
 
 def _doubt(prepared: PreparedSupernova, mwebv: float, has_distance: bool, config: Config) -> str:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from eexsim.analyses.census.checks import Check
 from eexsim.analyses.census.measure import Measurement
+from eexsim.marks import Marks
 from eexsim.models.families.generic import LASTING
+from eexsim.photometry.lightcurves import LightCurves
 from eexsim.rise.pooling.r_x import QUANTILES, THRESHOLDS
 from eexsim.rise.population import SmoothPopulation
 from eexsim.rise.selection import USED
@@ -40,6 +42,8 @@ class CensusTables:
         completeness: The share of injected excesses that show singly.
         residuals: The sample's mean residual on each early day.
         grid: The source of the shell and clump models.
+        marks: Those that were given. All the figures here leave out the rejected supernovae.
+        with_rejected: The census with them, if any would have counted.
     """
 
     r_x: pd.DataFrame
@@ -56,6 +60,10 @@ class CensusTables:
     residuals: pd.DataFrame
     grid: str
     fits: Measurement
+    lightcurves: LightCurves
+    limit_sigma: float
+    marks: Marks = field(default_factory=Marks)
+    with_rejected: CensusTables | None = None
 
     @property
     def n_used(self) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -14,6 +14,8 @@ from eexsim.core.errors import Invalidating
 from eexsim.models.families.generic import LASTING
 from eexsim.models.families.shocks import COMPANIONS
 from eexsim.rise.pooling.r_x import HEADLINE, THRESHOLDS
+
+Row: TypeAlias = Mapping[str, Any] | pd.Series
 
 CHECK_TITLES = {
     "convergence": "Convergence",
@@ -61,7 +63,7 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if 0 < share < 0.195 else f"{share:.0%}"
 
 
-def span(row: Mapping[str, float], level: int) -> str:
+def span(row: Row, level: int) -> str:
     """An interval, such as `1.2% to 9%`."""
     return f"{percent(row[f'lo{level}'])} to {percent(row[f'hi{level}'])}"
 
@@ -75,7 +77,7 @@ def failures(census: CensusTables) -> list[str]:
     ]
 
 
-def share_in_words(row: Mapping[str, Any]) -> str:
+def share_in_words(row: Row) -> str:
     """Such as `under 8%`."""
     if row["detected"]:
         low, high = percent(row["share_lo95"]), percent(row["share_hi95"])
@@ -84,7 +86,7 @@ def share_in_words(row: Mapping[str, Any]) -> str:
     return "no limit" if limit > _NO_LIMIT else f"under {percent(limit)}"
 
 
-def _r_x_in_words(row: Mapping[str, Any]) -> str:
+def _r_x_in_words(row: Row) -> str:
     if row["undecided"]:
         return f"not constrained ({row['undecided']})"
     if row["lo95"] == 0:
@@ -93,10 +95,26 @@ def _r_x_in_words(row: Mapping[str, Any]) -> str:
 
 
 def verdict(census: CensusTables) -> str:
-    """The answer, which holds no number if a check failed."""
-    if not census.quotable:
-        return "The figures that follow are for diagnosis only."
-    every, lasting = (_r_x_in_words(census.rows(least).loc[HEADLINE]) for least in DURATIONS)
+    """The answer, and then that with any rejected supernovae. A failed check leaves no number."""
+    text = _answer(census) if census.quotable else "The figures that follow are for diagnosis only."
+    if (whole := census.with_rejected) is None:
+        return text
+    rejected = f"the {whole.n_used - census.n_used} that you rejected"
+    if whole.quotable:
+        every, lasting = _headlines(whole)
+        found = f"the share above 5% of the peak is {every}, and for lasting excesses {lasting}"
+    else:
+        failed = [CHECK_TITLES[check.name] for check in whole.checks if not check.passed]
+        found = f"there is no answer, because a check fails ({'; '.join(failed).lower()})"
+    return f"{text} That is without {rejected}. With all {whole.n_used}, {found}."
+
+
+def _headlines(census: CensusTables) -> list[str]:
+    return [_r_x_in_words(census.rows(least).loc[HEADLINE]) for least in DURATIONS]
+
+
+def _answer(census: CensusTables) -> str:
+    every, lasting = _headlines(census)
     giants = census.shares.query("family == 'companion' and parameter != ''").iloc[-1]
     return (
         f"Of these {census.n_used} supernovae, the share with an early excess above 5% of the peak "
@@ -113,8 +131,13 @@ def _per_volume(census: CensusTables, **which: Any) -> dict[str, str]:
     return {"Per volume": share_in_words(share | {"detected": row["lo95"] > 0})}
 
 
+def _whole_label(whole: CensusTables) -> str:
+    return "With the rejected" + " (a check failed)" * (not whole.quotable)
+
+
 def threshold_table(census: CensusTables) -> pd.DataFrame:
     """R_x above each threshold, in words."""
+    whole = census.with_rejected
     return pd.DataFrame(
         {
             "Lasting": lasting,
@@ -124,6 +147,9 @@ def threshold_table(census: CensusTables) -> pd.DataFrame:
             "95% limit": percent(row["upper95"]),
             **_per_volume(census, least_duration=least, height=height),
             "Constrained": f"no: {row['undecided']}" if row["undecided"] else "yes",
+            **(
+                {_whole_label(whole): _r_x_in_words(whole.rows(least).loc[height])} if whole else {}
+            ),
         }
         for least, lasting in DURATIONS.items()
         for height, row in census.rows(least).loc[list(THRESHOLDS)].iterrows()
@@ -132,13 +158,15 @@ def threshold_table(census: CensusTables) -> pd.DataFrame:
 
 def share_table(census: CensusTables, shares: pd.DataFrame) -> pd.DataFrame:
     """Some rows of `Census.shares`, in words. Limits are at 95%."""
+    whole = census.with_rejected
     return pd.DataFrame(
         {
             "Cause": family_title(row["family"], row["parameter"], row["value"]),
             "Share of the sample": share_in_words(row),
             **({} if row["parameter"] else _per_volume(census, family=row["family"])),
+            **({_whole_label(whole): share_in_words(whole.shares.loc[k])} if whole else {}),
         }
-        for row in shares.to_dict("records")
+        for k, row in shares.iterrows()
     ).fillna("")
 
 

@@ -9,7 +9,8 @@ import pandas as pd
 
 from eexsim.analyses.fit import checks
 from eexsim.analyses.fit.supernova import EXCESS, Supernova
-from eexsim.core.errors import Invalidating, first_few
+from eexsim.core.errors import Invalidating, Routine, first_few
+from eexsim.marks import REJECTED
 from eexsim.rise.plausibility import DOUBTS, WRONG_LUMINOSITY
 
 REASONS = {
@@ -17,8 +18,9 @@ REASONS = {
     "no_redshift": "there is no redshift; give one with --z or --catalog",
     "no_bands": "no band lies from 1800 to 9200 A in the rest frame",
     "no_rise": "no supernova stands out of the noise on three visits before 12 d after its peak",
+    REJECTED: "rejected in your marks",
 }
-_FLAGS = {flag: f"Implausible: {text}" for flag, text in DOUBTS.items()} | {
+FLAGS = {flag: f"Implausible: {text}" for flag, text in DOUBTS.items()} | {
     checks.LATE_EXPLOSION: "The explosion that was given comes after the first detection",
     checks.OFFSET: (
         "The first points could be an excess, or a baseline that is far from zero, so the "
@@ -39,12 +41,12 @@ def fit_warnings(
     """A grave flag invalidates the result only if every supernova has one."""
     names = table.groupby("status")["name"].agg(list)
     texts = [
-        f"Not fitted: {text} ({first_few(names[key])})."
+        (Routine if key == REJECTED else str)(f"Not fitted: {text} ({first_few(names[key])}).")
         for key, text in REASONS.items()
         if key in names
     ]
     valid = [own for own in supernovae if not {*own.flags} & {*checks.INVALIDATING}]
-    for flag, text in _FLAGS.items():
+    for flag, text in FLAGS.items():
         if found := [_named(own, flag) for own in supernovae if flag in own.flags]:
             kind = Invalidating if flag in checks.INVALIDATING and not valid else str
             texts.append(kind(f"{text} ({first_few(found)})."))

@@ -9,42 +9,53 @@ from eexsim.analyses.fit.exclusion import LOG_EXCLUDED, Exclusion
 from eexsim.analyses.fit.lightcurve_figure import PHASE_LABEL, first_day
 from eexsim.analyses.fit.supernova import SMOOTH_BELOW, Supernova
 from eexsim.analyses.fit.wording import QUANTITIES, title
+from eexsim.report.labels import band_title
 from eexsim.report.style import COLOURS, Figure, new_figure, plain_text, series_style
 from eexsim.rise.shapes import N_CORE
 
-_LAST_DAY = 9.0  # after first light
+_MARGIN = 2.5  # days before first light, and after the excess has faded to half
 _LOGARITHMIC = ("separation", "envelope_mass", "envelope_radius", "nickel_scale", "luminosity")
 # Separations in cm at which these fill their Roche lobes, after Kasen (2010).
 _COMPANIONS = {"2 Msun star": 5e11, "6 Msun star": 2e12, "red giant": 2e13}
 
 
 def causes_figure(own: Supernova) -> Figure:
-    """The data and each model's whole fit, above the smooth rise of the generic fit."""
+    """The data, each model's fit and its residuals, in the bands that show the excess best."""
     best, window = own.best, own.best.window
     signal = np.minimum(best.light / window.errors(), 5) * ~window.is_limit
     lit = np.bincount(window.channel, signal**2)
     channels = np.argsort(-lit)[: np.clip(np.count_nonzero(lit), 1, 3)]
+    size = 2.6 + 3.4 * len(channels), 5.0
     figure, panels = new_figure(
-        1, len(channels), squeeze=False, size=(2.6 + 3.4 * len(channels), 3.4)
+        2, len(channels), size, squeeze=False, sharex=True, height_ratios=[2, 1]
     )
     day = window.day - first_day(own)
-    order = np.argsort(day)
-    for panel, channel in zip(
-        panels[0], channels[window.visits.wavelength[channels].argsort()], strict=True
+    end = day[best.light >= best.light.max() / 2].max() + _MARGIN
+    early = ~window.is_limit & (day > -_MARGIN) & (day < end)
+    for (upper, lower), channel in zip(
+        panels.T, channels[window.visits.wavelength[channels].argsort()], strict=True
     ):
-        rows = order[((window.channel == channel) & ~window.is_limit & (day < _LAST_DAY))[order]]
-        below, peak = best.model.total[rows], np.exp(best.parameters[N_CORE + channel])
-        extra, error = (window.flux[rows] - below) / peak, best.errors[rows] / peak
-        panel.errorbar(day[rows], extra, error, fmt="k.", lw=0.7)
+        rows = np.flatnonzero(early & (window.channel == channel))
+        rows = rows[np.argsort(day[rows])]
+        baseline, peak = best.model.baseline[rows], np.exp(best.parameters[N_CORE + channel]) / 100
+        flux, error = (window.flux[rows] - baseline) / peak, window.noise[rows] / peak
+        upper.errorbar(day[rows], flux, error, fmt="ko", ms=4, lw=0.7, zorder=3)
         for k, cause in enumerate(own.causes):
-            name = "no extra light" if "nickel_scale" in cause.draws else title(cause.model)
-            style = series_style(k) | {"marker": "", "label": plain_text(name)}
-            shown = np.where(cause.covered[channel], cause.fitted[rows] - below, np.nan)
-            panel.plot(day[rows], shown / peak, **style)
-        panel.set(
-            xlim=(-2, _LAST_DAY), xlabel=PHASE_LABEL, title=plain_text(window.visits.bands[channel])
-        )
-    panels[0, 0].set_ylabel("Extra flux over the peak")
+            name = "a smooth rise alone" if "nickel_scale" in cause.draws else title(cause.model)
+            fitted = np.where(cause.covered[channel], cause.fitted[rows], np.nan)
+            style = series_style(k) | {"lw": 1.2, "ms": 3.5}
+            upper.plot(
+                day[rows],
+                (fitted - baseline) / peak,
+                label=plain_text(name),
+                **style | {"marker": ""},
+            )
+            lower.plot(day[rows], (window.flux[rows] - fitted) / best.errors[rows], **style)
+        upper.set_title(plain_text(band_title(window.visits.bands[channel])))
+        lower.axhline(0, color="0.7", lw=0.6, zorder=0)
+        lower.set_xlabel(PHASE_LABEL)
+    panels[0, 0].set_ylabel("Flux (% of the band's peak)")
+    panels[1, 0].set_ylabel("Residual (sigma)")
     figure.legend(
         *panels[0, 0].get_legend_handles_labels(), loc="outside right upper", frameon=False
     )

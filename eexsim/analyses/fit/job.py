@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from eexsim.analyses.fit.supernova import EXCESS, UNDECIDED, WAVELENGTHS
 from eexsim.config import ConfigLike, FamilyPaths, load_config, with_families
 from eexsim.core.errors import EexsimError, Routine, first_few
 from eexsim.core.settings import SettingsLike
+from eexsim.marks import REJECTED, read_marks
 from eexsim.models.load import best_grid, load_grid
 from eexsim.photometry.bands import band_checksums
 from eexsim.photometry.lightcurves import LightCurves
@@ -47,6 +49,7 @@ def fit(
     explosion: Measured = None,
     family: FamilyPaths = None,
     mask: Sequence[tuple[float, float]] | None = None,
+    marks: str | Path | None = None,
     models: bool | None = None,
     seed: int | None = None,
     jobs: int | None = None,
@@ -70,6 +73,7 @@ def fit(
         explosion: A Gaussian prior on the explosion's MJD, as the mean or (mean, width).
         family: Folders of your own models, to weigh against a smooth rise and the other models.
         mask: Spans of MJD to leave out, each as (from, to).
+        marks: A file of marks from a report. Rejected supernovae are not fitted.
         models: Whether to fit physical models to each excess; by default, for up to 10 supernovae.
         seed: The random seed; 0 by default.
         jobs: Cores to use; by default all. The result does not depend on it.
@@ -104,7 +108,11 @@ def fit(
     curves = job.read_sample(sources, catalog, None if is_blueshift else z, jobs)
     priors = read_priors(curves, chosen, job.warnings)
     curves = _apply_mask(with_redshifts(curves, priors, z, config.cosmology), chosen, job)
-    with_models = len(curves) <= _MOST_FOR_MODELS if chosen.models is None else chosen.models
+    marked = read_marks(marks, curves.meta, job)
+    rejected = marked.rejects(curves.meta)
+    with_models = (
+        int(sum(~rejected)) <= _MOST_FOR_MODELS if chosen.models is None else chosen.models
+    )
     grid = load_grid(best_grid() if chosen.grid == "auto" else chosen.grid)
     chosen = chosen.replace({"grid": grid.name, "models": with_models})
     job.checksums |= {"grid": grid.checksum, "bands": band_checksums(curves.bands)}
@@ -112,7 +120,11 @@ def fit(
     job.warn(*(text for own in folders for text in own.warnings))
 
     names, visits = curves.meta["name"].astype(str), collect_visits(curves, WAVELENGTHS)
-    tasks = {i: FitTask(names[i], own, priors[i]) for i, own in enumerate(visits) if own}
+    tasks = {
+        i: FitTask(names[i], own, priors[i])
+        for i, own in enumerate(visits)
+        if own and not rejected[i]
+    }
     many = len(tasks) >= _FEWEST_FOR_WORKERS
     run = functools.partial(
         fit_one,
@@ -127,8 +139,8 @@ def fit(
     )
     fitted = {i: own for i, own in zip(tasks, found, strict=True) if own}
     status = np.select(
-        [curves.n_points == 0, curves.meta["z"].isna(), ~names.index.isin(tasks)],
-        ["unreadable", "no_redshift", "no_bands"],
+        [rejected, curves.n_points == 0, curves.meta["z"].isna(), ~names.index.isin(tasks)],
+        [REJECTED, "unreadable", "no_redshift", "no_bands"],
         "no_rise",
     )
     if not fitted:
@@ -141,9 +153,11 @@ def fit(
     job.warn(*fit_warnings(table, list(fitted.values()), [own.name for own in folders]))
     uses_grid = with_models and any(own.verdict == EXCESS for own in fitted.values())
     result = Fits(
-        table=table.reindex(columns=COLUMNS),
+        table=marked.label(table.reindex(columns=COLUMNS)),
         supernovae=list(fitted.values()),
         grid=grid.name,
+        lightcurves=curves,
+        marks=marked,
         warnings=grid.warnings if uses_grid else (),
     )
     return job.finish(result)

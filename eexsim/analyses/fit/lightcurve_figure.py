@@ -10,11 +10,13 @@ from matplotlib.lines import Line2D
 from eexsim.analyses.fit.start import colour_pairs, same_night
 from eexsim.analyses.fit.supernova import LEVELS, Supernova
 from eexsim.photometry.lightcurves import flux_to_magnitude
+from eexsim.report.labels import band_title
 from eexsim.report.style import Figure, band_styles, plain_text
+from eexsim.report.viewer.plot_data import plotted_units
 
 POINTS: dict[str, Any] = {"ls": "", "ms": 3.5, "lw": 0.7}
 PHASE_LABEL = "Rest-frame days from first light"
-_EARLY = (-3.0, 8.0)  # days from first light
+EARLY = (-3.0, 8.0)  # days from first light
 _SURE = 2.5  # sigma, for a point to have a magnitude
 _MOST_DRAWS, _MOST_COLOURS = 200, 3
 
@@ -46,9 +48,7 @@ class _Series(NamedTuple):
 
 def _series(own: Supernova, channel: int, style: dict[str, Any], grid: np.ndarray) -> _Series:
     best, window, visits = own.best, own.best.window, own.best.window.visits
-    unit = window.location.amplitude[channel]
-    if not visits.calibrated[channel]:  # shown with the peak of the calibrated bands, or of 1
-        unit = np.median(window.location.amplitude[visits.calibrated].tolist() or 1.0)
+    unit = plotted_units(window)[channel]
     seen, unseen = ((window.channel == channel) & (window.is_limit == x) for x in (False, True))
     smooth, excess = own.posterior.thinned(_MOST_DRAWS).curves(channel, grid)
     smooth[:, grid > window.day[seen | unseen].max() + 1] = np.nan  # the band is free to go astray
@@ -115,7 +115,7 @@ def _draw_colours(panel: Any, own: Supernova, series: dict[int, _Series]) -> Non
         rows = rows[:, signal[rows].min(axis=0) > _SURE]
         colour = _magnitude(flux[rows[0]]) - _magnitude(flux[rows[1]])
         mjd, error = window.visits.mjd(window.day[rows[0]]), 1.086 * np.hypot(*1 / signal[rows])
-        name = plain_text(f"{window.visits.bands[blue]} - {window.visits.bands[red]}")
+        name = plain_text(" - ".join(band_title(window.visits.bands[c]) for c in (blue, red)))
         panel.errorbar(mjd, colour, error, label=name, **POINTS, **series[blue].style)
         fit = _magnitude(series[blue].draws) - _magnitude(series[red].draws)
         lit = np.where(series[blue].grid > mjd.min(initial=np.inf) - 0.3, 1.0, np.nan)
@@ -136,7 +136,7 @@ def lightcurve_figure(own: Supernova) -> Figure:
     layout: Any = [["magnitude", "flux"], ["colour", "pull"]]
     panels = figure.subplot_mosaic(layout, height_ratios=[3, 1.25])
     window, visits, first = own.best.window, own.best.window.visits, first_day(own)
-    early, end = first + np.array(_EARLY), max(window.day.max(), first + _EARLY[1])
+    early, end = first + np.array(EARLY), max(window.day.max(), first + EARLY[1])
     grid = np.append(np.linspace(early[0], early[1], 220), np.linspace(early[1], end, 60))
     styles = band_styles(visits.bands[c] for c in window.channel)
     series = {
@@ -167,7 +167,7 @@ def lightcurve_figure(own: Supernova) -> Figure:
     rescaled = {visits.bands[c] for c in series if scaled and not visits.calibrated[c]}
     handles = [Line2D([], [], ls="", **style) for style in styles.values()]
     labels = [
-        plain_text(band)
+        plain_text(band_title(band))
         + f" + {shifts[band]:g}" * bool(shifts[band])
         + ", scaled" * (band in rescaled)
         for band in styles

@@ -6,64 +6,36 @@ from eexsim.analyses.fit import figures, wording
 from eexsim.analyses.fit.lightcurve_figure import lightcurve_figure
 from eexsim.analyses.fit.result import Fits
 from eexsim.analyses.fit.supernova import EXCESS, Supernova
+from eexsim.analyses.fit.viewer import fits_viewer, interest
 from eexsim.report.page import Page
+from eexsim.report.pictures import render
 
 _MOST_DRAWN = 12
-_COLUMNS = {
-    "name": "Name",
-    "z": "Redshift",
-    "status": "Status",
-    "verdict": "Verdict",
-    "false_alarm": "False alarm",
-    "height": "Height",
-    "height_limit": "Excluded above",
-    "t_first": "First light (MJD)",
-    "rise_time": "Rise (d)",
-    "index": "Index",
-}
-_FORMATS = dict.fromkeys(("False alarm", "Height", "Excluded above"), ".1%") | {
-    "Rise (d)": ".1f",
-    "Index": ".1f",
-}
 
 
 def fits_page(fits: Fits) -> Page:
-    """Of many supernovae, the excesses are drawn, and then the nearest misses."""
+    """Of many supernovae, figures are saved for the excesses, and then the nearest misses."""
+    ranked = sorted(fits.supernovae, key=interest)
     if len(fits.table) == 1:
-        page = Page(f"The first days of {fits.supernovae[0].name}")
-        _add_supernova(page, fits.supernovae[0], fits.grid, detailed=True)
+        page = Page(f"The first days of {ranked[0].name}", f"Redshift {fits.table['z'].iat[0]:.4g}")
     else:
         page = Page("The first days of each supernova")
-        page.table(fits.table[list(_COLUMNS)].rename(columns=_COLUMNS), formats=_FORMATS)
-        ranked = sorted(
-            fits.supernovae, key=lambda own: (own.verdict != EXCESS, own.calibration.false_alarm)
+    fits_viewer(fits.table, fits.supernovae, fits.lightcurves, fits.marks).add_to(page)
+    if len(ranked) > _MOST_DRAWN:
+        page.text(
+            f"The folder figures/ has the light curves of the {_MOST_DRAWN} likeliest excesses. "
+            "To save another's, fit it alone."
         )
-        if len(ranked) > _MOST_DRAWN:
-            page.text(f"The {_MOST_DRAWN} likeliest excesses follow. To see another, fit it alone.")
-        for own in ranked[:_MOST_DRAWN]:
-            page.section(own.name)
-            page.answer(wording.account(own))
-            _add_supernova(page, own, fits.grid, detailed=len(ranked) <= 3 or bool(own.causes))
+    for own in ranked[:_MOST_DRAWN]:
+        page.attach(render(lightcurve_figure(own), for_paper=True), own.name)
+        if len(ranked) <= 3 or own.causes:
+            if len(fits.table) > 1:
+                page.section(own.name)
+            _add_supernova(page, own, fits.grid)
     return page
 
 
-def _add_supernova(page: Page, own: Supernova, grid: str, detailed: bool) -> None:
-    page.figure(
-        lightcurve_figure(own),
-        own.name,
-        "Each point is a visit, less its fitted baseline; open triangles are upper limits. Shaded "
-        "bands hold 68% of the posterior. Residuals are from the best fit, over errors that "
-        "include the model's own. First light is extrapolated from the measured part of the rise "
-        "or of the excess, so the fitted curve can have a faint tail before it.",
-    )
-    found = own.calibration
-    page.table(
-        wording.measurement_table(own),
-        f"{found.n_alarms} of {found.n_trials} smooth rises, injected at these epochs and in this "
-        "noise, looked as much like an excess. Luminosity and energy span 3200 to 8600 A.",
-    )
-    if not detailed:
-        return
+def _add_supernova(page: Page, own: Supernova, grid: str) -> None:
     if own.exclusion:
         page.subsection("What is excluded")
         caption = (
@@ -78,9 +50,17 @@ def _add_supernova(page: Page, own: Supernova, grid: str, detailed: bool) -> Non
             "Each model is weighed against a smooth rise, in the bands that it covers. Shells, "
             f"clumps and mixing are interpolated in the grid {grid}."
         )
-        page.table(wording.model_table(own.causes), caption)
+        page.table(
+            wording.model_table(own.causes),
+            caption,
+            dict.fromkeys(("ln evidence", "In shared bands"), ".1f"),
+        )
+        page.table(wording.parameter_table(own.causes))
     if own.causes and own.verdict == EXCESS:
-        caption = "Each line is a model with its own smooth rise, at the times of the visits."
+        caption = (
+            "Each line is a model with its own smooth rise, at the times of the visits. The "
+            "residuals are over errors that include the models' own."
+        )
         page.figure(figures.causes_figure(own), f"{own.name}_models", caption)
     shown = ["t_first", "rise_time"]
     shown += ["height", "duration"] if own.verdict == EXCESS else ["index"]

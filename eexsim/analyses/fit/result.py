@@ -13,6 +13,8 @@ from eexsim.analyses.fit.posterior import EXCESS_QUANTITIES
 from eexsim.analyses.fit.supernova import LEVELS, Supernova
 from eexsim.core.errors import EexsimError
 from eexsim.core.outputs import safe_file_stem
+from eexsim.marks import Marks
+from eexsim.photometry.lightcurves import LightCurves
 from eexsim.results import Outputs, Result
 
 if TYPE_CHECKING:
@@ -46,11 +48,15 @@ class Fits(Result):
         table: A row for every input, as in fits.csv.
         supernovae: Those that were fitted.
         grid: The explosion models behind the physical fits and the injected smooth rises.
+        lightcurves: Every input, less any masked rows.
+        marks: Those that were given.
     """
 
     table: pd.DataFrame
     supernovae: list[Supernova]
     grid: str
+    lightcurves: LightCurves
+    marks: Marks
 
     def __getitem__(self, name: str) -> Supernova:
         for own in self.supernovae:
@@ -83,6 +89,7 @@ class Fits(Result):
             "fits": self.table.to_dict("records"),
             "models": self.models.to_dict("records"),
             "grid": self.grid,
+            **self.marks.findings(),
         }
 
     def outputs(self) -> Outputs:

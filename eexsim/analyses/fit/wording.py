@@ -12,6 +12,7 @@ from eexsim.analyses.fit import checks
 from eexsim.analyses.fit.causes.compare import DECISIVE, MOST_MISFIT, Cause
 from eexsim.analyses.fit.start import BLUE, RED
 from eexsim.analyses.fit.supernova import EXCESS, LEVELS, SMOOTH, SMOOTH_BELOW, UNDECIDED, Supernova
+from eexsim.marks import REJECTED
 from eexsim.rise.plausibility import DOUBTS
 
 # Each quantity's name with its unit, the factor to that unit, and its format.
@@ -57,6 +58,13 @@ _UNDECIDED = DOUBTS | {
     checks.ODD_COLOUR: "it shows no excess of light",
 }
 _LISTED_IN_FULL = 3
+DEFINITIONS = (
+    "Height is the most rest-frame g flux that an excess adds in the first 5 d, over the g peak. "
+    "Duration is its full width at half height, in rest-frame days. The rise time runs from first "
+    "light to the g peak. The false-alarm probability is the share of smooth rises, injected at "
+    "the same epochs and in the same noise, that look as much like an excess. Luminosity and "
+    "energy span 3200 to 8600 A."
+)
 
 
 def quantity(name: str) -> tuple[str, float, str]:
@@ -206,23 +214,35 @@ def measurement_table(own: Supernova) -> pd.DataFrame:
 
 
 def model_table(causes: Sequence[Cause]) -> pd.DataFrame:
-    """A row for each parameter, under its model."""
-    rows, alike = [], all((cause.covered == causes[0].covered).all() for cause in causes)
-    for cause in causes:
-        head = [
+    """A row for each model."""
+    rows = [
+        (
             title(cause.model),
-            f"{cause.log_evidence:.1f}",
-            f"{cause.log_evidence_shared:.1f}",
+            round(cause.log_evidence, 1),
+            round(cause.log_evidence_shared, 1),
             "yes" if cause.fits else "no",
-        ]
-        for k, name in enumerate(cause.draws):
-            rows.append([*(head if k == 0 else [""] * 4), label(name), interval(cause.draws[name])])
-    columns = ["Model", "ln evidence", "In shared bands", "Fits", "Parameter", "Median (68%)"]
+        )
+        for cause in causes
+    ]
+    alike = all((cause.covered == causes[0].covered).all() for cause in causes)
+    columns = ["Model", "ln evidence", "In shared bands", "Fits"]
     return pd.DataFrame(rows, columns=columns).drop(columns=["In shared bands"] * alike)
+
+
+def parameter_table(causes: Sequence[Cause]) -> pd.DataFrame:
+    """A row for each parameter of each model."""
+    rows = [
+        (title(cause.model), label(name), interval(cause.draws[name]))
+        for cause in causes
+        for name in cause.draws
+    ]
+    return pd.DataFrame(rows, columns=["Model", "Parameter", "Median (68%)"])
 
 
 def tally(table: pd.DataFrame) -> str:
     """The verdicts of several supernovae."""
+    rejected = (table["status"] == REJECTED).sum()
+    table = table[table["status"] != REJECTED]
     counts = {
         verdict: (table["verdict"] == verdict).sum() for verdict in (EXCESS, SMOOTH, UNDECIDED)
     }
@@ -230,7 +250,7 @@ def tally(table: pd.DataFrame) -> str:
         f"Of {len(table)} supernovae, the verdict is an early excess for {counts[EXCESS]}, a "
         f"smooth rise for {counts[SMOOTH]}, and undecided for {counts[UNDECIDED]}. These counts "
         "are no rate: for that, use eexsim census."
-    )
+    ) + f" They are without the {rejected} that you rejected." * bool(rejected)
 
 
 def account(own: Supernova) -> str:
@@ -246,6 +266,7 @@ def printed(table: pd.DataFrame, supernovae: Sequence[Supernova]) -> str:
     parts = []
     for own in supernovae:
         parts += [textwrap.fill(account(own), 100)] * (len(table) > 1)
-        tables = [measurement_table(own)] + [model_table(own.causes)] * bool(own.causes)
+        tables = [measurement_table(own)]
+        tables += [model_table(own.causes), parameter_table(own.causes)] if own.causes else []
         parts += [each.to_string(index=False) for each in tables]
     return "\n\n".join(parts)

@@ -17,6 +17,7 @@ from eexsim.config import Config, ConfigLike, load_config
 from eexsim.core.errors import EexsimError, Invalidating, first_few
 from eexsim.detect.pipeline import Explanation, Pipeline
 from eexsim.detect.table import is_flagged
+from eexsim.marks import Marks, read_marks
 from eexsim.photometry.bands import band_checksums
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.results import Job, Out, Outputs, Result
@@ -36,6 +37,7 @@ class Detections(SearchedSample, Result):
         tables: The sample's statistics, by the names of their files under `tables/`.
         checksums: Of the models, the bands and every input file.
         troubles: The reasons for doubt, each with the rows that it concerns.
+        marks: Those that were given. The rejected supernovae are in `table`, but not in `tables`.
     """
 
     checksums: dict[str, Any]
@@ -48,9 +50,11 @@ class Detections(SearchedSample, Result):
         return f"{len(self)} read, {len(self.analysis.analysed)} analysed, {best} with flag_best"
 
     def answer(self) -> str:
+        settings = self.config.detector
         if len(self) == 1:
-            return wording.supernova_answer(self.table.iloc[0], self.config.detector)
-        return wording.sample_answer(self.table, self.config.detector)
+            rejected = " You have rejected it." * self.kept.empty
+            return wording.supernova_answer(self.table.iloc[0], settings) + rejected
+        return wording.sample_answer(self.table, self.kept, settings)
 
     def details(self) -> str:
         return summary.as_text(summary.overview(self.table, self.tables, self.config.detector))
@@ -67,7 +71,7 @@ class Detections(SearchedSample, Result):
         if name is None and len(names) == 1:
             name = names[0]
         if name is None:
-            return overview_figure(self.table, self.config.detector.grid_fit.probability)
+            return overview_figure(self.kept, self.config.detector.grid_fit.probability)
         if name not in names:
             raise EexsimError(f"give a name from the table, such as {names[0]!r}, not {name!r}")
         return lightcurve_figure(Explanation(self.analysis, names.index(name)))
@@ -76,8 +80,10 @@ class Detections(SearchedSample, Result):
         return {
             "n_supernovae": len(self),
             "n_analysed": len(self.analysis.analysed),
+            "n_judged": statistics.is_judged(self.table, self.config.detector.min_methods).sum(),
             "status": self.table["status"].value_counts(sort=False).to_dict(),
             "methods": self.tables["methods"].set_index("method").to_dict("index"),
+            **self.marks.findings(),
         }
 
     def outputs(self) -> Outputs:
@@ -107,6 +113,7 @@ def detect(
     overwrite: bool = False,
     max_figures: int = MAX_FIGURES,
     figures: str | Iterable[str] = (),
+    marks: str | Path | None = None,
     jobs: int | None = None,
 ) -> Detections:
     """Run the published detectors and the score on real light curves.
@@ -120,6 +127,7 @@ def detect(
         overwrite: Replace this command's earlier results in `out`.
         max_figures: How many candidates' light curves are saved under figures/, for papers.
         figures: The names of further supernovae to save there.
+        marks: A file of marks from a report. Rejected supernovae leave the sample's tables.
         jobs: Cores to use; by default all. The result does not depend on it.
 
     Returns:
@@ -134,7 +142,8 @@ def detect(
     pipeline = Pipeline(config.detector, config.cosmology)
     lightcurves = job.read_sample(sources, catalog, z, jobs)
     figures = _known_names(figures, lightcurves)
-    found = replace(search(lightcurves, pipeline, config), figures=figures, jobs=jobs)
+    found = search(lightcurves, pipeline, config, read_marks(marks, lightcurves.meta, job))
+    found = replace(found, figures=figures, jobs=jobs)
     job.checksums |= found.checksums
     job.warn(*map(Invalidating, config.detector.warnings))  # the count of candidates is then void
     record = {"seed": config.detector.posterior.seed}  # the only one that detection uses
@@ -153,7 +162,9 @@ def _known_names(names: str | Iterable[str], lightcurves: LightCurves) -> tuple[
     return asked
 
 
-def search(lightcurves: LightCurves, pipeline: Pipeline, config: Config) -> Detections:
+def search(
+    lightcurves: LightCurves, pipeline: Pipeline, config: Config, marks: Marks | None = None
+) -> Detections:
     """The work of `detect`, for another job: nothing is recorded, and no warning is issued."""
     analysis = pipeline.analyse(lightcurves, diagnostics=True)
     extra = lightcurves.meta.drop(columns=analysis.table.columns, errors="ignore")
@@ -161,17 +172,21 @@ def search(lightcurves: LightCurves, pipeline: Pipeline, config: Config) -> Dete
     obstacles = pd.Series(obstacles_to_fit(analysis), table.index)
     table["problem"] = table["problem"].mask(obstacles != "", obstacles)
     z_max, troubles = config.population.z_max, find_troubles(lightcurves, analysis)
+    marks = marks or Marks()
+    rejected = marks.rejects(table)
+    kept = table[~rejected]
     return Detections(
-        table=table,
+        table=marks.label(table),
         tables={
-            "selection": statistics.selection_table(table),
-            "methods": statistics.method_table(table),
-            "windows": statistics.window_table(table),
-            "best_candidates": statistics.best_candidates(table),
-            "subtype_limits": statistics.subtype_limits(table, z_max),
-            "property_tests": statistics.property_tests(table, z_max),
-            "model_parameters": statistics.accepted_parameters(analysis),
+            "selection": statistics.selection_table(table, rejected),
+            "methods": statistics.method_table(kept, config.detector.min_methods),
+            "windows": statistics.window_table(kept),
+            "best_candidates": marks.label(statistics.best_candidates(kept)),
+            "subtype_limits": statistics.subtype_limits(kept, z_max),
+            "property_tests": statistics.property_tests(kept, z_max),
+            "model_parameters": statistics.accepted_parameters(analysis, rejected),
         },
+        marks=marks,
         config=config,
         checksums={
             **pipeline.checksums,

@@ -13,14 +13,16 @@ from eexsim.detect.pipeline import Analysis, Explanation
 from eexsim.detect.registry import METHOD_NAMES, RESIDUAL_METHODS
 from eexsim.detect.sample import Sample, choose_red_band
 from eexsim.detect.verdict import Reason
+from eexsim.report.labels import band_title
 from eexsim.report.sketches import Box, Line, Panel, Range, Sketch, error_bars
 from eexsim.report.style import COLOURS, DASHES, MARKERS, Figure, band_style
 
 WHOLE_PHASES = (-30.0, 45.0)
 EARLY_AGES = (-4.0, 9.0)  # rest-frame days around the first detection in the close-up
+WINDOW_START = -0.3  # days: a window starts with the night of the first detection
 _PHASE_LABEL = "Rest-frame days since maximum"
 _AGE_LABEL = "Rest-frame days since first detection"
-_CURVE_NAMES = METHOD_NAMES | {"score": "score's smooth rise"}
+CURVE_NAMES = METHOD_NAMES | {"score": "score's smooth rise"}
 METHOD_COLOURS = dict(zip(METHOD_NAMES, itertools.cycle(np.take(COLOURS, [0, 1, 3, 4, 5, 7, 2]))))
 _LEFT, _RIGHT, _WIDTH = 0.07, 0.49, 0.33
 _UPPER, _LOWER, _BOTH = (0.41, 0.5), (0.11, 0.26), (0.11, 0.8)  # bottom and height
@@ -50,10 +52,13 @@ def lightcurve_sketch(explanation: Explanation) -> Sketch:
     return Sketch(title, [*left, *_early(sample, analysis, index)])
 
 
-def flux_labels(sample: Sample) -> np.ndarray:
-    """Each supernova's label of the flux axis."""
-    arbitrary = np.isnan(sample.distance_modulus) & np.isfinite(sample.nightly.z)
-    return np.where(arbitrary, "Flux (arbitrary units)", "Flux (µJy)")
+def is_calibrated(sample: Sample) -> np.ndarray:
+    """Whether each supernova's fluxes are in microjansky."""
+    return ~(np.isnan(sample.distance_modulus) & np.isfinite(sample.nightly.z))
+
+
+def _flux_label(sample: Sample) -> str:
+    return "Flux (µJy)" if is_calibrated(sample)[0] else "Flux (arbitrary units)"
 
 
 def _box(left: float, rows: Range, width: float = _WIDTH) -> Box:
@@ -94,7 +99,7 @@ def _whole(sample: Sample, box: Box) -> Panel:
         _around(time[shown], phases if fitted else []),
         _flux_range(nightly.flux[shown], nightly.fluxerr[shown], headroom=1.1),
         _PHASE_LABEL if fitted else "MJD",
-        flux_labels(sample)[0],
+        _flux_label(sample),
         key_at=(box[0] + box[2] - 0.085, 0.875),
     )
     for b in np.unique(nightly.band[shown]):
@@ -104,7 +109,7 @@ def _whole(sample: Sample, box: Box) -> Panel:
             model = sample.fit.flux(nightly, owner, mjd, np.full(len(phases), b))
             panel.lines.append(Line(phases, model, {"color": style["color"], "lw": 0.8}))
         panel.lines += _points(time[rows], nightly.flux[rows], nightly.fluxerr[rows], style)
-        panel.key[nightly.bands[b]] = style | _DOTS
+        panel.key[band_title(nightly.bands[b])] = style | _DOTS
     return panel
 
 
@@ -117,7 +122,7 @@ def _colour(sample: Sample, analysis: Analysis, red: int, phases: Range) -> Pane
         phases,
         _around(colour - error, colour + error),
         _PHASE_LABEL,
-        f"{bands[sample.search_band[0]]} - {bands[red]} (mag)",
+        f"{band_title(bands[sample.search_band[0]])} - {band_title(bands[red])} (mag)",
         _points(sample.phase[rows], colour, error, _BLACK),
     )
 
@@ -128,9 +133,9 @@ def _early(sample: Sample, analysis: Analysis, index: int) -> tuple[Panel, Panel
     rows = sample.searched & (sample.age >= EARLY_AGES[0]) & (sample.age <= EARLY_AGES[1])
     age, flux, error = sample.age[rows], nightly.flux[rows], nightly.fluxerr[rows]
     low, high = _flux_range(flux, error, headroom=1.25)
-    fits = Panel(_box(_RIGHT, _UPPER), EARLY_AGES, (low, high), "", flux_labels(sample)[0])
+    fits = Panel(_box(_RIGHT, _UPPER), EARLY_AGES, (low, high), "", _flux_label(sample))
     fits.key_at = (_RIGHT + _WIDTH + 0.01, 0.89)
-    fits.key[nightly.bands[sample.search_band[0]]] = _BLACK | _DOTS
+    fits.key[band_title(nightly.bands[sample.search_band[0]])] = _BLACK | _DOTS
     pulls = [
         Line(EARLY_AGES, [0, 0], {"color": "k", "lw": 0.5}),
         Line(EARLY_AGES, [settings.min_pull] * 2, {"color": "k", "lw": 0.8, "linestyle": ":"}),
@@ -145,10 +150,10 @@ def _early(sample: Sample, analysis: Analysis, index: int) -> tuple[Panel, Panel
         style = {"color": colour, "linestyle": DASHES[number % len(DASHES)], "lw": 1.3}
         marked = style | {"marker": MARKERS[(number + 1) % len(MARKERS)], "markersize": 4}
         fits.lines.append(Line(ages, model[: len(ages)], style))
-        fits.key[_CURVE_NAMES[method] + " *" * int(verdict.reason[index] == Reason.excess)] = marked
+        fits.key[CURVE_NAMES[method] + " *" * int(verdict.reason[index] == Reason.excess)] = marked
         pulls.append(Line(age, (flux - model[len(ages) :]) / error, marked | {"linestyle": "none"}))
         if method in RESIDUAL_METHODS:
-            window = -0.3, getattr(settings, method).window
+            window = WINDOW_START, getattr(settings, method).window
             fits.shaded.append(window)
             height = low + (0.97 - 0.035 * number) * (high - low)
             fits.lines.append(Line(window, [height] * 2, style))

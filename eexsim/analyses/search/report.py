@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from urllib.parse import quote
-
 import numpy as np
-import pandas as pd
 
 from eexsim.analyses.search import sample_figures as figures
 from eexsim.analyses.search import wording
 from eexsim.analyses.search.lightcurve import corner_figure, lightcurve_sketch
 from eexsim.analyses.search.searched import SearchedSample
 from eexsim.analyses.search.statistics import PROPERTIES, comparison_sample
-from eexsim.analyses.search.vetting.content import add_vetting, vetting_order
+from eexsim.analyses.search.viewer import detections_viewer, vetting_order
 from eexsim.detect.pipeline import Explanation
-from eexsim.detect.registry import METHOD_NAMES, MODEL_FLAGS_NOTE, model_flags_note
+from eexsim.detect.registry import METHOD_NAMES, model_flags_note
 from eexsim.detect.table import is_flagged
 from eexsim.report.page import Page
 from eexsim.report.sketches import render_sketches
@@ -31,11 +28,9 @@ _CAPTIONS = {
     "The p-values are not corrected for the number of tests.",
 }
 _FORMATS = {
-    **dict.fromkeys(["excess_peak_share", "lower", "upper_dd", "upper_ci"], ".1%"),
-    **dict.fromkeys(["excess_abs_mag", "excess_duration"], ".1f"),
-    **dict.fromkeys(["early_colour", "median_candidates", "median_others", "ks"], ".2f"),
+    **dict.fromkeys(["lower", "upper_dd", "upper_ci"], ".1%"),
+    **dict.fromkeys(["median_candidates", "median_others", "ks"], ".2f"),
     "p_value": ".2g",
-    "z": ".4f",
 }
 
 
@@ -46,10 +41,7 @@ def detections_page(
     settings = found.config.detector
     subtitle = f"{settings.salt_fit.model} template, {settings.grid} models"
     page = Page("Early-excess search", subtitle, wording.LABELS)
-    page.section("Supernovae" if len(found) > 1 else "Light curve")
-    add_vetting(page, found)
-    if len(found) > 1 and len(found.tables["best_candidates"]):
-        _add_candidates(page, found.tables["best_candidates"])
+    detections_viewer(found).add_to(page)
     if len(found) > 1:
         _add_selection(page, found)
     if len(found) > SMALL_SAMPLE and len(found.analysis.analysed):
@@ -64,9 +56,6 @@ def _add_selection(page: Page, found: SearchedSample) -> None:
     notes = model_flags_note(found.config.detector.methods)
     caption = " ".join(["Analysed supernovae by method.", *notes])
     page.table(wording.with_names(found.tables["methods"]), caption)
-    unreadable = found.table[found.table["status"] == "unreadable"]
-    if len(unreadable):
-        page.table(unreadable.filter(items=["name", "source", "problem"]), "Unreadable input.")
 
 
 def _add_sample(page: Page, found: SearchedSample) -> None:
@@ -74,27 +63,18 @@ def _add_sample(page: Page, found: SearchedSample) -> None:
     page.section("The sample")
     caption = "Time from first detection to maximum, early colour, and excess probabilities."
     threshold = found.config.detector.grid_fit.probability
-    page.figure(figures.overview_figure(found.table, threshold), "sample", caption)
+    page.figure(figures.overview_figure(found.kept, threshold), "sample", caption)
     for name, caption in _CAPTIONS.items():
         if len(tables[name]):
             table = wording.with_names(tables[name]).replace({"property": PROPERTIES})
             page.table(table, caption.format(z_max=z_max), _FORMATS)
     if names := list(tables["property_tests"]["property"].unique()):
-        figure = figures.property_figure(comparison_sample(found.table, z_max), names)
+        figure = figures.property_figure(comparison_sample(found.kept, z_max), names)
         caption = "Properties of the flagged supernovae, and of all that enter these tests."
         page.figure(figure, "properties", caption)
     if len(parameters := tables["model_parameters"]):
         caption = "Accepted models: with an excess for flagged supernovae, smooth for the others."
         page.figure(figures.parameter_figure(parameters), "model_parameters", caption)
-
-
-def _add_candidates(page: Page, candidates: pd.DataFrame) -> None:
-    page.section("Candidates")
-    caption = "With the largest residual in the window, as the median over the methods."
-    if candidates["model_methods"].any():
-        caption += f" {MODEL_FLAGS_NOTE}"
-    links = [quote(name, safe="", errors="replace") for name in candidates["name"].astype(str)]
-    page.table(wording.with_names(candidates), caption, _FORMATS, links)
 
 
 def _add_figures(
@@ -103,12 +83,18 @@ def _add_figures(
     """Light curves as files for papers, and the corner plots of any emcee chains."""
     table, analysis = found.table, found.analysis
     small, order = len(found) <= SMALL_SAMPLE, vetting_order(table)
-    unasked = order[is_flagged(table, "best")[order] | small][:max_figures]
+    wanted = order[((is_flagged(table, "best") | small) & ~found.marks.rejects(table))[order]]
+    unasked = wanted[:max_figures]
     asked = np.flatnonzero(table["name"].isin(named))
     rows = [row for row in dict.fromkeys([*unasked, *asked]) if table["n_points"].iloc[row]]
     sketches = [lightcurve_sketch(Explanation(analysis, row)) for row in rows]
     for row, picture in zip(rows, render_sketches(sketches, jobs), strict=True):
         page.attach(picture, f"lightcurve_{table['name'].iloc[row]}")
+    if len(unasked) < len(wanted) and not small:
+        page.text(
+            f"The folder figures/ has the light curves of {len(unasked)} of the {len(wanted):,} "
+            "candidates. `--max-figures` and `--figure NAME` save more."
+        )
 
     chains = [
         (row, method, chain)

@@ -13,6 +13,7 @@ from eexsim.detect.cuts.selection import ANALYSED, CUTS
 from eexsim.detect.pipeline import SCAN_WINDOWS, Analysis
 from eexsim.detect.registry import METHOD_NAMES, MODEL_METHODS, RESIDUAL_METHODS
 from eexsim.detect.table import is_flagged
+from eexsim.marks import REJECTED
 
 PROPERTIES = {
     "abs_mag": "Peak M_B (mag)",
@@ -36,16 +37,25 @@ def flagging_methods(detections: pd.DataFrame, methods: tuple[str, ...]) -> list
     return [" ".join(np.compress(row, methods)) for row in flags]
 
 
-def selection_table(detections: pd.DataFrame) -> pd.DataFrame:
-    """Table 1: supernovae removed by each cut, and remaining after it."""
-    removed = [0, *(int((detections["status"] == cut).sum()) for cut in CUTS)]
-    remaining = len(detections) - np.cumsum(removed)
-    return pd.DataFrame({"cut": ["input", *CUTS], "removed": removed, "remaining": remaining})
+def is_judged(detections: pd.DataFrame, min_methods: int) -> np.ndarray:
+    """Which rows could have been candidates: enough of the voting methods apply to them."""
+    votes = detections[[f"flag_{method}" for method in RESIDUAL_METHODS]]
+    return votes.count(axis=1).to_numpy() >= min_methods
 
 
-def method_table(detections: pd.DataFrame) -> pd.DataFrame:
+def selection_table(detections: pd.DataFrame, rejected: np.ndarray) -> pd.DataFrame:
+    """Table 1: supernovae removed by each cut, then by any marks, and remaining after it."""
+    removed = {"input": 0} | {cut: int((detections["status"] == cut).sum()) for cut in CUTS}
+    if rejected.any():
+        removed[REJECTED] = int((detections["status"][rejected] == ANALYSED).sum())
+    table = pd.DataFrame(removed.items(), columns=["cut", "removed"])
+    return table.assign(remaining=len(detections) - table["removed"].cumsum())
+
+
+def method_table(detections: pd.DataFrame, min_methods: int) -> pd.DataFrame:
     """How many analysed supernovae each method applies to, and flags."""
     flags = detections.filter(items=[f"flag_{method}" for method in (*METHOD_NAMES, "best")])
+    flags = flags.assign(flag_best=flags["flag_best"].where(is_judged(detections, min_methods)))
     return pd.DataFrame(
         {
             "method": flags.columns.str.removeprefix("flag_"),
@@ -129,7 +139,7 @@ def property_tests(detections: pd.DataFrame, z_max: float) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["method", "property", *groups_columns, "ks", "p_value"])
 
 
-def accepted_parameters(analysis: Analysis) -> pd.DataFrame:
+def accepted_parameters(analysis: Analysis, rejected: np.ndarray) -> pd.DataFrame:
     """Section 5.5: how often each parameter value occurs among the accepted dd and ci models.
 
     Candidates count their models with an excess, the other supernovae their smooth models, and a
@@ -138,7 +148,8 @@ def accepted_parameters(analysis: Analysis) -> pd.DataFrame:
     rows = []
     for method in (m for m in MODEL_METHODS if m in analysis.verdicts):
         verdict = analysis.verdicts[method]
-        models, accepted = verdict.details["models"], verdict.details["accepted"]
+        models = verdict.details["models"]
+        accepted = verdict.details["accepted"] * ~rejected[analysis.analysed, None]
         flagged = verdict.flag.to_numpy(dtype=bool, na_value=False)
         has_excess = models["label_muller_bravo"].to_numpy(dtype=bool)
         counts = pd.DataFrame(

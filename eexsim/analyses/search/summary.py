@@ -29,7 +29,12 @@ def overview(
         result = detections.iloc[0]
         if result["status"] != ANALYSED:
             return []
-        return [wording.describe_fit(result), wording.method_summary(result, settings), *notes]
+        rows = wording.method_rows(result, settings).values()
+        return [
+            wording.describe_fit(result),
+            pd.DataFrame(rows, columns=wording.METHOD_COLUMNS),
+            *notes,
+        ]
     best = tables["best_candidates"][["name", "z", "methods"]]
     shown = [tables["selection"], methods, best.head(_LISTED).round({"z": 4})]
     parts: Parts = [in_words(wording.with_names(t), wording.LABELS) for t in shown if len(t)]

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.search.statistics import is_judged
+from eexsim.core.errors import first_few
 from eexsim.detect.cuts.selection import MAX_REDSHIFT
 from eexsim.detect.pipeline import SCAN_WINDOWS
 from eexsim.detect.registry import METHOD_NAMES, MODEL_METHODS, RESIDUAL_METHODS
 from eexsim.detect.settings import DetectorSettings
 from eexsim.detect.table import ANALYSED, is_analysed, is_flagged
 from eexsim.detect.verdict import REASON_TEXT
+from eexsim.marks import REJECTED
 
 Row: TypeAlias = Mapping[str, Any] | pd.Series  # of the table of detections
 
@@ -27,16 +31,8 @@ STATUS_NAMES = {
     ANALYSED: "analysed",
 }
 LABELS = {
-    "iau_name": "IAU name",
-    "t_fd": "First detection (MJD)",
     "applicable": "Applies to",
     "methods": "Flagged by",
-    "model_methods": "Model flags",
-    "fitquality_flag": "Good fit in the catalogue",
-    "excess_peak_share": "Largest residual (share of peak)",
-    "excess_abs_mag": "Its absolute magnitude",
-    "excess_duration": "Duration (d)",
-    "early_colour": "Early colour (mag)",
     **{f"{days}d": f"{days} d window" for days in SCAN_WINDOWS},
     "red": "Red band",
     "n": "Supernovae",
@@ -61,25 +57,48 @@ _STATUS_TEXT = {
     "no_first_detection": "No rule finds a first detection before maximum.",
     "no_early_data": "The search band has too few nights just after the first detection.",
 }
+METHOD_COLUMNS = ["Method", "Verdict", "Evidence", "Threshold"]
 _DECIDED = ("excess", "no_excess", "vetoed", "no_model_fits")
 
 
-def sample_answer(detections: pd.DataFrame, settings: DetectorSettings) -> str:
-    """How many were read and analysed, and how many are candidates."""
-    analysed, best = is_analysed(detections).sum(), is_flagged(detections, "best").sum()
+def sample_answer(detections: pd.DataFrame, kept: pd.DataFrame, settings: DetectorSettings) -> str:
+    """How many were read, analysed and judged, and the candidates; then the same of those kept."""
+    analysed = is_analysed(detections).sum()
     opening = f"Of {len(detections):,} supernovae read,"
     if not analysed:
         return f"{opening} none could be analysed, so nothing is known of their early excesses."
+    opening += f" {analysed:,} could be analysed"
     if not _voters(settings):
-        found = "no method that names candidates was run"
-    elif best > 1:
-        found = f"{best:,} are candidates for an early excess"
+        return f"{opening}, but no method that names candidates was run."
+    judged = is_judged(detections, settings.min_methods).sum()
+    if not judged:
+        return f"{opening}, but none can be judged: too few methods apply to their early data."
+    if judged < analysed:
+        opening += (
+            f", but {analysed - judged:,} of those cannot be judged: too few methods apply to "
+            f"their early data. Of the other {judged:,},"
+        )
     else:
-        found = f"{best or 'none'} is a candidate for an early excess"
+        opening += ", and"
+    text = f"{opening} {_candidates(detections, ' for an early excess')}."
+    if rejected := len(detections) - len(kept):
+        left = is_judged(kept, settings.min_methods).sum()
+        text += f" Without the {rejected:,} that you rejected, {left:,} can be judged, and "
+        text += f"{_candidates(kept)}."
     return (
-        f"{opening} {analysed:,} could be analysed, and {found}. Candidates are not a rate: the "
-        "search misses many excesses and invents some. `eexsim census` measures the rate."
+        f"{text} Candidates are not a rate: the search misses many excesses and invents some. "
+        "`eexsim census` measures the rate."
     )
+
+
+def _candidates(detections: pd.DataFrame, what: str = "") -> str:
+    names = detections["name"][is_flagged(detections, "best")]
+    count = (
+        f"{len(names):,} are candidates"
+        if len(names) > 1
+        else f"{len(names) or 'none'} is a candidate"
+    )
+    return count + what + f" ({first_few(names)})" * bool(len(names))
 
 
 def supernova_answer(result: Row, settings: DetectorSettings) -> str:
@@ -109,14 +128,36 @@ def verdict(result: Row, settings: DetectorSettings) -> str:
         text = f"is a candidate for an early excess: {seen}.{size}"
     elif len(applied) < settings.min_methods:
         few = seen if votes else f"{len(applied) or 'none'} of the voting methods could be applied"
-        text = f"cannot be judged: {few}, and {needed}."
+        text = f"cannot be judged: {few}, and {needed}.{_obstacles(result, settings)}"
     elif votes:
         text = f"is not a candidate for an early excess: {seen}, and {needed}."
     else:
         text = f"is not a candidate for an early excess: {seen}. That does not rule one out."
+    if is_vetoed(result, settings):
+        text += (
+            f" SALT's flag was vetoed: its early nights lie {result['pull_salt']:.1f} sigma above "
+            f"SALT, but SALT also misses a later night by {result['salt_veto_pull']:.1f} sigma, so "
+            "the template may not fit this rise."
+        )
     if result.get("reason_score") == "excess":
         text += f" Its score, {result['score']:.1f}, favours an excess."
     return text
+
+
+def is_vetoed(result: Row, settings: DetectorSettings) -> bool:
+    """Whether SALT would have flagged it, but for its veto."""
+    return result.get("reason_salt") == "vetoed" and result["pull_salt"] >= settings.min_pull
+
+
+def _obstacles(result: Row, settings: DetectorSettings) -> str:
+    """Why voting methods do not apply, in a sentence for each reason."""
+    stopped = defaultdict(list)
+    for method in _voters(settings):
+        if (reason := result[f"reason_{method}"]) not in _DECIDED:
+            stopped[REASON_TEXT[reason].partition(": ")[2]].append(METHOD_NAMES[method])
+    return "".join(
+        f" {why[0].upper()}{why[1:]} ({', '.join(methods)})." for why, methods in stopped.items()
+    )
 
 
 def _voters(settings: DetectorSettings) -> list[str]:
@@ -134,13 +175,13 @@ def explain_status(result: Row) -> str:
 def candidate_rule(settings: DetectorSettings) -> str:
     """What makes a candidate, and what a pull is."""
     return (
-        f"A candidate (flag_best) is flagged by {settings.min_methods} or more of the methods "
+        f"A candidate is flagged by {settings.min_methods} or more of the methods "
         f"that look for data above a smooth model. Each needs {settings.min_nights} nights in its "
         f"window with a pull, (data - model) / error, of {settings.min_pull:g} or more."
     )
 
 
-def evidence_of(method: str, settings: DetectorSettings) -> tuple[str, str, str]:
+def _evidence_of(method: str, settings: DetectorSettings) -> tuple[str, str, str]:
     """The word for the number that decides a method's flag, its column, and what it must reach."""
     if method in RESIDUAL_METHODS:
         return "pull", f"pull_{method}", f"{settings.min_pull:g}"
@@ -149,15 +190,18 @@ def evidence_of(method: str, settings: DetectorSettings) -> tuple[str, str, str]
     return method, method, f"{settings.score.threshold:g}" if method == "score" else ""
 
 
-def method_summary(result: Row, settings: DetectorSettings) -> pd.DataFrame:
-    """What each method made of one analysed supernova, and why."""
-    rows = []
+def method_rows(result: Row, settings: DetectorSettings) -> dict[str, list[str]]:
+    """What each method made of one analysed supernova, and why: its `METHOD_COLUMNS`."""
+    rows = {}
     for method, name in METHOD_NAMES.items():
         if f"reason_{method}" in result:
-            kind, key, threshold = evidence_of(method, settings)
+            kind, key, threshold = _evidence_of(method, settings)
             evidence = "" if pd.isna(result.get(key)) else f"{kind} {result[key]:.2f}"
-            rows.append([name, REASON_TEXT[result[f"reason_{method}"]], evidence, threshold])
-    return pd.DataFrame(rows, columns=["Method", "Verdict", "Evidence", "Threshold"])
+            reason = REASON_TEXT[result[f"reason_{method}"]]
+            if method == "salt" and is_vetoed(result, settings):
+                reason = reason.replace("not flagged", "vetoed")
+            rows[method] = [name, reason, evidence, threshold]
+    return rows
 
 
 def describe_fit(result: Row) -> str:
@@ -185,5 +229,7 @@ def with_names(table: pd.DataFrame) -> pd.DataFrame:
 
     spelt = {key: table[key].map(listed) for key in table.filter(regex="methods?$")}
     if "cut" in table:
-        spelt["cut"] = table["cut"].map(STATUS_NAMES | {"input": "read"})
+        spelt["cut"] = table["cut"].map(
+            STATUS_NAMES | {"input": "read", REJECTED: "rejected by you"}
+        )
     return table.assign(**spelt)

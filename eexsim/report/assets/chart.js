@@ -19,10 +19,13 @@ class Chart {
     new ResizeObserver(() => {
       if (element.clientWidth) this.plot?.setSize({ width: element.clientWidth, height });
     }).observe(element);
+    for (const kind of ["touchstart", "touchmove"]) {
+      element.addEventListener(kind, (event) => this.zoomByTouch(event), { passive: false });
+    }
   }
 
   // `rules` are horizontal lines, { y, dash }; `spans` are shaded ranges of x, { from, to, colour }.
-  draw({ series, xLabel, yLabel, rules = [], spans = [] }) {
+  draw({ series, xLabel, yLabel, rules = [], spans = [], isInverted = false }) {
     this.plot?.destroy();
     this.series = series.filter(({ y }) => y.some(Number.isFinite));
     const tables = this.series.map(({ x, y }) => [x, y.map((v) => (Number.isFinite(v) ? v : null))]);
@@ -31,7 +34,7 @@ class Chart {
       font: "12px system-ui",
       labelFont: "13px system-ui",
       labelSize: 20,
-      grid: { stroke: "#eef1f4", width: 1 },
+      grid: { stroke: "#e9edf1", width: 1 },
       ticks: { stroke: "#c4ccd4", width: 1, size: 4 },
       values: (plot, ticks) => ticks.map((tick) => String(+tick.toPrecision(10))),
     };
@@ -40,7 +43,7 @@ class Chart {
       height: this.height,
       padding: [6, 14, xLabel ? 0 : 6, 0],
       legend: { show: false },
-      scales: { x: { time: false, auto: false }, y: { auto: false } },
+      scales: { x: { time: false, auto: false }, y: { auto: false, dir: isInverted ? -1 : 1 } },
       axes: [
         xLabel ? { ...axis, label: xLabel, size: 26 } : { ...axis, size: 0, values: () => [] },
         { ...axis, label: yLabel, size: 54, space: 26 },
@@ -92,6 +95,19 @@ class Chart {
     this.onZoom([min, max].map((end) => centre + factor * (end - centre)));
   }
 
+  // Two fingers zoom and move the times. One scrolls the page.
+  zoomByTouch(event) {
+    if (event.touches.length !== 2) return;
+    if (event.cancelable) event.preventDefault();
+    const [one, other] = event.touches;
+    const { left, width } = this.plot.over.getBoundingClientRect();
+    const middle = ((one.clientX + other.clientX) / 2 - left) / width;
+    const apart = Math.hypot(one.clientX - other.clientX, one.clientY - other.clientY) || 1;
+    const { min, max } = this.plot.scales.x;
+    if (event.type === "touchstart") this.pinch = { centre: min + middle * (max - min), reach: apart * (max - min) };
+    else if (this.pinch) this.onZoom([0, 1].map((end) => this.pinch.centre + ((end - middle) * this.pinch.reach) / apart));
+  }
+
   describeNearest() {
     const { plot, tip } = this;
     const { left, top } = plot.cursor;
@@ -125,7 +141,7 @@ function pointPaths(plot, { x, y, error, marker }) {
   x.forEach((time, i) => {
     if (!Number.isFinite(y[i])) return;
     const [left, top] = [plot.valToPos(time, "x", true), height(y[i])];
-    if (error) {
+    if (error?.[i]) {
       bars.moveTo(left, height(y[i] - error[i]));
       bars.lineTo(left, height(y[i] + error[i]));
     }

@@ -1,24 +1,42 @@
 // The list of supernovae, with its filters and its order. Only the rows in view are in the page.
 
-const ROW_HEIGHT = 26; // pixels, as in vetting.css
+const ROW_HEIGHT = 26; // pixels, as in viewer.css
 const SPARE_ROWS = 12;
+const MARK_COLUMNS = [
+  { key: "mark", label: "Mark", decimals: null },
+  { key: "note", label: "Note", decimals: null },
+];
+const SEARCHED = ["name", "iau_name", "subtype", "sample", "note"];
 
 class SupernovaList {
   // `onChoose(row)` gets the chosen supernova, or undefined when the filters leave none.
-  constructor(sample, onChoose) {
-    Object.assign(this, { sample, onChoose, box: part("list"), form: part("filters") });
+  constructor(sample, marks, onChoose) {
+    Object.assign(this, { sample, marks, onChoose, box: part("list"), form: part("filters") });
     this.rows = this.sorted = sample.order;
-    this.groups = groupsOf(sample);
+    this.groups = groupsOf(sample, (row, key) => this.get(row, key));
+    const [name, ...others] = sample.columns;
+    this.columns = [name, MARK_COLUMNS[0], ...others, MARK_COLUMNS[1]];
     const { group, column } = this.form.elements;
-    group.append(...this.groups.map(({ label }, k) => new Option(label, k)));
+    group.append(...this.groups.map((_, k) => new Option("", k)));
+    this.countGroups();
     for (const { key, label, decimals } of sample.columns) {
       if (decimals !== null) column.append(new Option(label, key));
     }
-    this.box.querySelector("thead tr").append(...sample.columns.map((each) => this.heading(each)));
+    this.box.querySelector("thead tr").append(...this.columns.map((each) => this.heading(each)));
     this.form.addEventListener("input", () => this.refresh());
     this.form.addEventListener("submit", (event) => event.preventDefault());
     this.box.addEventListener("scroll", () => this.render());
     new ResizeObserver(() => this.render()).observe(this.box);
+  }
+
+  get(row, key) {
+    return key in UNMARKED ? this.marks.get(this.sample.names[row])[key] : this.sample.get(row, key);
+  }
+
+  countGroups() {
+    this.groups.forEach(([name, has], k) => {
+      this.form.elements.group.options[k].text = `${name} (${countText(this.sample.order.filter(has).length)})`;
+    });
   }
 
   heading(column) {
@@ -37,7 +55,7 @@ class SupernovaList {
     this.sorted = this.sample.order;
     if (direction) {
       cell.setAttribute("aria-sort", direction);
-      const values = this.sample.order.map((_, row) => this.sample.get(row, key));
+      const values = this.sample.order.map((_, row) => this.get(row, key));
       const isEmpty = (row) => values[row] === "" || Number.isNaN(values[row]);
       const byText = new Intl.Collator(undefined, { numeric: true }).compare;
       const compare = decimals === null ? byText : (a, b) => a - b;
@@ -53,15 +71,13 @@ class SupernovaList {
   filter() {
     const { sample } = this;
     const { text, group, column, low, high, count } = this.form.elements;
-    const wanted = text.value.trim().toLowerCase();
-    const isNamed = (row) =>
-      ["name", "iau_name", "subtype"].some(
-        (key) => key in sample.texts && sample.get(row, key).toLowerCase().includes(wanted),
-      );
+    const squeezed = (words) => words.toLowerCase().replaceAll(" ", "");
+    const wanted = squeezed(text.value).replace(/^(sn|at)(?=\d{4}[a-z])/, ""); // SN 2018oh is 2018oh
+    const isNamed = (row) => SEARCHED.some((key) => squeezed(this.get(row, key)).includes(wanted));
     const [key, least, most] = [column.value, low.valueAsNumber, high.valueAsNumber];
     const isInside = (value) =>
       (Number.isNaN(least) || value >= least) && (Number.isNaN(most) || value <= most);
-    const { has } = this.groups[group.value];
+    const [, has] = this.groups[group.value];
     this.rows = this.sorted.filter((row) => has(row) && isInside(sample.get(row, key)) && isNamed(row));
     count.value = `${countText(this.rows.length)} of ${countText(this.sorted.length)}`;
   }
@@ -110,43 +126,38 @@ class SupernovaList {
   }
 
   line(row) {
-    const { sample } = this;
-    const flagged = sample.methods.filter((m) => sample.isFlagged(row, m)).map((m) => m.column);
-    const cells = sample.columns.map(({ key, decimals }) => {
-      const value = sample.get(row, key);
+    const cells = this.columns.map(({ key, decimals }) => {
+      const value = this.get(row, key);
       const cell =
         decimals === null
           ? element("td", { title: value }, value)
-          : element("td", { className: "number" }, Number.isNaN(value) ? "" : value.toFixed(decimals));
-      cell.classList.toggle("flagged", flagged.includes(key) || (key === "outcome" && value === "candidate"));
+          : element("td", { className: "number" }, Number.isNaN(value) ? "" : (+value.toFixed(decimals)).toFixed(decimals)); // no -0.0
+      cell.classList.toggle("notable", key === "outcome" && this.get(row, "is_notable") > 0);
       return cell;
     });
-    const line = element("tr", { className: sample.isAnalysed(row) ? "" : "cut" }, ...cells);
+    const line = element("tr", { className: Number.isNaN(this.get(row, "t_early")) ? "unfitted" : "" }, ...cells);
     if (row === this.chosen) line.setAttribute("aria-current", "true");
-    line.dataset.row = row;
+    Object.assign(line.dataset, { row, mark: this.get(row, "mark") });
     line.addEventListener("click", () => this.choose(row));
     return line;
   }
 }
 
-// The choices of the menu "Show" that hold any supernova.
-function groupsOf(sample) {
-  const outcome = (text) => (row) => sample.get(row, "outcome") === text;
-  const cuts = sample.texts.outcome.filter((text) => text.startsWith("cut")).sort();
+// The choices of the menu "Show": each a name, and a test of a row.
+function groupsOf(sample, get) {
+  const holding = (key, text) => (row) => get(row, key) === text;
+  const outcomes = new Set(sample.order.map((row) => get(row, "outcome")));
+  const found = [
+    ...[...outcomes].map((text) => [text, holding("outcome", text)]),
+    ...sample.groups.map(([text, rows]) => [text, Set.prototype.has.bind(new Set(rows))]),
+    ["with a warning", (row) => sample.rowsOf("trouble", row).length],
+  ];
   return [
     ["all", () => true],
-    ["candidates", outcome("candidate")],
-    ["analysed", (row) => sample.isAnalysed(row)],
-    ...sample.methods.map((m) => [`flagged by ${m.title}`, (row) => sample.isFlagged(row, m)]),
-    ["with a warning", (row) => sample.get(row, "n_troubles") > 0],
-    ["cut for any reason", (row) => !sample.isAnalysed(row)],
-    ...cuts.map((text) => [text, outcome(text)]),
-  ].flatMap(([name, has]) => {
-    const count = sample.order.filter(has).length;
-    return count ? [{ label: `${name} (${countText(count)})`, has }] : [];
-  });
-}
-
-function countText(count) {
-  return count.toLocaleString("en");
+    ...found.filter(([, has]) => sample.order.some(has)),
+    ["accepted", holding("mark", "accept")],
+    ["rejected", holding("mark", "reject")],
+    ["unmarked", holding("mark", "")],
+    ["with a note", (row) => get(row, "note")],
+  ];
 }

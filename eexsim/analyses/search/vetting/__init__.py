@@ -1,1 +1,0 @@
-"""The list and the plots in `detect`'s report, which the browser draws from embedded data."""
