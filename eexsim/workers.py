@@ -145,6 +145,7 @@ def _stream_from_dask(
     function: Callable[[Item], Outcome], items: Iterator[Item], scheduler: str
 ) -> Iterator[Outcome]:
     try:
+        import dask
         from distributed import Client, Future, KilledWorker
     except ImportError:
         raise EexsimError('--scheduler needs Dask: pip install "eexsim[dask]"') from None
@@ -153,7 +154,8 @@ def _stream_from_dask(
     except (OSError, ValueError) as error:
         raise EexsimError(f"no Dask scheduler answers at {scheduler} ({error})") from None
     call = functools.partial(_call_on_dask, __version__, registered_bands(), function)
-    with client:
+    # A census sends its fits, of tens of MB, to each of a few tasks. That is no mistake.
+    with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "10 GB"}):
         if not client.nthreads():
             warnings.warn(f"{scheduler} has no workers yet; waiting", EexsimWarning, stacklevel=2)
         running = collections.deque[Future]()

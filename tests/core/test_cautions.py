@@ -39,8 +39,9 @@ def test_routine_notes_are_not_printed_as_warnings(cli):
     assert "No warning casts doubt" in " ".join(outcome.out.split())
 
 
-def test_a_warning_is_said_once_and_the_answer_admits_it(cli):
-    idle = "--set", "noise.outlier_scale=9"
+def test_a_warning_is_said_once_and_the_answer_admits_it(cli, tmp_path):
+    (tmp_path / "idle.toml").write_text("noise.outlier_scale = 9")
+    idle = "--config", tmp_path / "idle.toml"
     outcome = cli("inspect", Path(__file__).parent / "repeated_rows.csv", "--z", 0.03, *idle)
     assert outcome.err.count("warning:") == 1
     assert "One warning needs checking" in " ".join(outcome.out.split())

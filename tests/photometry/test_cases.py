@@ -122,7 +122,7 @@ def test_a_redshift_beyond_the_detectors_is_named_as_the_cause(cli, tmp_path):
 def test_a_run_shows_its_reading_and_escapes_formulas_in_headers(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(FOLDER / "formula-header")
     options = "--catalog", "cat.csv", "--config", "ztf-builtin", "--out", tmp_path / "out"
-    outcome = cli("detect", "SN2020abc.csv", *options)
+    outcome = cli("detect", "SN2020abc.csv", *options, "--verbose")
     assert "Read SN2020abc.csv as a plain table" in outcome.err and "not used: =4+4" in outcome.err
     assert ",'=4+4" in (tmp_path / "out/detections.csv").read_text().splitlines()[0]
 

@@ -15,8 +15,7 @@ import pandas as pd
 from eexsim.analyses.census.measure import LEAST_GAIN, Measurement
 from eexsim.core.errors import EexsimError, Routine
 from eexsim.models.families.generic import GENERIC, coarse_family
-from eexsim.models.families.shocks import circumstellar_family, companion_family
-from eexsim.models.families.tabulated import grid_families
+from eexsim.models.families.physical import physical_families
 from eexsim.models.family import Family
 from eexsim.models.load import best_grid, load_grid
 from eexsim.rise.noise_free import folder_family
@@ -50,7 +49,7 @@ class Models(NamedTuple):
 def choose_families(grid: str, population: PopulationSettings) -> Models:
     """Companions, circumstellar matter, a grid's shells and clumps, and the user's own."""
     chosen, folders = best_grid() if grid == "auto" else grid, custom_folders(population)
-    families = [companion_family(), circumstellar_family(), *grid_families(chosen)]
+    families = physical_families(chosen)
     warnings = [text for folder in folders for text in folder.warnings]
     if chosen == "builtin":
         cure = "Run `eexsim data fetch turtls`" if grid == "auto" else "Set grid = 'turtls'"

@@ -12,8 +12,8 @@ from eexsim.config import Config
 from eexsim.core.errors import EexsimError
 from eexsim.data.cache import fingerprint
 from eexsim.models.families.generic import GENERIC
-from eexsim.models.families.shocks import COMPANIONS, circumstellar_family, companion_family
-from eexsim.models.families.tabulated import grid_families
+from eexsim.models.families.physical import physical_families
+from eexsim.models.families.shocks import COMPANIONS, companion_family
 from eexsim.models.family import Family
 from eexsim.photometry.bands import get_band
 from eexsim.rise.noise_free import folder_family
@@ -35,7 +35,7 @@ def all_families(population: PopulationSettings) -> list[Family]:
     key = fingerprint(population.grid, *(own.name + own.checksum for own in folders))
     if key not in _known:  # a user's models may need fits of their own
         own = map(folder_family, folders)
-        found = [companion_family(), circumstellar_family(), *grid_families(population.grid), *own]
+        found = [*physical_families(population.grid), *own]
         names = [GENERIC, SMOOTH_FAMILY, PULSES, *(family.name for family in found)]
         if taken := [name for name in names if names.count(name) > 1]:
             raise EexsimError(f"a built-in family is called {taken[0]} too. Rename the folder.")

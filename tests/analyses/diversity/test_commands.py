@@ -100,7 +100,7 @@ def test_overall_rate_from_the_folders_of_other_commands(cli, tmp_path):
         "--fractions",
         tmp_path / "f",
     )
-    outcome = cli("subtypes", "excess-rate", *inputs, "--out", tmp_path / "r")
+    outcome = cli("subtypes", "excess-rate", *inputs, "--out", tmp_path / "r", "-v")
     assert outcome.code == 0 and "definition:" in outcome.out
     overall = json.loads((tmp_path / "r" / "summary.json").read_text())["r_x"]
     alone = infer_rate(table, sample, with_variants=False).r_x

@@ -8,10 +8,13 @@ from made_up import PEAK, Z, salt_supernova
 from scipy.stats import multivariate_normal
 
 from eexsim import api
+from eexsim.analyses.fit.causes import compare
 from eexsim.analyses.fit.causes.flashes import emulate, grid_models
 from eexsim.analyses.fit.sampler import sample
 from eexsim.analyses.fit.wording import explanation
 from eexsim.core.cosmology import Cosmology
+from eexsim.models.families.physical import physical_families
+from eexsim.models.families.shocks import circumstellar_family
 from eexsim.models.families.tabulated import grid_families
 from eexsim.models.family import AGES
 from eexsim.models.sed import SedCube
@@ -54,7 +57,9 @@ def test_the_emulator_predicts_shells_that_it_was_not_given(real_data, name):
     assert np.median(errors) < 0.4
 
 
-def test_a_companion_is_recovered_and_mixing_does_not_fit(tmp_path):
+def test_a_companion_is_recovered_and_mixing_does_not_fit(tmp_path, monkeypatch):
+    listed = [*physical_families("builtin"), replace(circumstellar_family(), name="newly listed")]
+    monkeypatch.setattr(compare, "physical_families", lambda grid: listed)
     bands, explosion = ("bessellu", "ztfg", "ztfr"), PEAK - 19.5
     curves = salt_supernova(days=np.arange(-30, 10, 0.5), bands=bands, model="salt3", sky=1.0)
     phase = np.arange(0, 12, 0.05)
@@ -75,7 +80,7 @@ def test_a_companion_is_recovered_and_mixing_does_not_fit(tmp_path):
         .draws["separation"]
         .quantile([0.02, 0.98])
     )
-    assert low < 8e12 < high < 30 * low
+    assert low < 8e12 < high < 30 * low and "newly listed" in models.index
     assert models.loc[("companion", "t_explosion"), "median"] == pytest.approx(explosion, abs=0.4)
     assert models.loc["companion", "fits"].all() and not models.loc["nickel_builtin", "fits"].any()
     assert "companion" in explanation(own) and (tmp_path / "figures/sn_companion.pdf").exists()

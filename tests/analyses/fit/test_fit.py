@@ -173,5 +173,7 @@ def test_the_result_depends_on_neither_workers_nor_company(scheduler):
     one, other = pulsed(0.0, "one"), pulsed(0.0, "other", seed=5)
     together = fit(LightCurves.concatenate([other, one]), jobs=2)
     pd.testing.assert_series_equal(
-        together.table.iloc[1], fit(one, scheduler=scheduler).table.iloc[0], check_names=False
+        together.table.iloc[1],
+        fit(one, jobs=None, scheduler=scheduler).table.iloc[0],
+        check_names=False,
     )

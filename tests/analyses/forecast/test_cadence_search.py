@@ -38,7 +38,7 @@ def test_every_plan_uses_the_hours_and_the_nightly_one_catches_most_young(tmp_pa
         "--set",
         "forecast.years=5",
     ]
-    search += ["--limit-on", "companion:2e13"]
+    search += ["--limit-on", "companion:2e13", "--verbose"]
     outcome = cli("cadence", "ztf-ii-public", "--out", tmp_path, *search, *small, *OPTIONS)
     assert "the best plan for a limit on companion:2e13 is" in " ".join(outcome.out.split())
     assert "The best 2 of 2 plans for 100 hours" in outcome.out

@@ -143,7 +143,7 @@ def test_the_command_works_offline_and_writes_one_report(tmp_path, cli, monkeypa
     monkeypatch.setenv("EEXSIM_DATA_DIR", str(tmp_path))
     refused = cli("forecast", "ztf", "--out", tmp_path / "out")
     assert (refused.code, "--grid builtin" in refused.err) == (2, True)
-    outcome = cli("forecast", "ztf", "lsst-ocean", "--out", tmp_path / "out", *OPTIONS)
+    outcome = cli("forecast", "ztf", "lsst-ocean", "--out", tmp_path / "out", "-v", *OPTIONS)
     assert "builtin injected" in outcome.out
     table = pd.read_csv(tmp_path / "out/forecast.csv")
     assert table[["survey", "kind"]].values.tolist() == [["ztf", "log"], ["lsst-ocean", "plan"]]

@@ -47,7 +47,7 @@ def mock(demo, tmp_path):
 
 
 def rate_json(cli, *arguments):
-    outcome = cli("rate", *arguments, "--json")
+    outcome = cli("rate", *arguments, "--json", "--verbose")
     assert outcome.code == 0, outcome.err
     result = json.loads(outcome.out)
     assert all(f": {text}" in outcome.err for text in result["warnings"])

@@ -27,7 +27,7 @@ def one_file(tmp_path):
 
 
 def test_one_file_and_a_redshift_give_a_verdict(cli, one_file, tmp_path):
-    result = cli("detect", one_file, "--z", 0.03, "--out", tmp_path / "out", *BUILTIN)
+    result = cli("detect", one_file, "--z", 0.03, "--out", tmp_path / "out", "-v", *BUILTIN)
     assert result.code == 0
     for text in (result.out, (tmp_path / "out/report.html").read_text(encoding="utf-8")):
         assert "flags are not evidence of an excess" in text

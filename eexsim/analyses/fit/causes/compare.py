@@ -16,6 +16,7 @@ from eexsim.analyses.fit.causes.mixing import Mixing
 from eexsim.analyses.fit.flash import Flash, FlashFit
 from eexsim.analyses.fit.sampler import sample
 from eexsim.analyses.fit.trials import BestFit, TrialFitter
+from eexsim.models.families.physical import physical_families
 from eexsim.models.families.tabulated import grid_families
 from eexsim.models.family import Family
 from eexsim.models.load import load_grid
@@ -84,7 +85,7 @@ def _fit_family(
     values = table.sites.log_evidence(population)[:, 0].astype(float)
     posterior = values[SMOOTH + 1 :] - values[SMOOTH] + np.log(family.points["weight"].to_numpy())
     chosen = rng.choice(len(family), 2 * PARTICLES, p=softmax(posterior))
-    draws = family.points.iloc[chosen][["model", *family.parameters]].reset_index(drop=True)
+    draws = family.points.iloc[chosen].filter(["model", *family.parameters]).reset_index(drop=True)
     light = table.light(0, 1 + int(posterior.argmax()), best.window.day, best.window.channel)
     quality = TrialFitter(best, covered=covered).assess(light)
     return Cause(family.name, float(logsumexp(posterior)), *quality, draws, covered)
@@ -105,12 +106,18 @@ def fit_causes(
 
     models = [(functools.partial(_fit_family, own), covered_by(own)) for own in families]
     if grid:
-        for name, flash in (("companion", Companion(best)), ("circumstellar", Envelope(best))):
-            models.append((functools.partial(fit_flash, name, flash), observed))
-        for own in grid_families(grid):
-            emulated = EmulatedGrid(own, grid_models(own, grid), visits)
-            models.append((functools.partial(fit_flash, own.name, emulated), covered_by(own)))
-        models.append((functools.partial(_fit_mixing, grid), models[-1][1]))
+        # These are sampled between their models. Any other family is weighed model by model.
+        flashes = {"companion": Companion(best), "circumstellar": Envelope(best)}
+        tabulated = grid_families(grid)
+        for own in physical_families(grid):
+            if own.name in flashes:
+                models.append((functools.partial(fit_flash, own.name, flashes[own.name]), observed))
+            elif own in tabulated:
+                emulated = EmulatedGrid(own, grid_models(own, grid), visits)
+                models.append((functools.partial(fit_flash, own.name, emulated), covered_by(own)))
+            else:
+                models.append((functools.partial(_fit_family, own), covered_by(own)))
+        models.append((functools.partial(_fit_mixing, grid), covered_by(tabulated[-1])))
     models = [(fit, covered) for fit, covered in models if covered.any()]
     shared, causes = np.all([covered for _, covered in models], axis=0), []
     for fit, covered in models:

@@ -137,7 +137,9 @@ def test_the_command_reads_real_files(cli, real_data, tmp_path):
 def test_recovery_from_a_campaign(cli, config, tmp_path):
     changes = {"n": 600, "detector.methods": [], "population.z_max": 0.15}
     campaign = run(config.replace(changes), tmp_path / "run", jobs=1)
-    outcome = cli("recovery", tmp_path / "run", "--out", tmp_path / "out", "--min-latitude", 0)
+    outcome = cli(
+        "recovery", tmp_path / "run", "--out", tmp_path / "out", "--min-latitude", 0, "-v"
+    )
     assert outcome.code == 0 and "nightly means" in outcome.out
     classes = json.loads((tmp_path / "out/summary.json").read_text())["classes"]
     assert classes["all"]["recovered"] == (campaign.table()["n_5sigma"] >= 2).mean()
