@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, TypeVar
 
 import pandas as pd
 
@@ -33,6 +33,7 @@ from eexsim.core.text_tables import write_csv
 from eexsim.idle_settings import idle_settings
 from eexsim.inputs import read_sample
 from eexsim.photometry.lightcurves import LightCurves
+from eexsim.report.labels import typeset
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -67,6 +68,7 @@ class Result(abc.ABC):
     warnings: tuple[str, ...] = ()
     command: str = ""
     record: dict[str, Any] = field(default_factory=dict)
+    shown_as_printed: ClassVar[bool] = False  # in a notebook, in place of the page's first table
 
     @abc.abstractmethod
     def answer(self) -> str:
@@ -108,11 +110,13 @@ class Result(abc.ABC):
 
     def _repr_html_(self) -> str:
         cautions = self.cautions()
-        opening = f"<p><b>{html.escape(self.answer())}</b> {cautions.trust()}</p>"
+        opening = f"<p><b>{html.escape(typeset(self.answer()))}</b> {cautions.trust()}</p>"
         return opening + bullet_list(cautions.lines()) + self._details_html()
 
     def _details_html(self) -> str:
         details = self.details()
+        if self.shown_as_printed:
+            return as_printed(details)
         printed = f"<details><summary>As printed</summary>{as_printed(details)}</details>"
         return self.page().preview() + printed * bool(details)
 

@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from eexsim.report.labels import band_title
 from eexsim.report.style import (
     COLOURS,
     DASHES,
@@ -124,7 +125,7 @@ def band_lines(bands: Sequence[str]) -> dict[str, dict[str, Any]]:
         band: {
             "color": colours[k],
             "linestyle": DASHES[colours[:k].count(colours[k]) % len(DASHES)],
-            "label": plain_text(band),
+            "label": plain_text(band_title(band)),
         }
         for k, band in enumerate(bands)
     }

@@ -63,7 +63,7 @@ _UNFILTERED = {"kepler": "Kepler", "tess": "TESS", "ultrasat": "ULTRASAT"}  # al
 # What a user would type stays as it is: code, an option's value, a setting or part of a path.
 _ASCII = re.compile(
     r"`(?P<code>[^`]+)`|--[\w-]+ \S+|(?<=[\d%] )\+-(?= \d)"
-    rf"|(?<![^\s(])(?:{'|'.join(_BANDS)})(?=[.,;:)]*(?:\s|$))"
+    rf"|(?<![^\s(])(?:{'|'.join(_BANDS)})(?! =)(?=[.,;:)]*(?:\s|$))"
 )
 
 

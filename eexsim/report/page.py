@@ -74,9 +74,9 @@ class Page:
         """A heading that is listed in the page's menu."""
         self._add("section", text=title, anchor=f"section-{len(self._blocks)}")
 
-    def subsection(self, title: str, anchor: str = "") -> None:
-        """A lesser heading, which table rows can link to by `anchor`."""
-        self._add("subsection", text=title, anchor=anchor)
+    def subsection(self, title: str) -> None:
+        """A lesser heading."""
+        self._add("subsection", text=title)
 
     def text(self, *paragraphs: str) -> None:
         """Any number of paragraphs."""
@@ -88,10 +88,6 @@ class Page:
         self.opening = answer, cautions
         if cautions.invalidating:
             self._blocks = [block for block in self._blocks if block["kind"] != "headline"]
-
-    def answer(self, text: str) -> None:
-        """One section's result in a sentence or two, in a box."""
-        self._add("answer", text=text)
 
     def warnings(self, messages: Iterable[str]) -> None:
         """A box of one section's warnings; nothing if there are none."""
@@ -115,10 +111,9 @@ class Page:
         table: pd.DataFrame,
         caption: str = "",
         formats: Mapping[str, str] | str | None = None,
-        anchors: Iterable[str] | None = None,
         labels: Mapping[str, str] | None = None,
     ) -> None:
-        """A sortable table, without its index. `anchors` link the first cell of each row.
+        """A sortable table, without its index.
 
         `formats` are by column, or one for all the floats. `labels` are headings by column, beside
         the page's own and those of `report/labels.py`.
@@ -130,11 +125,9 @@ class Page:
             [_cell(value, spec) for value, spec in zip(row, specs, strict=True)]
             for row in table.itertuples(index=False)
         ]
-        links = [""] * len(rows) if anchors is None else list(anchors)
-        linked = list(zip(links, rows, strict=True))
         known = self._labels | dict(labels or {})
         columns = [(column, column_label(column, known)) for column in table.columns]
-        self._add("table", caption=caption, columns=columns, rows=linked)
+        self._add("table", caption=caption, columns=columns, rows=rows)
 
     def figure(
         self, figure: Figure | Callable[[], Figure], name: str, caption: str, for_paper: bool = True
@@ -145,10 +138,6 @@ class Page:
         """
         draw = self._figures[name] = figure if callable(figure) else lambda: figure
         self._add("figure", caption=caption, name=name, pending=lambda: render(draw(), for_paper))
-
-    def picture(self, picture: Picture, name: str, caption: str) -> None:
-        """Like `figure`, for one that is rendered already, which saves memory among many."""
-        self._add("figure", caption=caption, png=self._embed(picture, name))
 
     def interactive(self, name: str, assets: Iterable[Path], data: Mapping[str, Any]) -> None:
         """Our own .html, .css and .js files, and `data` as JSON in the element with the id `name`.
@@ -164,10 +153,6 @@ class Page:
             self._files[f"{safe_file_stem(name)}.png"] = picture.png
             self._files[f"{safe_file_stem(name)}.pdf"] = picture.pdf
 
-    def _embed(self, picture: Picture, name: str) -> str:
-        self.attach(picture, name)
-        return base64.b64encode(picture.png).decode()
-
     def get_figure(self, name: str | None = None) -> Figure:
         """The first figure that was added, or the one of this name."""
         if (name := name or next(iter(self._figures), "")) not in self._figures:
@@ -178,16 +163,19 @@ class Page:
     def preview(self) -> str:
         """The first rows of the first table, as HTML for a notebook."""
         for block in (block for block in self._blocks if block["kind"] == "table"):
-            rows = [[cell["text"] for cell in row] for _, row in block["rows"]]
+            rows = [[typeset(cell["text"]) for cell in row] for row in block["rows"]]
             table = pd.DataFrame(rows, columns=[label for _, label in block["columns"]])
-            return f"<p>{escape(block['caption'])}</p>{table.to_html(index=False, max_rows=20)}"
+            caption = escape(typeset(block["caption"]))
+            return f"<p>{caption}</p>{table.to_html(index=False, max_rows=20)}"
         return ""
 
     def html(self) -> str:
         """The whole document."""
         for block in self._blocks:
             if "pending" in block:
-                block["png"] = self._embed(block.pop("pending")(), block["name"])
+                picture = block.pop("pending")()
+                self.attach(picture, block["name"])
+                block["png"] = base64.b64encode(picture.png).decode()
         return _template().render(page=self, blocks=self._blocks, version=__version__)
 
     def write(self, path: str | Path) -> Path:

@@ -36,6 +36,7 @@ def test_a_tables_own_labels_come_first(tmp_path):
         ("In ztfg, uvotw2 (bessellb).", "In ZTF g, UVOT W2 (Bessell B)."),
         ("-19.4 +- 0.4; see `eexsim fit`", "-19.4 ± 0.4; see “eexsim fit”"),
         *((typed, typed) for typed in ("give --band ztfg", "a/ztfg ztfg.csv x=ztfg", "SN+-1 tess")),
+        ("offsets = {ztfg = 1, ztfr = 2}", "offsets = {ztfg = 1, ztfr = 2}"),
     ],
 )
 def test_a_page_prints_words_but_keeps_what_is_typed(text, printed):

@@ -18,6 +18,8 @@ from eexsim.rise.stored import POPULATION_FILE, population_text
 class Census(CensusTables, Result):
     """A sample's excess fraction, its causes, and whether these can be trusted."""
 
+    shown_as_printed = True
+
     def findings(self) -> dict[str, Any]:
         """The checks, R_x and the smaller tables."""
         volume, whole = self.per_volume, self.with_rejected

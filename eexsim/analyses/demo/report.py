@@ -41,6 +41,7 @@ class Demo(Result):
     illustration: RateResult
     cut_flow: pd.DataFrame
     rates: pd.DataFrame
+    shown_as_printed = True
 
     def _mock(self) -> str:
         result = self.recovered["best"]

@@ -2,25 +2,34 @@
 
 from __future__ import annotations
 
+import pandas as pd
+
 from eexsim.analyses.fit import figures, wording
 from eexsim.analyses.fit.lightcurve_figure import lightcurve_figure
-from eexsim.analyses.fit.result import Fits
 from eexsim.analyses.fit.supernova import EXCESS, Supernova
 from eexsim.analyses.fit.viewer import fits_viewer, interest
+from eexsim.marks import Marks
+from eexsim.photometry.lightcurves import LightCurves
 from eexsim.report.page import Page
 from eexsim.report.pictures import render
 
 _MOST_DRAWN = 12
 
 
-def fits_page(fits: Fits) -> Page:
+def fits_page(
+    table: pd.DataFrame,
+    supernovae: list[Supernova],
+    lightcurves: LightCurves,
+    marks: Marks,
+    grid: str,
+) -> Page:
     """Of many supernovae, figures are saved for the excesses, and then the nearest misses."""
-    ranked = sorted(fits.supernovae, key=interest)
-    if len(fits.table) == 1:
-        page = Page(f"The first days of {ranked[0].name}", f"Redshift {fits.table['z'].iat[0]:.4g}")
+    ranked = sorted(supernovae, key=interest)
+    if len(table) == 1:
+        page = Page(f"The first days of {ranked[0].name}", f"Redshift {table['z'].iat[0]:.4g}")
     else:
         page = Page("The first days of each supernova")
-    fits_viewer(fits.table, fits.supernovae, fits.lightcurves, fits.marks).add_to(page)
+    fits_viewer(table, supernovae, lightcurves, marks).add_to(page)
     if len(ranked) > _MOST_DRAWN:
         page.text(
             f"The folder figures/ has the light curves of the {_MOST_DRAWN} likeliest excesses. "
@@ -29,9 +38,9 @@ def fits_page(fits: Fits) -> Page:
     for own in ranked[:_MOST_DRAWN]:
         page.attach(render(lightcurve_figure(own), for_paper=True), own.name)
         if len(ranked) <= 3 or own.causes:
-            if len(fits.table) > 1:
+            if len(table) > 1:
                 page.section(own.name)
-            _add_supernova(page, own, fits.grid)
+            _add_supernova(page, own, grid)
     return page
 
 

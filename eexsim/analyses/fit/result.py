@@ -57,6 +57,7 @@ class Fits(Result):
     grid: str
     lightcurves: LightCurves
     marks: Marks
+    shown_as_printed = True
 
     def __getitem__(self, name: str) -> Supernova:
         for own in self.supernovae:
@@ -119,7 +120,7 @@ class Fits(Result):
         """The report."""
         from eexsim.analyses.fit.report import fits_page
 
-        return fits_page(self)
+        return fits_page(self.table, self.supernovae, self.lightcurves, self.marks, self.grid)
 
     def answer(self) -> str:
         """One supernova's verdict and its cause, or the tally of several."""

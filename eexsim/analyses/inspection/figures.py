@@ -8,6 +8,7 @@ import numpy as np
 
 from eexsim.photometry.bands import get_band
 from eexsim.photometry.lightcurves import LightCurves, flux_to_magnitude
+from eexsim.report.labels import band_title
 from eexsim.report.style import Figure, new_figure, plain_text, series_style
 
 MOST_DRAWN = 6
@@ -38,7 +39,7 @@ def _draw(one: LightCurves, left: Any, right: Any) -> None:
         colour = series_style(number)["color"]
         marker = "osDPX*"[(number + number // 8) % 6]
         style = {"color": colour, "marker": marker, "ms": 3, "ls": "", "lw": 0.6}
-        label = plain_text(band) + " (arbitrary scale)" * (not calibrated)
+        label = plain_text(band_title(band)) + " (arbitrary scale)" * (not calibrated)
         left.errorbar(own["mjd"], own["flux"], own["fluxerr"], label=label, **style)
         sure, faint = (own[near[own.index] & (own["sure"] == kind)] for kind in (True, False))
         error = 2.5 / np.log(10) * sure["fluxerr"] / sure["flux"]

@@ -35,6 +35,7 @@ class Inspection(Result):
     """
 
     lightcurves: LightCurves
+    shown_as_printed = True
 
     @property
     def supernovae(self) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from eexsim.report.charts import (
     Panels,
     chart,
 )
+from eexsim.report.labels import band_title
 from eexsim.report.style import (
     band_style,
     plain_text,
@@ -35,7 +36,11 @@ def history_figure(
         rows, name = shown & (nightly.band == band), nightly.bands[band]
         style = {"linestyle": "none", "markersize": 4, "elinewidth": 0.8, **band_style(name)}
         fluxes.errorbar(
-            age[rows], nightly.flux[rows], nightly.fluxerr[rows], label=plain_text(name), **style
+            age[rows],
+            nightly.flux[rows],
+            nightly.fluxerr[rows],
+            label=plain_text(band_title(name)),
+            **style,
         )
     fluxes.axhline(0, color="k", lw=0.5)
     fluxes.set(ylabel=f"Flux ({unit})", title=plain_text(str(last["name"])))

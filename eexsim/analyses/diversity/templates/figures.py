@@ -20,6 +20,7 @@ from eexsim.report.charts import (
     chart,
     with_legend,
 )
+from eexsim.report.labels import band_title
 from eexsim.report.style import (
     Figure,
     band_style,
@@ -45,7 +46,7 @@ def pulls_figure(panels: Panels, residuals: pd.DataFrame) -> None:
     """Each band's median residual against phase, and its pulls."""
     (left, right), edges = panels, np.linspace(-6, 6, 49)
     for band, rows in residuals.dropna(subset="pull").groupby("band"):
-        style = band_style(band, label=plain_text(band))
+        style = band_style(band, label=plain_text(band_title(band)))
         bright = rows[rows["model"] > 10 * rows["fluxerr"]]
         binned = (100 * bright["residual"] / bright["model"]).groupby(bright["phase"] // 4 * 4 + 2)
         left.errorbar(binned.median().index, binned.median(), binned.sem(), markersize=4, **style)
