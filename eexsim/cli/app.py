@@ -9,7 +9,7 @@ import click
 
 from eexsim._version import __version__
 from eexsim.cli.commands import MENU
-from eexsim.cli.declaration import Command, Group, Option, load
+from eexsim.cli.declaration import Command, CommandGroup, Option, load
 from eexsim.cli.options import options, signature
 from eexsim.cli.printing import print_outcome, showing_warnings
 
@@ -29,7 +29,7 @@ class Menu(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         declared = self.declared.get(cmd_name)
-        if isinstance(declared, Group):
+        if isinstance(declared, CommandGroup):
             return Menu({"Commands": declared.commands}, name=cmd_name, help=declared.summary)
         return declared and _command(cmd_name, declared)
 

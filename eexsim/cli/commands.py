@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from eexsim.cli.declaration import Command, Group, Option
+from eexsim.cli.declaration import Command, CommandGroup, Option
 
 
 def _measured(text: str) -> float | tuple[float, float]:
@@ -157,7 +157,7 @@ _RATES = {
         "Print a commented TOML configuration with every setting.",
         reads=_ALL,
     ),
-    "data": Group(
+    "data": CommandGroup(
         "List, fetch and verify the data sets.",
         {
             "list": Command("cli.data:list_sets", "Show each data set, and whether it is on disk."),
@@ -206,7 +206,7 @@ _CAMPAIGNS = {
 }
 
 _SURVEYS = {
-    "logs": Group(
+    "logs": CommandGroup(
         "Observing logs and cadence plans.",
         {
             "inspect": Command(
@@ -372,8 +372,8 @@ _POPULATIONS = {
             *_INJECTING,
         ),
     ),
-    "subtypes": Group("Classes, shapes, hosts and rates of the subtypes.", _SUBTYPES),
-    "template": Group("SALT fits, error floors, SALT3+, standardisation.", _TEMPLATES),
+    "subtypes": CommandGroup("Classes, shapes, hosts and rates of the subtypes.", _SUBTYPES),
+    "template": CommandGroup("SALT fits, error floors, SALT3+, standardisation.", _TEMPLATES),
 }
 
 MENU: dict[str, Mapping[str, Any]] = {

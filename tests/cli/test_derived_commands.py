@@ -10,7 +10,7 @@ from pydantic import Field
 from eexsim.analyses.census import settings as census_settings
 from eexsim.cli import app
 from eexsim.cli.commands import MENU
-from eexsim.cli.declaration import Group, load
+from eexsim.cli.declaration import CommandGroup, load
 from eexsim.cli.options import options, signature
 from eexsim.cli.printing import result_text
 from eexsim.core.errors import EexsimNote, EexsimWarning
@@ -20,7 +20,9 @@ COMMANDS = {
     f"{name} {inner}".strip(): command
     for section in MENU.values()
     for name, entry in section.items()
-    for inner, command in (entry.commands if isinstance(entry, Group) else {"": entry}).items()
+    for inner, command in (
+        entry.commands if isinstance(entry, CommandGroup) else {"": entry}
+    ).items()
 }
 
 
