@@ -2,11 +2,10 @@
 
 Usage: python scripts/benchmark.py [SECTION ...] [--skysurvey PYTHON] [--simsurvey PYTHON]
 
-Sections: simulate (three minutes, mostly the peers'), detect, campaign, startup, ipac, dr2, census,
-fit and studies run by default, and million (10 minutes) if named. Rates on one core are in CPU time
-after a warm-up; commands are in wall time, so use a quiet machine. Only `--scale 1` gives fair
-ratios, as peers have fixed costs. Needs the `test` extra, TURTLS and ztf-91bg.
-scripts/compare_peers.py has the peers' set-up.
+Without a SECTION, all run but opsim and million. --help lists them. Rates on one
+core are in CPU time after a warm-up; commands are in wall time, so use a quiet machine. Only
+`--scale 1` gives fair ratios, as peers have fixed costs. Needs the `test` extra, TURTLS and
+ztf-91bg. scripts/compare_peers.py has the peers' set-up.
 """
 
 from __future__ import annotations
@@ -15,6 +14,7 @@ import argparse
 import functools
 import json
 import shutil
+import subprocess
 import sys
 import tempfile
 import warnings
@@ -27,7 +27,7 @@ import pandas as pd
 from census_mocks import Recipe, make_mock
 from peer_jobs import add_peer_options, hsiao_simulator, markdown, run_peer, write_job
 from slow_fits import sncosmo_fit
-from timing import Bench, Cost, command, cost_row, cpu_time, hardware
+from timing import Bench, Cost, command, cost_row, cpu_time, hardware, program
 
 from eexsim.analyses.demo.job import INJECTIONS
 from eexsim.data.locations import data_dir
@@ -45,6 +45,7 @@ from made_up import Z, salt_supernova
 
 Rows = list[dict[str, object]]
 
+CHECKOUT = Path(__file__).parents[1]
 PLAN = SurveySettings(log="ztf-ii-public", plan={"duration": 365})
 SUPERNOVAE = {"eexsim": 20_000, "skysurvey": 20_000, "lightcurvelynx": 1000, "simsurvey": 2000}
 SLOW_FITS = 10
@@ -139,16 +140,23 @@ def run_campaign(bench: Bench, n: int, jobs: int) -> Cost:
 
 
 def campaign(bench: Bench, full: int = 100_000) -> Rows:
-    """`eexsim run ztf`, start-up and report included, and `eexsim rate` on its result."""
+    """`eexsim run ztf`, start-up and report included."""
     n = bench.size(full, 2000)
     run_campaign(bench, 2000, 1)  # fills the caches
     costs = {jobs: run_campaign(bench, n, jobs) for jobs in (1, 2)}
-    rate = command("rate", bench.scratch / "run", "--counts", "17/1000")
     return [
         cost_row(f"{n:,} injections, `--jobs {jobs}`", cost)
         | {"speed-up": f"{costs[1].wall / cost.wall:.2f}"}
         for jobs, cost in costs.items()
-    ] + [cost_row("`eexsim rate`", rate) | {"speed-up": ""}]
+    ]
+
+
+def rate(bench: Bench) -> Rows:
+    """`eexsim rate` on a stored campaign."""
+    run_campaign(bench, n := bench.size(100_000, 2000), jobs=2)
+    arguments = "rate", bench.scratch / "run", "--counts", "17/1000"
+    command(*arguments)  # fills the caches
+    return [cost_row(f"`rate` from {n:,} injections", command(*arguments))]
 
 
 def million(bench: Bench) -> Rows:
@@ -156,20 +164,51 @@ def million(bench: Bench) -> Rows:
     return campaign(bench, 1_000_000)
 
 
-def studies(bench: Bench) -> Rows:
-    """Forecasts, a cadence search and the subtypes' efficiency grid, on all cores."""
-    log, out = data_dir() / "logs" / "baseline_v2.0_1yr.db", bench.scratch
-    size = [] if bench.options.scale == 1 else ["--n", 2000]
-    jobs = [
-        ["subtypes", "efficiency", "ztf"],
-        ["forecast", "ztf", "lsst-wfd", "lsst-ddf", "ls4"],
-        ["cadence", "ztf-ii-public", "--hours", "500"],
-        *[["forecast", str(log)]] * log.exists(),
-    ]
-    return [
-        cost_row(f"`eexsim {' '.join(job)}`", command(*job, "--out", out / f"study{k}", *size))
-        for k, job in enumerate(jobs)
-    ]
+def study(bench: Bench, *job: str) -> Rows:
+    """A row for a command that takes `--n`, after a small run that fills the caches."""
+    out = "--out", bench.scratch / "study", "--overwrite"
+    command(*job, *out, "--n", 200)
+    size = [] if bench.options.scale == 1 else ["--n", bench.size(20_000, 200)]
+    return [cost_row(f"`eexsim {' '.join(job)}`", command(*job, *out, *size))]
+
+
+def forecast(bench: Bench) -> Rows:
+    """A forecast for four surveys, on all cores."""
+    return study(bench, "forecast", "ztf", "lsst-wfd", "lsst-ddf", "ls4")
+
+
+def opsim(bench: Bench) -> Rows:
+    """A forecast from a year of one of Rubin's simulated logs, on all cores."""
+    return study(bench, "forecast", str(data_dir() / "logs" / "baseline_v2.0_1yr.db"))
+
+
+def cadence(bench: Bench) -> Rows:
+    """A search for the best cadence, on all cores."""
+    return study(bench, "cadence", "ztf-ii-public", "--hours", "500")
+
+
+def subtypes(bench: Bench) -> Rows:
+    """The subtypes' efficiency grid, on all cores."""
+    return study(bench, "subtypes", "efficiency", "ztf")
+
+
+def first_run(bench: Bench) -> Rows:
+    """The README's first command, step by step, in a fresh clone without data or caches."""
+    clone, readme = bench.scratch / "clone", (CHECKOUT / "README.md").read_text(encoding="utf-8")
+    subprocess.run(["git", "clone", "--quiet", CHECKOUT, clone], check=True)
+    line = next(line for line in readme.splitlines() if line.endswith("eexsim demo --census"))
+    make, enter, *steps = line.split(" && ")
+    scripts = {make: make} | {step: f"{enter} && {step}" for step in steps}
+    names = "EEXSIM_DATA_DIR", "EEXSIM_CACHE_DIR", "NUMBA_CACHE_DIR", "MPLCONFIGDIR"
+    empty = {name: str(bench.scratch / name) for name in names} | {"PYTHONPATH": ""}
+    costs = {
+        f"`{step}`": program("sh", "-c", script, env=empty, cwd=clone)
+        for step, script in scripts.items()
+    }
+    wall, cpu, memory = zip(*costs.values(), strict=True)
+    costs["in all"] = Cost(sum(wall), sum(cpu), max(memory))
+    costs["the demo again"] = program("sh", "-c", scripts[steps[-1]], env=empty, cwd=clone)
+    return [cost_row(what, cost) for what, cost in costs.items()]
 
 
 def startup(bench: Bench) -> Rows:
@@ -305,8 +344,9 @@ def long_lightcurves(n: int) -> LightCurves:
 
 
 def main() -> None:
-    parts = (simulate, detect, campaign, startup, ipac, dr2, census, fit, studies, million)
-    sections = {part.__name__: part for part in parts}
+    usual = [first_run, startup, census, fit, simulate, detect, ipac, dr2]
+    usual += [campaign, rate, forecast, cadence, subtypes]
+    sections = {part.__name__: part for part in (*usual, opsim, million)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
     parser.add_argument("--scale", type=float, default=1.0, help="share of the full sizes")
@@ -315,7 +355,7 @@ def main() -> None:
     if unknown := sorted({*options.sections} - {*sections}):
         parser.error(f"no section {unknown[0]}; there are {', '.join(sections)}")
     print(hardware() + f" Scaled by {options.scale:g}." * (options.scale != 1))
-    for name in options.sections or list(sections)[:-1]:
+    for name in options.sections or [part.__name__ for part in usual]:
         with tempfile.TemporaryDirectory() as scratch:
             table = markdown(sections[name](Bench(options, Path(scratch))))
         print(f"\n### {name}\n\n{sections[name].__doc__}\n\n{table}", flush=True)

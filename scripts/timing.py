@@ -55,11 +55,16 @@ def cpu_time(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
 
 def command(*arguments: object, env: dict[str, str] | None = None) -> Cost:
     """Run `eexsim ARGUMENTS`."""
-    words = [Path(sys.executable).with_name("eexsim"), *map(str, arguments)]
+    return program(Path(sys.executable).with_name("eexsim"), *arguments, env=env)
+
+
+def program(*arguments: object, env: dict[str, str] | None = None, cwd: Path | None = None) -> Cost:
+    """Run a program, and exit if it fails."""
+    words = list(map(str, arguments))
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     peak, start, before = 0, time.perf_counter(), os.times()
     with (
-        psutil.Popen(words, env=os.environ | (env or {}), **pipes) as process,
+        psutil.Popen(words, env=os.environ | (env or {}), cwd=cwd, **pipes) as process,
         ThreadPoolExecutor(1) as pool,
     ):
         ended = pool.submit(lambda: (process.communicate()[0], time.perf_counter()))
@@ -69,7 +74,7 @@ def command(*arguments: object, env: dict[str, str] | None = None) -> Cost:
                 peak = max(peak, sum(member.memory_info().rss for member in tree))
     output, stop = ended.result()
     if process.returncode:
-        sys.exit(f"eexsim {' '.join(words[1:])} failed:\n{output}")
+        sys.exit(f"{' '.join(words)} failed:\n{output}")
     after = os.times()
     user = after.children_user - before.children_user
     return Cost(stop - start, user + after.children_system - before.children_system, peak)

@@ -1,10 +1,9 @@
 """The tutorials' code blocks are run, without downloads, and the manual's other commands parsed.
 
-The census takes only the nearest supernovae, unless EEXSIM_WHOLE_TUTORIALS is set.
+The census takes only the nearest supernovae, except in `pytest -m slow`.
 """
 
 import json
-import os
 import re
 import shlex
 from pathlib import Path
@@ -88,7 +87,7 @@ def test_excess_fraction_of_the_nearest(follow, tmp_path):
     assert Path("dr1/report.html").exists()
 
 
-@pytest.mark.skipif(not os.environ.get("EEXSIM_WHOLE_TUTORIALS"), reason="takes minutes")
+@pytest.mark.slow
 def test_excess_fraction(follow):
     follow("excess-fraction")
 

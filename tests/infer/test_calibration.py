@@ -4,12 +4,14 @@ import runpy
 from pathlib import Path
 
 import numpy as np
+import pytest
 from mock_tables import FIVE_GROUPS, campaign_table
 from scipy.stats import kstest
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "validate_posterior.py"
 
 
+@pytest.mark.slow
 def test_the_truth_has_uniform_ranks_in_independent_mock_samples():
     script, rng = runpy.run_path(str(SCRIPT)), np.random.default_rng(0)
     tables = {name: campaign_table(rng, 30_000, FIVE_GROUPS) for name in ("first", "second")}

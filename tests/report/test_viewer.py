@@ -512,6 +512,7 @@ def test_limits_and_a_file_without_photometry(browser, tmp_path):
         assert "upper limits" in tab.inner_text("#viewer-caption")
 
 
+@pytest.mark.slow
 def test_a_sample_of_the_size_of_dr2(browser, tmp_path):
     """Half of it is cut, as in DR2. Two quick detectors stand for all."""
     nights = np.append(np.arange(-91, -21, 2), np.arange(-21, 35)), np.arange(2, 100, 2)

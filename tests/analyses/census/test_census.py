@@ -139,6 +139,7 @@ def test_the_result_depends_on_neither_jobs_nor_dask(cli, tmp_path, scheduler):
     assert json.loads((tmp_path / "o/summary.json").read_text())["r_x_above"] == alone.r_x_above
 
 
+@pytest.mark.slow
 def test_foreign_rises_in_a_drifting_baseline_detect_nothing(real_data):
     for folder in ("ztf-91bg", "turtls"):
         real_data(folder)
@@ -148,6 +149,7 @@ def test_foreign_rises_in_a_drifting_baseline_detect_nothing(real_data):
     assert lasting["lo95"] == 0 and lasting["median"] < 0.05 and not result.shares["detected"].any()
 
 
+@pytest.mark.slow
 def test_flashes_in_real_light_curves_are_not_excluded(real_data):
     for folder in ("ztf-dr1", "sncosmo"):
         real_data(folder)
