@@ -1,46 +1,56 @@
-"""A forecast's limits and width beside those of real censuses.
+"""A forecast's limits and width beside those of censuses.
 
-    python scripts/validate_forecast.py ztf --years 0.1 --samples 10
-    python scripts/validate_forecast.py ztf --like ztf-dr1
+    python scripts/validate_forecast.py ztf --years 0.1 --keep ztf.jsonl
+    python scripts/validate_forecast.py ztf --like ztf-dr1 --keep ztf-dr1.jsonl
 
 The first takes censuses of `--years` of the survey, in pairs: one without any excess for the
 limits, and one with the forecast's pulses for the width. The second puts the forecast's mocks at a
-real sample's own epochs, errors and redshifts, and compares with that sample's census.
-With `--pooling-only` a census is only its pooling, without its checks, in a quarter of the time.
+real sample's own epochs, noise and redshifts, and compares with that sample's census.
+The censuses' outcomes go into the file `--keep`, and those that it holds are not taken again.
 """
 
 from __future__ import annotations
 
+import json
 import warnings
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from eexsim import api
-from eexsim.analyses.forecast.families import all_families, asked_of
-from eexsim.analyses.forecast.fits import usable_windows
+from eexsim.analyses.forecast.engine import ForecastEngine
+from eexsim.analyses.forecast.families import all_families
 from eexsim.analyses.forecast.in_advance import Answers, census_in_advance, pool_mocks
 from eexsim.analyses.forecast.mocks import mock_population
 from eexsim.analyses.forecast.redshift import explosions_per_year, redshift_reach
-from eexsim.campaign.engine import make_simulator
+from eexsim.analyses.forecast.settings import INJECTIONS
+from eexsim.campaign.engine import Task, make_simulator
 from eexsim.detect.prepare import reddening
-from eexsim.models.families.shocks import companion_family
 from eexsim.models.family import USUAL_LEAD
-from eexsim.rise.pooling.learning import learn_population
-from eexsim.rise.pooling.mixture import Mixture
-from eexsim.rise.pooling.pool import Pool, Question
-from eexsim.rise.pooling.r_x import QUANTILES, above
-from eexsim.rise.pooling.share import interval
-from eexsim.rise.population import default_population
-from eexsim.rise.shapes import POWER_LAW, ROUNDED
+from eexsim.rise.noise import draw_noise
+from eexsim.rise.selection import WAVELENGTHS, select
+from eexsim.rise.visits import collect_visits
 from eexsim.simulate.family_population import FamilyPopulation
 from eexsim.simulate.sources import Sampling
 from eexsim.workers import Workers
 
-WIDTH = "width of R_x above 5%"
+WIDTH, USED = "width of R_x above 5%", "supernovae used"
 COPIES = 6  # mocks at each real supernova's epochs
+
+
+class SampleEngine(ForecastEngine):
+    """Smooth supernovae, of which `settings.r_x` have a pulse."""
+
+    def population(self, bands: Sequence[str]) -> FamilyPopulation:
+        own = self.config.population.replace({"excess_fraction": self.settings.r_x})
+        return FamilyPopulation(own, self.config.excess, {}, pulse_weight=1)
+
+    def sample(self, task: Task) -> api.LightCurves:
+        return self.for_census(task, self.inject(task)).lightcurves
 
 
 def by_name(rows: pd.DataFrame, column: str) -> pd.Series:
@@ -51,105 +61,83 @@ def by_name(rows: pd.DataFrame, column: str) -> pd.Series:
 
 
 def expected(answers: Answers) -> pd.DataFrame:
-    table = pd.DataFrame(
-        {
-            "forecast": by_name(answers.limits, "share_upper95"),
-            "error": by_name(answers.limits, "share_upper95_err"),
-        }
-    )
+    columns = {"forecast": "share_upper95", "error": "share_upper95_err"}
+    table = pd.DataFrame({key: by_name(answers.limits, name) for key, name in columns.items()})
     table.loc[WIDTH] = answers.widths.loc[0.05, ["census_width", "census_width_err"]].to_numpy()
+    table.loc[USED, "forecast"] = answers.limits["census_supernovae"].iat[0]
     return table
 
 
-def take_census(
-    curves: api.LightCurves, wants_limits: bool, seed: int, options: Namespace
-) -> pd.Series:
-    own = {"sweeps": options.sweeps, "injections": 200}
-    result = api.census(curves, seed=seed, jobs=options.jobs, settings=own, progress=False)
-    failed = [check.name for check in result.checks if not check.passed]
-    print(f"{result.n_used} used, failed checks {failed}", flush=True)
+def take_census(curves: api.LightCurves, wants_limits: bool, seed: int, jobs: int) -> dict:
+    """With the fewest injections, which enter neither a limit nor a width."""
+    result = api.census(curves, seed=seed, jobs=jobs, settings={"injections": 200}, progress=False)
     r_x = result.r_x_above["0.05"]
-    width = pd.Series({WIDTH: r_x["hi68"] - r_x["lo68"]})
-    return by_name(result.shares, "share_upper95") if wants_limits else width
-
-
-def only_pool(
-    curves: api.LightCurves, wants_limits: bool, seed: int, options: Namespace
-) -> pd.Series:
-    """The limits on companions, or the width."""
-    windows, family = list(usable_windows(curves, 5.0).values()), companion_family()
-    print(f"{len(windows)} used", flush=True)
-    fitters = [learn_population(windows, default_population(f), 5.0) for f in (POWER_LAW, ROUNDED)]
-    pools = [Pool(fitter, [family] * wants_limits) for fitter in fitters]
-    if wants_limits:
-        rows = [
-            (*q, interval([own.curve(q) for own in pools]).upper95) for q, _ in asked_of(family)
-        ]
-        return by_name(pd.DataFrame(rows, columns=[*Question._fields, "limit"]), "limit")
-    ends, rng = [], np.random.default_rng(seed)
-    for mixture in (Mixture(own.generic) for own in pools):
-        draws = mixture.sample(2 * options.sweeps, rng).total(above(mixture.kinds, [0.05]))
-        ends += list(np.quantile(draws, [QUANTILES["lo68"], QUANTILES["hi68"]]))
-    return pd.Series({WIDTH: np.ptp(ends)})
+    limits = {**by_name(result.shares, "share_upper95"), USED: result.n_used}
+    found = limits if wants_limits else {WIDTH: r_x["hi68"] - r_x["lo68"]}
+    return found | {"failed": [check.name for check in result.checks if not check.passed]}
 
 
 def mocks_like(curves: api.LightCurves, config: api.Config) -> pd.DataFrame:
-    """Each rises when one of the sample's own supernovae did."""
-    real, rng = usable_windows(curves, config.input.limit_sigma), np.random.default_rng(0)
-    tenth = [own.visits.mjd(own.location.tenth) for own in real.values()]
-    copies = curves.take(np.repeat(list(real), COPIES))
+    """Each rises when one of the sample's own supernovae did, and has that one's noise."""
+    limit_sigma, rng = config.input.limit_sigma, np.random.default_rng(config.seed)
+    real = select(collect_visits(curves, WAVELENGTHS), limit_sigma).used
+    hosts, copies = [*real.values()] * COPIES, curves.take(np.tile(list(real), COPIES))
+    visits = [own.window.visits for own in hosts]
     z, mwebv = copies.meta["z"].to_numpy(float), np.nan_to_num(reddening(copies))
     placed = {"z": z, "mwebv": mwebv, "true_mu": config.cosmology.distance_modulus(z)}
-    placed["t_exp"] = np.repeat(tenth, COPIES) - USUAL_LEAD * (1 + z)
+    tenth = np.array([own.window.visits.mjd(own.window.location.tenth) for own in hosts])
+    placed["t_exp"] = tenth - USUAL_LEAD * (1 + z)
     population = mock_population(config, all_families(config.population))
-    truth = population.draw(rng, placed)
-    model = population.flux(truth, Sampling(copies.offsets, copies.mjd, copies.band, copies.bands))
-    flux = model + copies.fluxerr * rng.standard_normal(len(model))
-    copies = replace(copies, flux=flux, is_limit=np.zeros(len(flux), bool))
-    windows = usable_windows(copies.keep_rows(np.isfinite(flux)), config.input.limit_sigma)
-    used = truth.iloc[list(windows)]
-    return used.assign(window=list(windows.values()), per_year=1 / COPIES, mistaken=False)
+    truth, at = population.draw(rng, placed), np.cumsum([0, *(len(own.day) for own in visits)])
+    mjd = np.concatenate([own.mjd(own.day) for own in visits])
+    band = [curves.bands.index(own.bands[k]) for own in visits for k in own.channel]
+    model = population.flux(truth, Sampling(at, mjd, np.array(band, np.int16), curves.bands))
+    mocks = [
+        replace(own, flux=flux + draw_noise(own, host.noise, rng)).keep(np.isfinite(flux))
+        for own, host, flux in zip(visits, hosts, np.split(model, at[1:-1]), strict=True)
+    ]
+    used = select(mocks, limit_sigma).used
+    windows = [own.window for own in used.values()]
+    return truth.iloc[list(used)].assign(window=windows, per_year=len(real) / len(used))
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("survey")
+    parser.add_argument("--keep", type=Path, required=True)
     parser.add_argument("--years", type=float, default=1.0)
     parser.add_argument("--samples", type=int, default=10)
     parser.add_argument("--like", help="a real sample: a path, or a data set's name")
-    parser.add_argument("--sweeps", type=int, default=api.CensusSettings().sweeps)
-    parser.add_argument("--pooling-only", action="store_true")
-    parser.add_argument("--n", type=int, default=60_000, help="injections of the forecast")
+    parser.add_argument("--seed", type=int, default=0, help="of the forecast")
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
     warnings.simplefilter("ignore", api.EexsimWarning)
 
-    census = only_pool if options.pooling_only else take_census
     # Without evolution in the rate, a plain campaign has the forecast's redshifts.
     settings = api.ForecastSettings(years=options.years, durations=(), rate_evolution=0)
-    config = api.load_config("ztf", {"survey.log": options.survey, "n": options.n})
-    z_max, workers = redshift_reach(config, settings), Workers(options.jobs)
-    config, found = config.replace({"population.z_max": z_max}), []
-    if options.like:
-        curves = api.read_lightcurves(options.like)
-        table = expected(pool_mocks(mocks_like(curves, config), config, settings, workers))
-        found.append(census(curves, True, 0, options))
-    else:
+    changes = {"survey.log": options.survey, "n": INJECTIONS, "seed": options.seed}
+    config, workers = api.load_config("ztf", changes), Workers(options.jobs)
+    z_max = redshift_reach(config, settings)
+    config, area = config.replace({"population.z_max": z_max}), make_simulator(config).area
+    n = round(options.years * explosions_per_year(0, z_max, area, settings, config.cosmology))
+    real = api.read_lightcurves(options.like) if options.like else None
+
+    options.keep.touch()
+    kept = list(map(json.loads, options.keep.read_text().splitlines()))
+    for k in range(len(kept), 2 * options.samples if real is None else 1):
+        own = config.replace({"block_size": n, "seed": 1000 + k})
+        engine = SampleEngine(own, settings.replace({"r_x": settings.r_x * (k % 2)}))
+        curves = engine.sample(Task(0, n)) if real is None else real
+        kept.append(take_census(curves, k % 2 == 0, k, options.jobs))
+        options.keep.write_text("".join(json.dumps(own) + "\n" for own in kept))
+
+    if real is None:
         table = expected(census_in_advance(config, settings, workers))
-        area = make_simulator(config).area
-        n = options.years * explosions_per_year(0, z_max, area, settings, config.cosmology)
-        simulator = make_simulator(config.replace({"block_size": round(n)}))
-        for seed in range(1, options.samples + 1):
-            pair = []
-            for block, share in enumerate((0.0, settings.r_x)):
-                own = config.population.replace({"excess_fraction": share})
-                simulator.population = FamilyPopulation(own, config.excess, {}, pulse_weight=1)
-                pair.append(
-                    census(simulator.block(seed, block).lightcurves, not share, seed, options)
-                )
-            found.append(pd.concat(pair))
-    real = pd.DataFrame(found)
-    table = table.assign(census=real.mean(), census_error=real.sem()).dropna(subset="census")
+    else:
+        table = expected(pool_mocks(mocks_like(real, config), config, settings, workers))
+    found = pd.DataFrame(kept)
+    print("Failed checks:", found.pop("failed").explode().value_counts().to_dict())
+    table = table.assign(census=found.mean(), census_error=found.sem()).dropna(subset="census")
     print(table.assign(ratio=table["forecast"] / table["census"]).round(3).to_string())
 
 

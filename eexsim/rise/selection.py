@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from eexsim.rise.locate import locate
+from eexsim.rise.locate import OPTICAL, locate
 from eexsim.rise.noise import Noise
 from eexsim.rise.prepare import PreparedSupernova, place_windows, prepare
 from eexsim.rise.visits import Visits
@@ -35,6 +35,8 @@ def select(
         samples: Each one's sample, whose members share what is learned of the noise.
         noise: Each one's noise, if it has been measured already.
     """
+    # The ultraviolet alone cannot tell a flash from the peak.
+    visits = [own if own and own.wavelength.max() > OPTICAL else None for own in visits]
     found = {i: (own, place) for i, own in enumerate(visits) if own and (place := locate(own))}
     status = ["no_peak" if own else "no_bands" for own in visits]
     if not found:

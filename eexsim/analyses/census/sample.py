@@ -117,8 +117,6 @@ def choose(
     visits = [
         _uncensored(everyone[i], censored[name]) for i, name in zip(alive, names, strict=True)
     ]
-    # The ultraviolet alone cannot tell a flash from the peak.
-    visits = [own if own and own.wavelength.max() > OPTICAL else None for own in visits]
     found = select(visits, config.input.limit_sigma, names)
     status[alive] = found.status
     mwebv = np.nan_to_num(reddening(curves))

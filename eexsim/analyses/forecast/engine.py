@@ -11,7 +11,7 @@ import pandas as pd
 
 from eexsim.analyses.forecast.families import choose_families, ultraviolet_bands
 from eexsim.analyses.forecast.fits import fit_some, peak_flux
-from eexsim.analyses.forecast.follow_up import alert_dates, follow
+from eexsim.analyses.forecast.follow_up import PEAK_VISITS, alert_dates, follow
 from eexsim.analyses.forecast.settings import ForecastSettings
 from eexsim.campaign.engine import Block, Engine, Task, make_simulator
 from eexsim.config import Config
@@ -27,7 +27,7 @@ _KEPT = [
     "excess_share",
     *("t_exp", "t_first_5sigma", "n_5sigma", "n_points", "search_band", *COVERAGE_COLUMNS),
 ]
-_HOSTS, _FITS, _FOLLOW_UP = 1, 2, 4  # random streams
+_HOSTS, _FITS, _FOLLOW_UP, _PEAKS = 1, 2, 4, 5  # random streams
 
 
 def add_host_noise(
@@ -43,6 +43,12 @@ def add_host_noise(
 def observed_bands(config: Config, settings: ForecastSettings) -> list[str]:
     """The survey's and the follow-up's."""
     return list(dict.fromkeys([*load_survey(config.survey).bands, *settings.follow_up.depth]))
+
+
+def lacks_optical(config: Config) -> bool:
+    """Whether the survey sees only the ultraviolet."""
+    bands = load_survey(config.survey).bands
+    return len(ultraviolet_bands(bands)) == len(bands)
 
 
 class ForecastEngine(Engine):
@@ -88,14 +94,21 @@ class ForecastEngine(Engine):
         truth = truth.assign(followed=np.isfinite(alerts) & bool(plan.visits))
         if plan.visits:
             rng = self._rng(task, _FOLLOW_UP)
-            curves = follow(Injections(curves, truth), plan, self.simulator, rng)
+            curves = follow(Injections(curves, truth), plan, alerts, self.simulator, rng).lightcurves
         if self.settings.saturation is not None:
             curves = curves.keep_rows(curves.flux < magnitude_to_flux(self.settings.saturation))
         return Injections(curves, truth)
 
+    def for_census(self, task: Task, injections: Injections) -> Injections:
+        """With `PEAK_VISITS`, if the survey has no optical band of its own."""
+        if not lacks_optical(self.config):
+            return injections
+        start, rng = injections.truth["t_exp"].to_numpy(), self._rng(task, _PEAKS)
+        return follow(injections, PEAK_VISITS, start, self.simulator, rng)
+
     def analyse(self, task: Task, injections: Injections) -> Block:
         table = super().analyse(task, injections).table
         share, rng = self.settings.fitted_share, self._rng(task, _FITS)
-        fits = fit_some(injections, share, self.config.input.limit_sigma, rng)
+        fits = fit_some(self.for_census(task, injections), share, self.config.input.limit_sigma, rng)
         kept = table[[*_KEPT, "peak_flux", "followed", f"flag_{self.settings.method}"]]
         return Block(task, pd.concat([kept, fits], axis=1))

@@ -13,6 +13,8 @@ from eexsim.simulate.noise import DEPTH_SIGMAS, add_noise, sky_noise
 from eexsim.simulate.simulator import Injections, Simulator
 from eexsim.simulate.sources import Sampling
 
+# A census needs an optical peak. These come too late to add anything about the first days.
+PEAK_VISITS = FollowUp(depth={"sdssg": 22, "sdssr": 22}, visits=6, delay=11, spacing=4)
 _OWN_CHIP = 10_000  # no camera's, so that the visits have a baseline of their own
 
 
@@ -25,12 +27,16 @@ def alert_dates(curves: LightCurves, t_exp: np.ndarray) -> np.ndarray:
 
 
 def follow(
-    injections: Injections, plan: FollowUp, simulator: Simulator, rng: np.random.Generator
-) -> LightCurves:
-    """The light curves with the follow-up's exposures, where the model spans their band."""
+    injections: Injections,
+    plan: FollowUp,
+    alert: np.ndarray,
+    simulator: Simulator,
+    rng: np.random.Generator,
+) -> Injections:
+    """With the exposures that follow each finite `alert`, where the model spans their band."""
     curves, truth = injections
-    alert, bands = alert_dates(curves, truth["t_exp"].to_numpy()), (*curves.bands, *plan.depth)
-    bands, sizes = tuple(dict.fromkeys(bands)), np.isfinite(alert) * plan.visits * len(plan.depth)
+    bands = tuple(dict.fromkeys([*curves.bands, *plan.depth]))
+    sizes = np.isfinite(alert) * plan.visits * len(plan.depth)
     owner = np.repeat(np.arange(len(curves)), sizes)
     visit, place = np.divmod(
         np.arange(len(owner)) % (plan.visits * len(plan.depth)), len(plan.depth)
@@ -50,10 +56,11 @@ def follow(
     }
     owner = np.append(curves.owner, owner[kept])
     order = np.lexsort((rows["mjd"], owner))
-    return replace(
+    curves = replace(
         curves,
         offsets=np.searchsorted(owner[order], np.arange(len(curves) + 1)),
         bands=bands,
         is_limit=np.zeros(len(owner), bool),
         **{name: values[order] for name, values in rows.items()},
     )
+    return Injections(curves, truth)

@@ -49,7 +49,7 @@ class MockEngine(ForecastEngine):
         return {"simulation": self.simulator.checksums}
 
     def analyse(self, task: Task, injections: Injections) -> Block:
-        curves, truth = injections
+        curves, truth = self.for_census(task, injections)
         worth = early_depth(injections)
         possible, worth = np.isfinite(worth), np.nan_to_num(worth)
         worth = possible * (_LEAST_CHANCE + worth * possible.sum() / max(worth.sum(), 1e-99))
