@@ -22,10 +22,9 @@ import numpy as np
 import pandas as pd
 
 from eexsim import api
-from eexsim.analyses.forecast.engine import ForecastEngine
 from eexsim.analyses.forecast.families import all_families
-from eexsim.analyses.forecast.in_advance import Answers, census_in_advance, pool_mocks
-from eexsim.analyses.forecast.mocks import mock_population
+from eexsim.analyses.forecast.in_advance import Answers, MockCensus
+from eexsim.analyses.forecast.mocks import MockEngine, mock_population
 from eexsim.analyses.forecast.redshift import explosions_per_year, redshift_reach
 from eexsim.analyses.forecast.settings import INJECTIONS
 from eexsim.campaign.engine import Task, make_simulator
@@ -42,15 +41,12 @@ WIDTH, USED = "width of R_x above 5%", "supernovae used"
 COPIES = 6  # mocks at each real supernova's epochs
 
 
-class SampleEngine(ForecastEngine):
+class SampleEngine(MockEngine):
     """Smooth supernovae, of which `settings.r_x` have a pulse."""
 
     def population(self, bands: Sequence[str]) -> FamilyPopulation:
         own = self.config.population.replace({"excess_fraction": self.settings.r_x})
         return FamilyPopulation(own, self.config.excess, {}, pulse_weight=1)
-
-    def sample(self, task: Task) -> api.LightCurves:
-        return self.for_census(task, self.inject(task)).lightcurves
 
 
 def by_name(rows: pd.DataFrame, column: str) -> pd.Series:
@@ -92,13 +88,14 @@ def mocks_like(curves: api.LightCurves, config: api.Config) -> pd.DataFrame:
     mjd = np.concatenate([own.mjd(own.day) for own in visits])
     band = [curves.bands.index(own.bands[k]) for own in visits for k in own.channel]
     model = population.flux(truth, Sampling(at, mjd, np.array(band, np.int16), curves.bands))
-    mocks = [
+    seen = [
         replace(own, flux=flux + draw_noise(own, host.noise, rng)).keep(np.isfinite(flux))
         for own, host, flux in zip(visits, hosts, np.split(model, at[1:-1]), strict=True)
     ]
-    used = select(mocks, limit_sigma).used
+    used = select(seen, limit_sigma).used
     windows = [own.window for own in used.values()]
-    return truth.iloc[list(used)].assign(window=windows, per_year=len(real) / len(used))
+    mocks = truth.iloc[list(used)].reset_index(drop=True)
+    return mocks.assign(window=windows, shell=0, per_year=len(real) / len(used))
 
 
 def main() -> None:
@@ -108,7 +105,7 @@ def main() -> None:
     parser.add_argument("--years", type=float, default=1.0)
     parser.add_argument("--samples", type=int, default=10)
     parser.add_argument("--like", help="a real sample: a path, or a data set's name")
-    parser.add_argument("--seed", type=int, default=0, help="of the forecast")
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
     warnings.simplefilter("ignore", api.EexsimWarning)
@@ -125,16 +122,14 @@ def main() -> None:
     options.keep.touch()
     kept = list(map(json.loads, options.keep.read_text().splitlines()))
     for k in range(len(kept), 2 * options.samples if real is None else 1):
-        own = config.replace({"block_size": n, "seed": 1000 + k})
+        own = config.replace({"block_size": n, "seed": 1000 * (1 + options.seed) + k})
         engine = SampleEngine(own, settings.replace({"r_x": settings.r_x * (k % 2)}))
-        curves = engine.sample(Task(0, n)) if real is None else real
+        curves = engine.inject(Task(0, n)).lightcurves if real is None else real
         kept.append(take_census(curves, k % 2 == 0, k, options.jobs))
         options.keep.write_text("".join(json.dumps(own) + "\n" for own in kept))
 
-    if real is None:
-        table = expected(census_in_advance(config, settings, workers))
-    else:
-        table = expected(pool_mocks(mocks_like(real, config), config, settings, workers))
+    census = MockCensus(config, settings, workers)
+    table = expected(census.take() if real is None else census.pool(mocks_like(real, config)))
     found = pd.DataFrame(kept)
     print("Failed checks:", found.pop("failed").explode().value_counts().to_dict())
     table = table.assign(census=found.mean(), census_error=found.sem()).dropna(subset="census")

@@ -17,6 +17,7 @@ from eexsim.rise.robust import median
 LONGEST_VISIT = 0.35  # days: a night from the ground, and three visits a day from space
 _ROW_ARRAYS = ("day", "flux", "error", "is_limit", "channel", "group")
 _LOOSE_ZERO_POINT = ("tess", "kepler")  # crowded pixels: peaks scatter by over half a magnitude
+_SKY_TEMPLATES = "lsst"  # bands whose reference images are of the sky, whichever chip sees it
 _STRAY = 4.0  # sigma from the median of three or more exposures
 
 
@@ -95,6 +96,9 @@ def collect_visits(curves: LightCurves, wavelengths: tuple[float, float]) -> lis
     wave = np.array([get_band(name).wave_eff for name in curves.bands])
     redshifts = curves.meta["z"].to_numpy(dtype=float, na_value=np.nan)
     calibrated = curves.calibrated & ~np.isin(curves.bands, _LOOSE_ZERO_POINT)[curves.band]
+    chips = (
+        curves.chip * ~np.char.startswith(np.array(curves.bands, str), _SKY_TEMPLATES)[curves.band]
+    )
     found: list[Visits | None] = []
     for i, z in enumerate(redshifts):
         rows = np.arange(curves.offsets[i], curves.offsets[i + 1])
@@ -106,7 +110,7 @@ def collect_visits(curves: LightCurves, wavelengths: tuple[float, float]) -> lis
         keys = curves.source[rows].astype(np.int64) * len(wave) + curves.band[rows]
         _, example, channel = np.unique(keys, return_index=True, return_inverse=True)
         bands, is_calibrated = curves.band[rows[example]], calibrated[rows[example]]
-        chip = np.unique(curves.chip[rows], return_inverse=True)[1]
+        chip = np.unique(chips[rows], return_inverse=True)[1]
         group = np.unique(channel * (chip.max() + 1) + chip, return_inverse=True)[1]
         order = np.argsort(group, kind="stable")
         rows, channel, group = rows[order], channel[order], group[order]

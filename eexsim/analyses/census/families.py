@@ -21,7 +21,7 @@ from eexsim.models.load import best_grid, load_grid
 from eexsim.rise.noise_free import folder_family
 from eexsim.rise.pooling.learning import learn_population
 from eexsim.rise.pooling.pool import LOWEST, Pool, Question, questions
-from eexsim.rise.pooling.share import LONG_TAIL, before_absorption, family_interval, gain
+from eexsim.rise.pooling.share import before_absorption, family_interval, gain, tailed_part
 from eexsim.rise.population import default_population
 from eexsim.rise.prepare import PreparedSupernova
 from eexsim.rise.selection import select
@@ -96,8 +96,7 @@ def family_shares(
             best = [own.best_log_posterior for own in forms]
             shortfall = np.min(best - np.max(strict, axis=1))
             share = family_interval(curves + strict)
-            tailed = np.average(points["duration"] > LONG_TAIL, weights=points["weight"])
-            limits = before_absorption(np.array(share[2:]), tailed)
+            limits = before_absorption(np.array(share[2:]), tailed_part(points))
             rows[question] = *question, *share[:2], *limits, min(map(gain, strict)), shortfall
     columns = [*Question._fields, *SHARE_COLUMNS, "log_likelihood_ratio", "shortfall"]
     table = pd.DataFrame(rows.values(), columns=columns, dtype=object).infer_objects()

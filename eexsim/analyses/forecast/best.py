@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -40,24 +38,29 @@ def years_to_exclude(limits: pd.DataFrame, share: float) -> float:
     )
 
 
-def totals(searched: Searched, answers: Answers, years: float) -> dict[str, float]:
+def totals(answers: Answers, years: float) -> dict[str, float]:
     """The survey's columns of `forecast.csv`."""
     widths = dict(zip(answers.widths, answers.widths.xs(HEADLINE).to_numpy(), strict=True))
-    return searched.yields() | widths | limit_on(answers, MAIN_SEQUENCE, years, "companion_upper95")
+    return (
+        answers.searched.yields()
+        | widths
+        | limit_on(answers, MAIN_SEQUENCE, years, "companion_upper95")
+    )
 
 
-def _part(searched: Searched, among: Any) -> dict[str, float]:
-    found = searched.yields(among)
+def _part(searched: Searched, kinds: pd.Series) -> dict[str, float]:
+    found = searched.yields(kinds)
     return {name: found[name] for name in _BY_PART}
 
 
 def by_height(searched: Searched, widths: pd.DataFrame) -> pd.DataFrame:
     """The excesses above each height, and the census's width there."""
-    parts = [_part(searched, searched.table["excess_share"] > height) for height in HEIGHTS]
+    parts = [_part(searched, searched.kinds["height"] >= height) for height in HEIGHTS]
     return pd.DataFrame(parts, HEIGHTS).join(widths).reset_index(names="height_above")
 
 
-def by_family(searched: Searched, families: list[str]) -> pd.DataFrame:
+def by_family(searched: Searched) -> pd.DataFrame:
     """Each family's excesses."""
-    parts = [_part(searched, searched.table["family"] == family) for family in families]
-    return pd.DataFrame(parts, families).reset_index(names="family")
+    families = searched.kinds["family"][1:].unique()
+    parts = [_part(searched, searched.kinds["family"] == family) for family in families]
+    return pd.DataFrame(parts, families, list(_BY_PART)).reset_index(names="family")

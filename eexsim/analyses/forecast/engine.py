@@ -1,22 +1,22 @@
-"""One block of a forecast: the published detectors on all of it, the census's fit on a part."""
+"""One block of a forecast: as the survey and any follow-up see it, with the published detectors."""
 
 from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from eexsim.analyses.forecast.families import choose_families, ultraviolet_bands
-from eexsim.analyses.forecast.fits import fit_some, peak_flux
-from eexsim.analyses.forecast.follow_up import PEAK_VISITS, alert_dates, follow
+from eexsim.analyses.forecast.follow_up import alert_dates, follow
 from eexsim.analyses.forecast.settings import ForecastSettings
+from eexsim.analyses.forecast.spectroscopy import peak_flux
 from eexsim.campaign.engine import Block, Engine, Task, make_simulator
 from eexsim.config import Config
 from eexsim.photometry.lightcurves import LightCurves, magnitude_to_flux
-from eexsim.simulate.family_population import FamilyPopulation
+from eexsim.simulate.family_population import PULSES, FamilyPopulation
 from eexsim.simulate.population import Population
 from eexsim.simulate.simulator import COVERAGE_COLUMNS, Injections, Simulator
 from eexsim.simulate.sky_term import sky_from_errors
@@ -24,10 +24,9 @@ from eexsim.surveys.load import load_survey
 
 _KEPT = [
     *("z", "true_z", "status", "family", "model", "has_excess", "excess_removed", "weight"),
-    "excess_share",
     *("t_exp", "t_first_5sigma", "n_5sigma", "n_points", "search_band", *COVERAGE_COLUMNS),
 ]
-_HOSTS, _FITS, _FOLLOW_UP, _PEAKS = 1, 2, 4, 5  # random streams
+_HOSTS, _FOLLOW_UP = 1, 4  # random streams
 
 
 def add_host_noise(
@@ -45,14 +44,8 @@ def observed_bands(config: Config, settings: ForecastSettings) -> list[str]:
     return list(dict.fromkeys([*load_survey(config.survey).bands, *settings.follow_up.depth]))
 
 
-def lacks_optical(config: Config) -> bool:
-    """Whether the survey sees only the ultraviolet."""
-    bands = load_survey(config.survey).bands
-    return len(ultraviolet_bands(bands)) == len(bands)
-
-
 class ForecastEngine(Engine):
-    """Keeps the columns that a forecast needs, with `peak_flux` and those of the fit.
+    """Keeps the columns that a forecast needs, with `peak_flux` and `followed`.
 
     Args:
         whole: The survey's configuration, if `config` is that of one redshift shell.
@@ -75,10 +68,9 @@ class ForecastEngine(Engine):
 
     def population(self, bands: Sequence[str]) -> Population | None:
         """In the ultraviolet, the families that are known there replace the configuration's."""
-        if not (ultraviolet := ultraviolet_bands(bands)):
+        if not ultraviolet_bands(bands):
             return None
-        families = choose_families(self.whole, ultraviolet, every_band=True).families
-        weights = dict.fromkeys(families, 1.0)
+        weights = dict.fromkeys(choose_families(self.whole, bands).families, 1.0)
         return FamilyPopulation(self.config.population, self.config.excess, weights, not weights)
 
     def _rng(self, task: Task, stream: int) -> np.random.Generator:
@@ -94,21 +86,32 @@ class ForecastEngine(Engine):
         truth = truth.assign(followed=np.isfinite(alerts) & bool(plan.visits))
         if plan.visits:
             rng = self._rng(task, _FOLLOW_UP)
-            curves = follow(Injections(curves, truth), plan, alerts, self.simulator, rng).lightcurves
+            curves = follow(
+                Injections(curves, truth), plan, alerts, self.simulator, rng
+            ).lightcurves
         if self.settings.saturation is not None:
             curves = curves.keep_rows(curves.flux < magnitude_to_flux(self.settings.saturation))
         return Injections(curves, truth)
 
-    def for_census(self, task: Task, injections: Injections) -> Injections:
-        """With `PEAK_VISITS`, if the survey has no optical band of its own."""
-        if not lacks_optical(self.config):
-            return injections
-        start, rng = injections.truth["t_exp"].to_numpy(), self._rng(task, _PEAKS)
-        return follow(injections, PEAK_VISITS, start, self.simulator, rng)
-
     def analyse(self, task: Task, injections: Injections) -> Block:
         table = super().analyse(task, injections).table
-        share, rng = self.settings.fitted_share, self._rng(task, _FITS)
-        fits = fit_some(self.for_census(task, injections), share, self.config.input.limit_sigma, rng)
-        kept = table[[*_KEPT, "peak_flux", "followed", f"flag_{self.settings.method}"]]
-        return Block(task, pd.concat([kept, fits], axis=1))
+        return Block(task, table[[*_KEPT, "peak_flux", "followed", f"flag_{self.settings.method}"]])
+
+
+class ExcessMix(NamedTuple):
+    """The shares of the injected excesses by the census's families, and those that it lacks."""
+
+    shares: dict[str, float]
+    left_out: list[str]
+
+
+def excess_mix(config: Config, settings: ForecastSettings) -> ExcessMix:
+    """If the census has none of the configuration's families, the excesses are pulses."""
+    families = choose_families(config, observed_bands(config, settings)).families
+    known = {own.name.removesuffix(f"_{config.population.grid}"): own.name for own in families}
+    known[PULSES], groups = PULSES, ForecastEngine(config, settings).simulator.population.shares
+    injected = {name: share for (name, has_excess), share in groups.items() if has_excess}
+    named = {name: known.get(name, name) for name in injected}
+    kept = {own: injected[name] for name, own in named.items() if own in known.values()}
+    shares = {name: share / sum(kept.values()) for name, share in kept.items()}
+    return ExcessMix(shares or {PULSES: 1.0}, [name for name in named if named[name] not in kept])

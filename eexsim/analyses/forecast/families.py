@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from eexsim.models.families.generic import GENERIC
 from eexsim.models.families.physical import physical_families
 from eexsim.models.families.shocks import COMPANIONS, companion_family
 from eexsim.models.family import Family
+from eexsim.models.sed import SedCube
 from eexsim.photometry.bands import get_band
 from eexsim.rise.noise_free import folder_family
 from eexsim.rise.pooling.pool import Question
@@ -25,6 +26,8 @@ from eexsim.simulate.varied import ULTRAVIOLET
 
 COMPANION = "companion"
 MAIN_SEQUENCE = Question(COMPANION, "separation", 2e12)  # of the column `companion_upper95`
+
+_MOST_SHAPES = 40
 
 _known: dict[str, list[Family]] = {}
 
@@ -40,8 +43,23 @@ def all_families(population: PopulationSettings) -> list[Family]:
         if taken := [name for name in names if names.count(name) > 1]:
             raise EexsimError(f"a built-in family is called {taken[0]} too. Rename the folder.")
         _known.clear()
-        _known[key] = found
+        _known[key] = [*map(thinned, found)]
     return _known[key]
+
+
+def thinned(family: Family) -> Family:
+    """At most `_MOST_SHAPES` of its shapes, evenly spread in height: each one costs a scan."""
+    if len(family.seds) <= _MOST_SHAPES:
+        return family
+    shapes = family.points.groupby("shape").agg({"height": "mean", "weight": "sum"})
+    shapes, levels = shapes.sort_values("height"), (np.arange(_MOST_SHAPES) + 0.5) / _MOST_SHAPES
+    picked = shapes.index[np.searchsorted(shapes["weight"].cumsum(), levels)]
+    kept, counts = np.unique(picked, return_counts=True)
+    points = family.points[family.points["shape"].isin(kept)]
+    shape, within = np.searchsorted(kept, points["shape"]), points["shape"].map(shapes["weight"])
+    points = points.assign(shape=shape, weight=points["weight"] / within * counts[shape])
+    seds = SedCube(family.seds.phase, family.seds.flux[kept], family.seds.wave_range[kept])
+    return Family.of(family.name, seds, points, family.parameters)
 
 
 class Choice(NamedTuple):
@@ -56,12 +74,21 @@ def ultraviolet_bands(bands: Iterable[str]) -> list[str]:
     return [name for name in bands if get_band(name).wave_eff < ULTRAVIOLET]
 
 
-def choose_families(config: Config, bands: Iterable[str], every_band: bool = False) -> Choice:
-    """A family must cover one of the `bands` halfway through the redshifts, or `every_band`."""
-    z, enough = (config.population.z_min + config.population.z_max) / 2, all if every_band else any
-    seen, families = [get_band(name) for name in bands], all_families(config.population)
-    kept = [own for own in families if enough(own.covers(band, z) for band in seen)]
-    return Choice(kept, [own.name for own in families if own not in kept])
+def choose_families(config: Config, bands: Sequence[str]) -> Choice:
+    """Halfway through the redshifts, a family must cover one band and every ultraviolet one."""
+    z, ultraviolet = (
+        (config.population.z_min + config.population.z_max) / 2,
+        ultraviolet_bands(bands),
+    )
+
+    def is_known(family: Family) -> bool:
+        covered = {name for name in bands if family.covers(get_band(name), z)}
+        return bool(covered) and covered.issuperset(ultraviolet)
+
+    families = all_families(config.population)
+    return Choice(
+        [*filter(is_known, families)], [own.name for own in families if not is_known(own)]
+    )
 
 
 def name_of(question: Question) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy.interpolate import Akima1DInterpolator, CubicSpline
 from scipy.special import expit
 
 from eexsim.analyses.forecast.census_width import FEWEST
-from eexsim.analyses.forecast.mock_table import MockTable, Samples, draw_samples
+from eexsim.analyses.forecast.mock_table import MockTable, Samples
 from eexsim.rise.pooling.pool import Question
 from eexsim.rise.pooling.share import SHARES, before_absorption, family_interval
 
@@ -25,7 +25,7 @@ _STEPS = np.array([0, 1, 2, 4, 7, 11, 17, 25, 36, 50, 68, 90, 120, 160, 210, 280
 _RIVAL_PARTS = (0.0, 0.4, 1.0)  # of the true share that a trial share leaves unexplained
 _LOG_ODDS = np.linspace(-4.5, 3, 7)  # of the shares at which another family is tried
 _EXCLUDED = 10.0  # a log likelihood this far below the best is not followed further
-_SAMPLES_WITHOUT, _SAMPLES_WITH, _RESAMPLES = 128, 50, 10
+_SAMPLES_WITHOUT, _SAMPLES_WITH, _RESAMPLES = 128, 50, 8
 
 
 def _shares(model: MockTable, row: int, share: float, rival: float = 0.0) -> np.ndarray:
@@ -62,32 +62,23 @@ def _best_fit(model: MockTable, row: int, samples: Samples) -> np.ndarray:
     return np.asarray(curves.max(axis=0))
 
 
-def _intervals(curves: Sequence[np.ndarray]) -> np.ndarray:
-    """(fields of `Share`, sizes, samples) from each smooth form's curves."""
-    stacked = np.stack(curves, axis=2)
-    return np.array([[family_interval(list(own)) for own in size] for size in stacked]).transpose(
-        2, 0, 1
-    )
-
-
 class Asked(NamedTuple):
     """A survey's mocks, and what is asked of them.
 
     Attributes:
-        tables: One for each smooth form. With only one, a limit is that of a sample without noise.
-        drawn: The share of the mocks that was drawn from each row.
+        drawn: The share of the mocks that was drawn from each row of the `table`.
         per_year: The real supernovae that each mock stands for.
-        questions: Those of the tables' rows from `FIRST_QUESTION` on.
-        mistaken: Those whose supernovae a census would misread, so that only a limit is forecast.
+        tailed: The `tailed_part` of each question, for the rows from `FIRST_QUESTION` on.
+        rough: Give only the limit of a sample without noise.
     """
 
-    tables: Sequence[MockTable]
+    table: MockTable
     drawn: np.ndarray
     per_year: np.ndarray
-    questions: Sequence[Question]
+    tailed: Mapping[Question, float]
     years: np.ndarray
     seed: int
-    mistaken: Sequence[Question] = ()
+    rough: bool = False
 
     @property
     def sizes(self) -> np.ndarray:
@@ -96,57 +87,55 @@ class Asked(NamedTuple):
 
     def answer(self, question: Question, share: float) -> pd.DataFrame:
         """By duration: its limit if there are none, and the rest if `share` of them have it."""
-        row = FIRST_QUESTION + self.questions.index(question)
-        rng = np.random.default_rng([self.seed, row])
-        models = [table.as_model(self.drawn, self.per_year) for table in self.tables]
-        if len(models) == 1:
-            found = {"share_upper95": self._typical_limit(models[0], row)}
+        rng = np.random.default_rng([self.seed, self._row(question)])
+        model = self.table.as_model(self.drawn, self.per_year)
+        if self.rough:
+            found = {"share_upper95": self._typical_limit(question, self.per_year)}
         else:
-            found = self._if_absent(models, row, rng)
-        if question.family == "companion":  # all its models have a long tail
-            limit = found["share_upper95"]
-            growth = before_absorption(limit) / limit
-            found = {name: values * growth for name, values in found.items()}
-        if share and question not in self.mistaken:
-            found |= self._if_present(models, row, share, rng)
+            found = self._if_absent(model, question, rng)
+        if share:
+            found |= self._if_present(model, question, share, rng)
         table = pd.DataFrame(found).where(pd.Series(self.sizes >= FEWEST), axis=0)
         value = np.nan if question.value is None else question.value
         about = question._asdict() | {"value": value, "years": self.years}
         return table.assign(**about, census_supernovae=self.sizes)
 
-    def _typical_limit(self, model: MockTable, row: int) -> np.ndarray:
-        samples = Samples.typical(model, _shares(model, row, 0), self.sizes)
-        return _intervals([profile(model, row, 0, samples)])[-1, :, 0]
+    def _row(self, question: Question) -> int:
+        return FIRST_QUESTION + list(self.tailed).index(question)
+
+    def _intervals(self, question: Question, curves: np.ndarray) -> np.ndarray:
+        """(fields of `Share`, sizes, samples) with the census's allowances."""
+        found = np.array([[family_interval([own]) for own in size] for size in curves])
+        found[..., 2:] = before_absorption(found[..., 2:], self.tailed[question])
+        return found.transpose(2, 0, 1)
+
+    def _typical_limit(self, question: Question, per_year: np.ndarray) -> np.ndarray:
+        model, row = self.table.as_model(self.drawn, per_year), self._row(question)
+        samples = Samples.typical(model, _shares(model, row, 0), self.years * per_year.sum())
+        return self._intervals(question, profile(model, row, 0, samples))[-1, :, 0]
 
     def _if_absent(
-        self, models: Sequence[MockTable], row: int, rng: np.random.Generator
+        self, model: MockTable, question: Question, rng: np.random.Generator
     ) -> dict[str, np.ndarray]:
         """The mean limit. Its error holds a bootstrap of the mocks."""
-        drawn = draw_samples(models, _shares(models[0], row, 0), self.sizes, _SAMPLES_WITHOUT, rng)
-        curves = [profile(model, row, 0, own) for model, own in zip(models, drawn, strict=True)]
-        limits = _intervals(curves)[-1]
+        row = self._row(question)
+        samples = Samples.draw(model, _shares(model, row, 0), self.sizes, _SAMPLES_WITHOUT, rng)
+        limits = self._intervals(question, profile(model, row, 0, samples))[-1]
         weights = self.per_year * rng.exponential(size=(_RESAMPLES, len(self.per_year)))
-        again = [self._typical_limit(self.tables[0].as_model(self.drawn, w), row) for w in weights]
+        again = [self._typical_limit(question, own) for own in weights]
         limit, scatter = limits.mean(axis=1), limits.std(axis=1) / np.sqrt(_SAMPLES_WITHOUT)
         error = np.hypot(limit * np.log(again).std(axis=0, ddof=1), scatter)
         return {"share_upper95": limit, "share_upper95_err": error}
 
     def _if_present(
-        self, models: Sequence[MockTable], row: int, share: float, rng: np.random.Generator
+        self, model: MockTable, question: Question, share: float, rng: np.random.Generator
     ) -> dict[str, np.ndarray]:
-        drawn = draw_samples(models, _shares(models[0], row, share), self.sizes, _SAMPLES_WITH, rng)
-        family = self.questions[row - FIRST_QUESTION].family
-        others = [
-            FIRST_QUESTION + k
-            for k, own in enumerate(self.questions)
-            if own.family != family and not own.parameter
-        ]
-        curves, margins = [], []
-        for model, samples in zip(models, drawn, strict=True):
-            curves.append(profile(model, row, share, samples))
-            wrong = [_best_fit(model, other, samples) for other in others]
-            best_wrong = np.max([*wrong, model.log_likelihood(_shares(model, row, 0), samples)], 0)
-            margins.append(curves[-1].max(axis=-1) - best_wrong)
-        _, low, high, _ = _intervals(curves)
-        named = np.min(margins, axis=0) > DECISIVE
+        row = self._row(question)
+        samples = Samples.draw(model, _shares(model, row, share), self.sizes, _SAMPLES_WITH, rng)
+        others = [own for own in self.tailed if own.family != question.family and not own.parameter]
+        curves = profile(model, row, share, samples)
+        wrong = [_best_fit(model, self._row(other), samples) for other in others]
+        best_wrong = np.max([*wrong, model.log_likelihood(_shares(model, row, 0), samples)], 0)
+        _, low, high, _ = self._intervals(question, curves)
+        named = curves.max(axis=-1) - best_wrong > DECISIVE
         return {"share_width95": (high - low).mean(axis=1), "right_cause": named.mean(axis=1)}

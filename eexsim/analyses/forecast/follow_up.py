@@ -15,6 +15,7 @@ from eexsim.simulate.sources import Sampling
 
 # A census needs an optical peak. These come too late to add anything about the first days.
 PEAK_VISITS = FollowUp(depth={"sdssg": 22, "sdssr": 22}, visits=6, delay=11, spacing=4)
+_REFERENCE = 25.0  # days before the explosion. Without a baseline a census would distrust the band
 _OWN_CHIP = 10_000  # no camera's, so that the visits have a baseline of their own
 
 
@@ -33,15 +34,15 @@ def follow(
     simulator: Simulator,
     rng: np.random.Generator,
 ) -> Injections:
-    """With the exposures that follow each finite `alert`, where the model spans their band."""
+    """With a reference visit and those after each finite `alert`, in the bands of its model."""
     curves, truth = injections
     bands = tuple(dict.fromkeys([*curves.bands, *plan.depth]))
-    sizes = np.isfinite(alert) * plan.visits * len(plan.depth)
+    each = (1 + plan.visits) * len(plan.depth)
+    sizes = np.isfinite(alert) * each
     owner = np.repeat(np.arange(len(curves)), sizes)
-    visit, place = np.divmod(
-        np.arange(len(owner)) % (plan.visits * len(plan.depth)), len(plan.depth)
-    )
-    mjd = alert[owner] + plan.delay + plan.spacing * visit
+    visit, place = np.divmod(np.arange(len(owner)) % each, len(plan.depth))
+    reference = truth["t_exp"].to_numpy()[owner] - _REFERENCE
+    mjd = np.where(visit, alert[owner] + plan.delay + plan.spacing * (visit - 1), reference)
     band = np.array([bands.index(name) for name in plan.depth], np.int16)[place]
     model = simulator.population.flux(
         truth, Sampling(np.append(0, sizes.cumsum()), mjd, band, bands)

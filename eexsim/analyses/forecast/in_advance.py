@@ -3,37 +3,42 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import logsumexp
 
 from eexsim.analyses.forecast import census_width
-from eexsim.analyses.forecast.census_width import FEWEST, HEIGHTS, LinearEstimate
-from eexsim.analyses.forecast.engine import observed_bands
+from eexsim.analyses.forecast.census_width import FEWEST, HEIGHTS, LinearEstimate, PulseSamples
+from eexsim.analyses.forecast.engine import excess_mix, observed_bands
 from eexsim.analyses.forecast.families import asked_of, choose_families
-from eexsim.analyses.forecast.family_answers import LIMIT_COLUMNS, Asked
-from eexsim.analyses.forecast.fits import SMOOTH_BELOW
+from eexsim.analyses.forecast.family_answers import LIMIT_COLUMNS, RIVAL, SMOOTH, Asked
+from eexsim.analyses.forecast.injections import FEWEST_PER_SHELL
 from eexsim.analyses.forecast.mock_table import MockTable
 from eexsim.analyses.forecast.mocks import inject_mocks, mock_population
+from eexsim.analyses.forecast.secure import Searched
 from eexsim.analyses.forecast.settings import ForecastSettings
 from eexsim.config import Config
-from eexsim.models.families.generic import coarse_family, generic_family
+from eexsim.models.families.generic import coarse_family
 from eexsim.models.family import Family
 from eexsim.rise.evidence import evidence
 from eexsim.rise.fitter import Fitter
-from eexsim.rise.pooling.learning import learn_population
 from eexsim.rise.pooling.merging import Merger
 from eexsim.rise.pooling.pool import Question
-from eexsim.rise.population import default_population
+from eexsim.rise.pooling.share import tailed_part
+from eexsim.rise.population import SmoothPopulation
 from eexsim.rise.shapes import POWER_LAW, ROUNDED
 from eexsim.rise.window import Window
 from eexsim.simulate.family_population import PULSES, SMOOTH_FAMILY
 from eexsim.workers import Workers
 
-_FEWEST_MOCKS, _MOST_TEACHERS = 20, 240
-_OFTEN = 0.15
+_ALL_UP_TO = 4000  # of a forecast's injections; beyond, the mocks' number grows as their root
+_FEWEST_MOCKS, _MOST_A_TASK = 20, 320
+_TOP_UPS, _TOP_UP_SHARE = 8, 0.35  # further batches of mocks, and their size over the first's
 
 
 class Answers(NamedTuple):
@@ -42,157 +47,163 @@ class Answers(NamedTuple):
     Attributes:
         widths: A row for each of `HEIGHTS`, from `settings.years` of data.
         limits: With `LIMIT_COLUMNS`, a row for each question and duration.
-        left_out: The families that the survey's bands cannot judge.
-        mistaken: The questions whose flashes the census often takes for the supernova itself.
     """
 
+    searched: Searched
     widths: pd.DataFrame
     limits: pd.DataFrame
-    left_out: list[str]
-    n_mocks: int
-    mistaken: Sequence[Question] = ()
 
 
-class _Form(NamedTuple):
-    """What the mocks give in one form of smooth rise."""
-
-    table: MockTable
-    linear: LinearEstimate
-    intervals: np.ndarray | None
-
-
-class _Plain(NamedTuple):
-    """The mocks that are smooth or have a pulse.
+class _Tables(NamedTuple):
+    """What is kept of some mocks' evidence. The mocks lie along the second axis of each.
 
     Attributes:
-        numbers: Of the survey's supernovae that each stands for, at the true R_x.
-        chance, members: See `draw_members`.
+        likelihood, scores: Those of a `MockTable`.
+        by_kind: The log Bayes factors of the kinds of `Searched`.
+        linear: The scores of a `LinearEstimate`.
     """
 
-    rows: np.ndarray
-    numbers: np.ndarray
-    chance: np.ndarray
-    members: np.ndarray
+    likelihood: np.ndarray
+    scores: np.ndarray
+    by_kind: np.ndarray
+    linear: np.ndarray
+
+    @classmethod
+    def joined(cls, parts: Sequence[_Tables]) -> _Tables:
+        return cls._make(map(np.hstack, zip(*parts, strict=True)))
 
 
-def census_in_advance(
-    config: Config,
-    settings: ForecastSettings,
-    workers: Workers,
-    only: Question | None = None,
-    rough: bool = False,
-) -> Answers:
-    """Simulate mocks, tabulate their evidence, and pool that.
+@dataclass(frozen=True)
+class MockCensus:
+    """Simulates mocks, tabulates their evidence, and pools that.
 
-    Args:
+    Attributes:
         only: The one question whose limit is wanted, from `settings.years` of data.
-        rough: Good enough to rank plans: one smooth form, no noise in the samples and no sampler.
+        rough: Good enough to rank plans: no noise in the samples, and no sampler.
     """
-    mocks = inject_mocks(config, settings, workers) if settings.fitted_share else pd.DataFrame()
-    return pool_mocks(mocks, config, settings, workers, only, rough)
+
+    config: Config
+    settings: ForecastSettings
+    workers: Workers
+    only: Question | None = None
+    rough: bool = False
+
+    @property
+    def families(self) -> list[Family]:
+        """Those that the survey can judge."""
+        return choose_families(self.config, observed_bands(self.config, self.settings)).families
+
+    def take(self, to_target: bool = False) -> Answers:
+        """With `to_target`, mocks are added until `secure_excesses` has the target error."""
+        config, settings = self.config, self.settings
+        n = min(config.n, math.isqrt(_ALL_UP_TO * config.n))
+        seeds = np.random.SeedSequence(config.seed).generate_state(1 + _TOP_UPS)
+
+        def batch(turn: int) -> pd.DataFrame:
+            size = max(int(n * (_TOP_UP_SHARE if turn else 1)), FEWEST_PER_SHELL * settings.shells)
+            own = config.replace({"n": size, "seed": int(seeds[turn])})
+            return inject_mocks(own, settings, self.workers)
+
+        more = batch if to_target else None
+        return self.pool(batch(0) if settings.fitted_share else pd.DataFrame(), more)
+
+    def pool(
+        self, mocks: pd.DataFrame, more: Callable[[int], pd.DataFrame] | None = None
+    ) -> Answers:
+        """The answers from a table like that of `inject_mocks`, and perhaps from `more` of them."""
+        config, settings, kinds = self.config, self.settings, self._kinds()
+        widths = pd.DataFrame(np.nan, HEIGHTS, census_width.COLUMNS)
+        if len(mocks) < _FEWEST_MOCKS or not {SMOOTH_FAMILY, PULSES} <= {*mocks["family"]}:
+            nothing = Searched(kinds, np.empty((len(kinds), 0)), np.empty(0), np.empty(0))
+            return Answers(nothing, widths, pd.DataFrame(columns=LIMIT_COLUMNS))
+        shares = mock_population(config, self.families).shares
+        samples = PulseSamples.draw(mocks, shares, config, settings, self.rough)
+        forms = list(self.workers.stream(samples.measure, [POWER_LAW, ROUNDED][: 2 - self.rough]))
+        tabulate = functools.partial(self._tabulate, kinds, forms[0].population)
+        tables = _Tables.joined(list(self.workers.stream(tabulate, _tasks(mocks))))
+        if samples.numbers.sum() >= FEWEST:
+            widths = samples.widths(LinearEstimate(tables.linear[:, samples.rows]), forms)
+
+        tailed = {
+            question: tailed_part(family.points[mask])
+            for family in self.families
+            for question, mask in asked_of(family)
+        }
+        of_families = (shares[own.family, True] * (not own.parameter) for own in tailed)
+        drawn = np.array([shares[SMOOTH_FAMILY, False], shares[PULSES, True], *of_families])
+        searched = _search(mocks, tables, drawn, kinds)
+        for turn in range(1, 1 + _TOP_UPS):
+            found = searched.yields()
+            enough = settings.target_error * found["secure_excesses"]
+            if not more or found["secure_excesses_err"] <= enough:
+                break
+            added, part = more(turn), _TOP_UP_SHARE / (1 + turn * _TOP_UP_SHARE)
+            tables = _Tables.joined([tables, *self.workers.stream(tabulate, _tasks(added))])
+            weights = np.append(mocks["per_year"] * (1 - part), added["per_year"] * part)
+            mocks = pd.concat([mocks, added], ignore_index=True).assign(per_year=weights)
+            searched = _search(mocks, tables, drawn, kinds)
+
+        years = np.unique([settings.years, *(() if self.only else settings.durations)])
+        table, per_year = MockTable(tables.likelihood, tables.scores), mocks["per_year"].to_numpy()
+        asked = Asked(table, drawn, per_year, tailed, years, config.seed, self.rough)
+        answer = functools.partial(asked.answer, share=0.0 if self.only else settings.r_x)
+        rows = list(self.workers.stream(answer, [q for q in tailed if self.only in (None, q)]))
+        limits = pd.concat(rows, ignore_index=True) if rows else pd.DataFrame()
+        return Answers(searched, widths, limits.reindex(columns=LIMIT_COLUMNS))
+
+    def _kinds(self) -> pd.DataFrame:
+        """Those of `Searched`, with `per_year` for each supernova of the census."""
+        least, r_x = self.config.excess.threshold, self.settings.r_x
+        edges = np.unique(np.maximum([least, *HEIGHTS, np.inf], least))
+        above = {PULSES: census_width.pulses_above(self.config, edges)}
+        for own in self.families:
+            above[own.name] = own.points["weight"] @ (own.points[["height"]].to_numpy() >= edges)
+        rows = [(SMOOTH_FAMILY, 0.0, 0.0, 1 - r_x)]
+        for name, share in excess_mix(self.config, self.settings).shares.items():
+            parts = -np.diff(above[name]) / max(above[name][0], 1e-9)
+            rows += [
+                (name, *edges[k : k + 2], r_x * share * parts[k]) for k in np.flatnonzero(parts)
+            ]
+        return pd.DataFrame(rows, columns=["family", "height", "height_to", "per_year"])
+
+    def _tabulate(
+        self, kinds: pd.DataFrame, population: SmoothPopulation, windows: Sequence[Window]
+    ) -> _Tables:
+        fitter = Fitter(windows, population, self.config.input.limit_sigma)
+        coarse, *others = evidence(fitter, [coarse_family(), *self.families])
+        generic, *mergers = (Merger(table, population) for table in (coarse, *others))
+        tall = (coarse.family.points["height_from"] >= HEIGHTS[0]).to_numpy()
+        hypotheses = [generic.smooth(), generic.points(tall)]
+        hypotheses += [
+            own.points(mask) for own in mergers for _, mask in asked_of(own.table.family)
+        ]
+        table = MockTable.of(hypotheses, population)
+
+        by_name = {PULSES: coarse} | {own.family.name: own for own in others}
+        by_kind = [np.zeros(len(windows))]
+        for name, low, high, _ in kinds[1:].itertuples(index=False):
+            points, rows = by_name[name].family.points, by_name[name].log_evidence()
+            prior = points["weight"] * points["height"].between(low, high, "left")
+            by_kind.append(logsumexp(rows[1:] - rows[SMOOTH], 0, prior.to_numpy()[:, None] + 1e-30))
+        share = float(np.clip(self.settings.r_x, 0.05, 0.95))
+        linear = LinearEstimate.of(coarse, table.mixed_scores(np.array([1 - share, share])), share)
+        return _Tables(*table, np.array(by_kind), linear.scores)
 
 
-def pool_mocks(
-    mocks: pd.DataFrame,
-    config: Config,
-    settings: ForecastSettings,
-    workers: Workers,
-    only: Question | None = None,
-    rough: bool = False,
-) -> Answers:
-    """The same for a table like that of `inject_mocks`."""
-    families, left_out = choose_families(config, observed_bands(config, settings))
-    widths = pd.DataFrame(np.nan, HEIGHTS, census_width.COLUMNS)
-    if len(mocks) < _FEWEST_MOCKS or not {SMOOTH_FAMILY, PULSES} <= {*mocks["family"]}:
-        return Answers(widths, pd.DataFrame(columns=LIMIT_COLUMNS), left_out, len(mocks))
-    rng, drawn = np.random.default_rng(config.seed), mock_population(config, families).shares
-    mistaken = list(_often_mistaken(mocks, families))
-    mocks = mocks[~(mocks["mistaken"] & mocks["has_excess"])]
-    plain = _plain(mocks, drawn, settings, rng)
-    sampled = not rough and plain.members.sum(axis=1).min() >= FEWEST / 2
-    tabulate = functools.partial(_tabulate, config, settings, list(mocks["window"]), plain, sampled)
-    forms = list(workers.stream(tabulate, [POWER_LAW] if rough else [POWER_LAW, ROUNDED]))
-
-    if plain.numbers.sum() >= FEWEST:
-        widths["census_r_x"] = settings.r_x * pulses_above(config)
-        linear = np.mean([own.linear.width(plain.numbers) for own in forms], axis=0)
-        if sampled:
-            scale = linear / np.mean([own.linear.width(plain.chance) for own in forms], axis=0)
-            intervals = np.array([own.intervals for own in forms])
-            widths.update(census_width.widths(intervals, scale, plain.chance))
-        elif rough:
-            widths["census_width"] = linear
-    questions = [question for family in families for question, _ in asked_of(family)]
-    shares = [drawn[SMOOTH_FAMILY, False], drawn[PULSES, True]]
-    shares += [drawn[own.family, True] * (not own.parameter) for own in questions]
-    tables, per_year = [own.table for own in forms], mocks["per_year"].to_numpy()
-    # A flash can bring a supernova into the census, so only the others tell its size.
-    per_year = per_year * per_year[plain.rows].sum() / sum(shares[:2]) / per_year.sum()
-    years = np.unique([settings.years, *(() if only else settings.durations)])
-    asked = Asked(tables, np.array(shares), per_year, questions, years, config.seed, mistaken)
-    answer = functools.partial(asked.answer, share=0.0 if only else settings.r_x)
-    parts = list(workers.stream(answer, [own for own in questions if only in (None, own)]))
-    limits = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
-    return Answers(widths, limits.reindex(columns=LIMIT_COLUMNS), left_out, len(mocks), mistaken)
+def _tasks(mocks: pd.DataFrame) -> list[list[Window]]:
+    """An even number of equal parts, since two workers are usual."""
+    parts = np.array_split(mocks["window"].to_numpy(), 2 * (1 + len(mocks) // (2 * _MOST_A_TASK)))
+    return [list(part) for part in parts if len(part)]
 
 
-def pulses_above(config: Config) -> np.ndarray:
-    """The share of the pulses above each of `HEIGHTS`; they are even in log height."""
-    low, high = np.log(np.maximum(config.population.parametric.amplitude, config.excess.threshold))
-    return np.asarray(((high - np.log(HEIGHTS)) / max(high - low, 1e-9)).clip(0, 1))
-
-
-def _often_mistaken(mocks: pd.DataFrame, families: Sequence[Family]) -> Iterator[Question]:
-    for family in families:
-        own = mocks[mocks["family"] == family.name]
-        for question, mask in asked_of(family):
-            lost = own["mistaken"][mask[own["true_point"]]]
-            if lost.sum() > max(_OFTEN * len(lost), 1):
-                yield question
-
-
-def _plain(
-    mocks: pd.DataFrame,
-    drawn: dict[tuple[str, bool], float],
-    settings: ForecastSettings,
-    rng: np.random.Generator,
-) -> _Plain:
-    rows = np.flatnonzero(mocks["family"].isin([SMOOTH_FAMILY, PULSES]))
-    factors = (1 - settings.r_x) / drawn[SMOOTH_FAMILY, False], settings.r_x / drawn[PULSES, True]
-    factor = np.take(factors, mocks["has_excess"].to_numpy(int)[rows])
-    numbers = settings.years * mocks["per_year"].to_numpy()[rows] * max(factors)
-    chance, members = census_width.draw_members(numbers, factor / max(factors), rng)
-    return _Plain(rows, numbers * factor / max(factors), chance, members)
-
-
-def _tabulate(
-    config: Config,
-    settings: ForecastSettings,
-    windows: Sequence[Window],
-    plain: _Plain,
-    sampled: bool,
-    form: int,
-) -> _Form:
-    limit_sigma, rng = config.input.limit_sigma, np.random.default_rng([config.seed, form])
-    families = choose_families(config, observed_bands(config, settings)).families
-    teachers = [windows[i] for i in plain.rows[:: -(-len(plain.rows) // _MOST_TEACHERS)]]
-    population = learn_population(teachers, default_population(form), limit_sigma).population
-    fitter = Fitter(windows, population, limit_sigma)
-    tables = evidence(fitter, [coarse_family(), *families])
-    coarse, *mergers = (Merger(table, population) for table in tables)
-    tall = (coarse_family().points["height_from"] >= SMOOTH_BELOW).to_numpy()
-    hypotheses = [coarse.smooth(), coarse.points(tall)]
-    hypotheses += [own.points(mask) for own in mergers for _, mask in asked_of(own.table.family)]
-    table = MockTable.of(hypotheses, population)
-    share = float(np.clip(settings.r_x, 0.05, 0.95))
-    scores = table.mixed_scores(np.array([1 - share, share]))
-    linear = LinearEstimate.of(tables[0], scores, share)
-    linear = linear._replace(scores=linear.scores[plain.rows])
-    if not sampled:
-        return _Form(table, linear, None)
-    used = plain.members.any(axis=0)
-    fitter = Fitter([windows[i] for i in plain.rows[used]], population, limit_sigma)
-    (generic,) = evidence(fitter, [generic_family()])
-    return _Form(
-        table, linear, census_width.sampled_intervals(generic, plain.members[:, used], rng)
-    )
+def _search(
+    mocks: pd.DataFrame, tables: _Tables, drawn: np.ndarray, kinds: pd.DataFrame
+) -> Searched:
+    """The score is the Bayes factor of a generic excess."""
+    likelihood, per_year = tables.likelihood, mocks["per_year"].to_numpy()
+    if_smooth = per_year * likelihood[SMOOTH] / (drawn @ likelihood)
+    # No kind is likelier than the best hypothesis by much, and `likelihood` has a floor.
+    weights = if_smooth * np.exp(tables.by_kind.clip(max=-np.log(likelihood[SMOOTH]) + 3))
+    score = np.log(likelihood[RIVAL] / likelihood[SMOOTH])
+    counted = kinds.assign(per_year=kinds["per_year"] * per_year.sum())
+    return Searched(counted, weights, score, mocks["shell"].to_numpy())

@@ -14,7 +14,6 @@ import pandas as pd
 
 from eexsim.analyses.forecast.engine import ForecastEngine
 from eexsim.analyses.forecast.redshift import explosions_per_year
-from eexsim.analyses.forecast.secure import Searched
 from eexsim.analyses.forecast.settings import ForecastSettings
 from eexsim.analyses.forecast.spectroscopy import apply_typing
 from eexsim.campaign.columns import concatenate
@@ -29,7 +28,6 @@ from eexsim.workers import Workers
 
 FEWEST_PER_SHELL = 20
 _BLOCK = 500  # a deep field's light curves are long, and each shell should fill every worker
-_TOP_UPS, _TOP_UP_SHARE = 12, 0.25  # rounds of further injections, and the most of n in each
 
 
 def shell_edges(config: Config, settings: ForecastSettings) -> np.ndarray:
@@ -43,40 +41,28 @@ def inject_shells(
     workers: Workers,
     kind: type[ForecastEngine] = ForecastEngine,
     advance: Callable[[float], None] = lambda amount: None,
-    to_target: bool = False,
 ) -> pd.DataFrame:
     """The campaigns' rows with `shell`, and `per_year`: the real supernovae that each stands for.
 
-    `weight` is the same without the assumed R_x, as the inference wants it. With `to_target`, more
-    are injected until `secure_excesses` has `settings.target_error`.
+    `weight` is the same without the assumed R_x, as the inference wants it.
     """
     if workers.jobs is None and config.n < kind.in_process_below:  # too few to repay workers
         workers = workers._replace(jobs=1)
     area, shells = load_survey(config.survey).area, settings.shells
     edges = list(itertools.pairwise(shell_edges(config, settings)))
     totals = [explosions_per_year(*edge, area, settings, config.cosmology) for edge in edges]
-    seeds = np.random.SeedSequence(config.seed).generate_state(shells * (1 + _TOP_UPS))
+    seeds, work = np.random.SeedSequence(config.seed).generate_state(shells), []
+    for shell, seed in enumerate(map(int, seeds)):
+        engine = _engine(kind, config, settings, shell, (config.n + shell) // shells, seed)
+        run = portable(engine)
+        work += [(shell, run, task) for task in plan_tasks(engine.config)]
     parts: list[list[pd.DataFrame]] = [[] for _ in edges]
-    sizes = (config.n + np.arange(shells)) // shells
-    for turn, own_seeds in enumerate(seeds.reshape(-1, shells)):
-        work = []
-        for shell in map(int, np.flatnonzero(sizes)):
-            engine = _engine(
-                kind, config, settings, shell, int(sizes[shell]), int(own_seeds[shell])
-            )
-            run = portable(engine)
-            work += [(shell, run, task) for task in plan_tasks(engine.config)]
-        for shell, rows in workers.stream(_run, work):
-            parts[shell].append(rows.assign(shell=shell))
-            advance(0 if turn else len(rows))
-        pairs = zip(parts, totals, strict=True)
-        table = concatenate(
-            [_weighted(concatenate(rows), total, settings) for rows, total in pairs]
-        )
-        table = apply_typing(table, settings)
-        if not to_target or not (sizes := _top_up(table, config, settings)).any():
-            break
-    return table
+    for shell, rows in workers.stream(_run, work):
+        parts[shell].append(rows.assign(shell=shell))
+        advance(len(rows))
+    pairs = zip(parts, totals, strict=True)
+    table = concatenate([_weighted(concatenate(rows), total, settings) for rows, total in pairs])
+    return apply_typing(table, settings)
 
 
 def _engine(
@@ -101,18 +87,6 @@ def _engine(
 def _run(work: tuple[int, Callable[[Work], tuple[Task, Block]], Task]) -> tuple[int, pd.DataFrame]:
     shell, run, task = work
     return shell, run((task, None))[1].table
-
-
-def _top_up(table: pd.DataFrame, config: Config, settings: ForecastSettings) -> np.ndarray:
-    """Further injections by shell, each block where it lowers the variance most."""
-    searched, sizes = Searched.of(table, config.seed), np.bincount(table["shell"])
-    shells = [searched.yields(searched.table["shell"] == k) for k in range(len(sizes))]
-    spread = sizes * np.array([shell["secure_excesses_err"] for shell in shells]) ** 2
-    allowed = (settings.target_error * searched.yields()["secure_excesses"]) ** 2
-    more = np.zeros_like(sizes)
-    while (spread / (sizes + more)).sum() > allowed and more.sum() < config.n * _TOP_UP_SHARE:
-        more[np.argmax(spread / (sizes + more) ** 2)] += 2 * _BLOCK
-    return more
 
 
 def _weighted(table: pd.DataFrame, total: float, settings: ForecastSettings) -> pd.DataFrame:

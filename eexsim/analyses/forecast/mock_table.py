@@ -36,7 +36,7 @@ _STEP = 0.03  # of the population's widths, for the derivatives
 
 
 class MockTable(NamedTuple):
-    """One form of smooth rise.
+    """The mocks' evidence for some hypotheses.
 
     Attributes:
         likelihood: (hypotheses, mocks), with each mock's greatest at 1.
@@ -139,24 +139,21 @@ class Samples(NamedTuple):
         noise = np.zeros((len(sizes), 1, len(chance)), np.float32)
         return cls(sizes, chance, noise, np.zeros((1, model.scores.shape[2])))
 
-
-def draw_samples(
-    models: Sequence[MockTable],
-    truth: np.ndarray,
-    sizes: np.ndarray,
-    n: int,
-    rng: np.random.Generator,
-) -> list[Samples]:
-    """For each smooth form. They hold the same supernovae, as far as the forms agree on them."""
-    chances = [truth @ model.likelihood for model in models]
-
-    def noise(chance: np.ndarray) -> np.ndarray:
+    @classmethod
+    def draw(
+        cls,
+        model: MockTable,
+        truth: np.ndarray,
+        sizes: np.ndarray,
+        n: int,
+        rng: np.random.Generator,
+    ) -> Samples:
+        """`n` of each size."""
+        chance = truth @ model.likelihood
         expected = np.outer(sizes, chance)[:, None]
-        return (rng.poisson(expected, (len(sizes), n, len(chance))) - expected).astype(np.float32)
-
-    least, pull = np.min(chances, axis=0), rng.standard_normal((n, models[0].scores.shape[2]))
-    shared = noise(least)
-    return [Samples(sizes, own, shared + noise(own - least), pull) for own in chances]
+        noise = rng.poisson(expected, (len(sizes), n, len(chance))) - expected
+        pull = rng.standard_normal((n, model.scores.shape[2]))
+        return cls(sizes, chance, noise.astype(np.float32), pull)
 
 
 def _calibrated(weights: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -2,34 +2,40 @@
 
 Explosion models will not do for those rises. They differ from each other far more than real
 supernovae do, and their ultraviolet light is missing or untested.
+
+A fit costs far more than a simulation. So each supernova is fitted with a known chance, which grows
+with what it may teach, and stands for 1 / chance of them.
 """
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from eexsim.analyses.forecast.engine import ForecastEngine
-from eexsim.analyses.forecast.families import COMPANION, choose_families
-from eexsim.analyses.forecast.fits import early_depth, usable_windows
-from eexsim.analyses.forecast.injections import FEWEST_PER_SHELL, inject_shells
+from eexsim.analyses.forecast.families import COMPANION, choose_families, ultraviolet_bands
+from eexsim.analyses.forecast.follow_up import PEAK_VISITS, follow
+from eexsim.analyses.forecast.injections import inject_shells
 from eexsim.analyses.forecast.settings import ForecastSettings
 from eexsim.campaign.engine import Block, Task
 from eexsim.config import Config
 from eexsim.models.family import Family
-from eexsim.simulate.family_population import FamilyPopulation
+from eexsim.photometry.bands import get_band
+from eexsim.rise.selection import WAVELENGTHS, select
+from eexsim.rise.visits import collect_visits
+from eexsim.simulate.family_population import PULSES, SMOOTH_FAMILY, FamilyPopulation
 from eexsim.simulate.simulator import Injections
+from eexsim.surveys.load import load_survey
 from eexsim.workers import Workers
 
-_WITH_EXCESS = 0.6
-_PULSES, _COMPANIONS = 1.3, 3.5  # their numbers, over those of another family
-_ALL_UP_TO = 4000  # of a forecast's injections; beyond, the mocks' number grows as their root
+_WITH_EXCESS = 0.7
+_PULSES, _COMPANIONS = 1.3, 2.5  # their numbers, over those of another family
+_EARLY, _NEAR_EXPLOSION = (0.0, 3.0), (-10.0, 15.0)  # rest-frame days of age
 _LEAST_CHANCE = 0.3  # of the mean, for a supernova with poor early data or no detection
-_MISTAKEN = 7.0  # days by which a fitted peak is early, if a flash was taken for the supernova
-_STREAM = 3
+_USUAL_HEIGHT, _HEIGHT_FACTORS = 0.05, (0.4, 3.0)
+_CHOICE, _PEAKS = 3, 5  # random streams
 
 
 def mock_population(config: Config, families: Sequence[Family]) -> FamilyPopulation:
@@ -39,8 +45,37 @@ def mock_population(config: Config, families: Sequence[Family]) -> FamilyPopulat
     return FamilyPopulation(settings, config.excess, weights, _PULSES)
 
 
+def lacks_optical(config: Config) -> bool:
+    """Whether the survey sees only the ultraviolet, and so needs `PEAK_VISITS`."""
+    bands = load_survey(config.survey).bands
+    return len(ultraviolet_bands(bands)) == len(bands)
+
+
+def fit_chances(injections: Injections, share: float) -> np.ndarray:
+    """Chances that average at most `share`, and are 0 only where the census has no use for one."""
+    curves, truth = injections
+    owner, dilation = curves.owner, 1 + truth["z"].to_numpy()[curves.owner]
+    age = (curves.mjd - truth["t_exp"].to_numpy()[owner]) / dilation
+    rest = np.array([get_band(name).wave_eff for name in curves.bands])[curves.band] / dilation
+    usable = (WAVELENGTHS[0] <= rest) & (rest <= WAVELENGTHS[1])
+
+    def total(values: np.ndarray | float, days: tuple[float, float]) -> np.ndarray:
+        return np.bincount(owner, values * usable * (days[0] < age) * (age < days[1]), len(curves))
+
+    possible = total(1.0, _NEAR_EXPLOSION) > 0
+    # How well each would show a blue flash, up to a factor.
+    depth = total((rest**2 * curves.fluxerr) ** -2.0, _EARLY) ** 0.5
+    depth *= 10 ** (-0.4 * truth["true_mu"].to_numpy())
+    # The census's width needs a fair sample of the pulses, so their heights do not count.
+    factor = np.clip(truth["excess_share"] / _USUAL_HEIGHT, *_HEIGHT_FACTORS)
+    factor = np.where(truth["family"].isin([SMOOTH_FAMILY, PULSES]), 1.0, factor)
+    worth = possible * (_LEAST_CHANCE + factor * depth * possible.sum() / max(depth.sum(), 1e-99))
+    worth *= np.where(truth["peak_flux"] > 0, 1.0, _LEAST_CHANCE)
+    return np.minimum(worth * share * len(truth) / max(worth.sum(), _LEAST_CHANCE), 1.0)
+
+
 class MockEngine(ForecastEngine):
-    """Keeps the `window` of some supernovae, more often of those with deep early data."""
+    """Keeps the `window` of some of the supernovae that a census would use."""
 
     def population(self, bands: Sequence[str]) -> FamilyPopulation:
         return mock_population(self.config, choose_families(self.whole, bands).families)
@@ -48,29 +83,27 @@ class MockEngine(ForecastEngine):
     def checksums(self, simulating: bool = True) -> dict[str, dict[str, str]]:
         return {"simulation": self.simulator.checksums}
 
+    def inject(self, task: Task) -> Injections:
+        injections = super().inject(task)
+        if not lacks_optical(self.config):
+            return injections
+        start, rng = injections.truth["t_exp"].to_numpy(), self._rng(task, _PEAKS)
+        return follow(injections, PEAK_VISITS, start, self.simulator, rng)
+
     def analyse(self, task: Task, injections: Injections) -> Block:
-        curves, truth = self.for_census(task, injections)
-        worth = early_depth(injections)
-        possible, worth = np.isfinite(worth), np.nan_to_num(worth)
-        worth = possible * (_LEAST_CHANCE + worth * possible.sum() / max(worth.sum(), 1e-99))
-        worth *= np.where(truth["peak_flux"] > 0, 1.0, _LEAST_CHANCE)
-        wanted = self.settings.fitted_share * len(truth)
-        chance = np.minimum(worth * wanted / max(worth.sum(), _LEAST_CHANCE), 1.0)
-        chosen = np.flatnonzero(self._rng(task, _STREAM).random(len(chance)) < chance)
-        windows, peak = np.full(len(truth), None), np.full(len(truth), np.nan)
-        for i, window in usable_windows(curves.take(chosen), self.config.input.limit_sigma).items():
-            windows[chosen[i]], peak[chosen[i]] = window, window.visits.mjd(window.location.peak)
+        (curves, truth), chance = injections, fit_chances(injections, self.settings.fitted_share)
+        chosen = np.flatnonzero(self._rng(task, _CHOICE).random(len(chance)) < chance)
+        visits = collect_visits(curves.take(chosen), WAVELENGTHS)
+        windows = np.full(len(truth), None)
+        for i, own in select(visits, self.config.input.limit_sigma).used.items():
+            windows[chosen[i]] = own.window
         stands_for = np.divide(1, chance, out=np.zeros(len(chance)), where=pd.notna(windows))
-        early = (truth["true_t_peak"] - peak) / (1 + truth["z"])
-        kept = truth[["family", "has_excess", "weight", "true_z", "true_point", "peak_flux"]]
-        kept = kept.assign(window=windows, stands_for=stands_for, mistaken=early > _MISTAKEN)
-        return Block(task, kept)
+        kept = truth[["family", "has_excess", "weight", "true_z", "peak_flux"]]
+        return Block(task, kept.assign(window=windows, stands_for=stands_for))
 
 
 def inject_mocks(config: Config, settings: ForecastSettings, workers: Workers) -> pd.DataFrame:
-    """Those that a census would use, each with `window`, `per_year` and `mistaken`."""
-    n = min(config.n, math.isqrt(_ALL_UP_TO * config.n))
-    config = config.replace({"n": max(n, FEWEST_PER_SHELL * settings.shells)})
+    """Those that a census would use, each with its `window` and the number `per_year` like it."""
     table = inject_shells(config, settings.replace({"r_x": _WITH_EXCESS}), workers, MockEngine)
     table = table[table["stands_for"] > 0].reset_index(drop=True)
     return table.assign(per_year=table["per_year"] * table["stands_for"])

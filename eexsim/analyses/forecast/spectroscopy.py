@@ -6,7 +6,14 @@ import numpy as np
 import pandas as pd
 
 from eexsim.analyses.forecast.settings import ForecastSettings
-from eexsim.photometry.lightcurves import magnitude_to_flux
+from eexsim.photometry.lightcurves import LightCurves, magnitude_to_flux
+
+
+def peak_flux(curves: LightCurves) -> np.ndarray:
+    """The brightest exposure at 5 sigma or more; 0 without one."""
+    peak = np.zeros(len(curves))
+    np.maximum.at(peak, curves.owner, curves.flux * (curves.flux >= 5 * curves.fluxerr))
+    return peak
 
 
 def apply_typing(table: pd.DataFrame, settings: ForecastSettings) -> pd.DataFrame:
@@ -18,8 +25,7 @@ def apply_typing(table: pd.DataFrame, settings: ForecastSettings) -> pd.DataFram
     if settings.typed_per_year is not None:
         order = np.argsort(-peak, kind="stable")
         typed[order[table["per_year"].to_numpy()[order].cumsum() > settings.typed_per_year]] = False
-    table, flag = table.assign(stands_for=table["stands_for"] * typed), f"flag_{settings.method}"
-    if flag not in table:  # the census's mocks are not searched by the published method
-        return table
+    if (flag := f"flag_{settings.method}") not in table:  # the census's mocks
+        return table.assign(stands_for=table["stands_for"] * typed)
     status = table["status"].astype(object).where(typed, "untyped")
     return table.assign(status=status, **{flag: table[flag] & typed})

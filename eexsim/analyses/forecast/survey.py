@@ -10,18 +10,17 @@ import numpy as np
 import pandas as pd
 
 from eexsim.analyses.forecast import best
-from eexsim.analyses.forecast.engine import ForecastEngine, observed_bands
+from eexsim.analyses.forecast.engine import ForecastEngine, excess_mix, observed_bands
 from eexsim.analyses.forecast.families import (
     MAIN_SEQUENCE,
     all_families,
     choose_families,
-    name_of,
     ultraviolet_bands,
 )
-from eexsim.analyses.forecast.in_advance import Answers, census_in_advance
+from eexsim.analyses.forecast.in_advance import Answers, MockCensus
 from eexsim.analyses.forecast.injections import FEWEST_PER_SHELL, inject_shells, shell_edges
+from eexsim.analyses.forecast.mocks import lacks_optical
 from eexsim.analyses.forecast.precision import posterior_widths
-from eexsim.analyses.forecast.secure import Searched
 from eexsim.analyses.forecast.settings import ForecastSettings
 from eexsim.analyses.forecast.yields import yields
 from eexsim.campaign.plan import Shard
@@ -97,10 +96,10 @@ def forecast_survey(
     """Inject into `config.survey`, detect, and scale to a year over the population's redshifts."""
     engine = ForecastEngine(config, settings)
     record, survey = campaign_record(engine, Shard.parse(None)), engine.simulator.survey
-    table = inject_shells(config, settings, workers, ForecastEngine, advance, to_target)
-    found, searched = yields(table, settings.method), Searched.of(table, config.seed)
-    answers, name = census_in_advance(config, settings, workers), survey.name
-    name += FOLLOWED * bool(settings.follow_up.visits)
+    table = inject_shells(config, settings, workers, ForecastEngine, advance)
+    answers = MockCensus(config, settings, workers).take(to_target)
+    found, searched = yields(table, settings.method), answers.searched
+    name = survey.name + FOLLOWED * bool(settings.follow_up.visits)
     totals = {
         "survey": name,
         "kind": "+".join(dict.fromkeys("plan" if log.plan else "log" for log in survey.logs)),
@@ -109,7 +108,7 @@ def forecast_survey(
         "z_max": config.population.z_max,
         **found,
         **posterior_widths(table, found["early_coverage"], settings, config.seed),
-        **best.totals(searched, answers, settings.years),
+        **best.totals(answers, settings.years),
         "companion_years": best.years_to_exclude(
             best.rows_of(answers.limits, MAIN_SEQUENCE), settings.r_x
         ),
@@ -120,15 +119,14 @@ def forecast_survey(
         {"survey": name, "z_min": edges[i], "z_max": edges[i + 1]}
         | yields(rows, settings.method)
         | _sampling(rows)
-        | searched.yields(searched.table["shell"] == i)
+        | searched.yields(shell=i)
         for i, (_, rows) in enumerate(table.groupby("shell"))
     ]
     coverage = _model_coverage(table, engine.simulator)
     own = _warnings(table, survey, coverage, totals, config)
     own += _census_warnings(answers, totals, config, settings)
     warnings = (*record["warnings"], *(reworded(text, f"{name}: {text}") for text in own))
-    families = [family for family, excess in engine.simulator.population.shares if excess]
-    parts = best.by_height(searched, answers.widths), best.by_family(searched, families)
+    parts = best.by_height(searched, answers.widths), best.by_family(searched)
     for part in (*parts, answers.limits):
         part.insert(0, "survey", name)
     return SurveyForecast(
@@ -191,8 +189,6 @@ def _warnings(
             f"it spans only {span:.0f} days, so many light curves are cut short, and a year is "
             "taken to go on without seasons."
         )
-    if not totals["secure_excesses_err"] < _ROUGH * totals["secure_excesses"]:
-        warnings.append("its secure excesses rest on few fits; raise --n or forecast.fitted_share.")
     if not totals["early_coverage"]:
         warnings.append(
             Routine("no injection has early coverage, so `rate` would leave R_x at its prior.")
@@ -234,33 +230,29 @@ def _census_warnings(
     answers: Answers, totals: dict[str, Any], config: Config, settings: ForecastSettings
 ) -> list[str]:
     warnings = []
+    bands, mix = observed_bands(config, settings), excess_mix(config, settings)
+    ultraviolet, n_mocks = ultraviolet_bands(bands), len(answers.searched.score)
     if config.population.census:
         warnings.append(
             "its census and any ultraviolet have SALT's rises, not population.census's."
         )
-    if answers.left_out:
+    if left_out := choose_families(config, bands).left_out:
+        where = "the ultraviolet" if ultraviolet else "its bands"
+        warnings.append(f"left out, for lack of a spectrum in {where}: {', '.join(left_out)}.")
+    if mix.left_out:
         warnings.append(
-            f"no limit is forecast for {', '.join(answers.left_out)}, whose models have no "
-            "spectrum in its bands."
+            f"its secure excesses are of {', '.join(mix.shares)} only, since the census has no "
+            f"family {', '.join(mix.left_out)}. Give your own models as a folder, with --family."
         )
-    if answers.mistaken:
+    if lacks_optical(config):
         warnings.append(
-            "the census often takes these flashes for the supernova itself: "
-            f"{', '.join(map(name_of, answers.mistaken))}. Only their limits are forecast, and the "
-            "secure excesses are too few. Optical light curves would prevent that."
+            "a census needs an optical peak. Each supernova is taken to get six visits in g and r "
+            "to 22 mag, from 11 to 31 d after its explosion."
         )
-    if bands := ultraviolet_bands(observed_bands(config, settings)):
-        families, left_out = choose_families(config, bands, every_band=True)
-        names = ", ".join(own.name for own in families) or "pulses"
-        missing = f" Not injected, for lack of an ultraviolet spectrum: {', '.join(left_out)}."
+    is_rough = not totals["secure_excesses_err"] < _ROUGH * totals["secure_excesses"]
+    if settings.fitted_share and (n_mocks < _FEW_MOCKS or is_rough):
         warnings.append(
-            "it sees ultraviolet light, where a census may set limits two or three times tighter "
-            "than these. Its smooth supernovae follow Swift's, and its excesses "
-            f"are {names}, in equal parts and from any angle.{missing * bool(left_out)}"
-        )
-    if settings.fitted_share and answers.n_mocks < _FEW_MOCKS:
-        warnings.append(
-            f"its limits and census width rest on only {answers.n_mocks} mocks; raise --n or "
+            f"its limits, width and secure excesses rest on only {n_mocks} mocks; raise --n or "
             "forecast.fitted_share."
         )
     if totals["census_supernovae"] * settings.years > CHECKED_SIZE:

@@ -16,6 +16,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from eexsim.rise.pooling.merging import Hypothesis
 from eexsim.rise.pooling.profile import Optimum, Profile
@@ -130,6 +131,11 @@ def family_interval(curves: Sequence[np.ndarray]) -> Share:
     """The same, with limits that allow for the foot, as the square of the share."""
     lenient = interval([curve + _FOOT_ALLOWANCE * SHARES**2 for curve in curves])
     return interval(curves)._replace(hi95=lenient.hi95, upper95=lenient.upper95)
+
+
+def tailed_part(points: pd.DataFrame) -> float:
+    """The part of a family's points that has a long tail."""
+    return float(np.average(points["duration"] > LONG_TAIL, weights=points["weight"]))
 
 
 def before_absorption(limit: np.ndarray, tailed: float | np.ndarray = 1.0) -> np.ndarray:

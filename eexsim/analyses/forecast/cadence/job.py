@@ -14,7 +14,7 @@ from eexsim.analyses.forecast.cadence.candidates import candidates, only_plan, w
 from eexsim.analyses.forecast.cadence.result import Cadences, goals_of, ranked
 from eexsim.analyses.forecast.cadence.settings import INJECTIONS, CadenceSettings
 from eexsim.analyses.forecast.families import MAIN_SEQUENCE, parse_question
-from eexsim.analyses.forecast.in_advance import census_in_advance
+from eexsim.analyses.forecast.in_advance import MockCensus
 from eexsim.analyses.forecast.injections import FEWEST_PER_SHELL, inject_shells
 from eexsim.analyses.forecast.job import (
     FARTHEST,
@@ -25,7 +25,6 @@ from eexsim.analyses.forecast.job import (
     split_changes,
 )
 from eexsim.analyses.forecast.redshift import redshift_reach
-from eexsim.analyses.forecast.secure import Searched
 from eexsim.analyses.forecast.survey import YEAR, check_forecast, hours_per_year
 from eexsim.analyses.forecast.sweep import hours_a_day
 from eexsim.analyses.forecast.yields import yields
@@ -128,10 +127,10 @@ def _measure(
         return None
     config = _within_reach(config, settings) if find_reach else config
     table, survey = inject_shells(config, settings, Workers(1)), load_survey(config.survey)
-    searched, counts = Searched.of(table, config.seed), yields(table, settings.method)
+    counts = yields(table, settings.method)
     asked = parse_question(settings.limit_on, base.population) if settings.limit_on else None
-    answers = census_in_advance(config, settings, Workers(1), asked or MAIN_SEQUENCE, rough)
-    found = best.totals(searched, answers, settings.years)
+    answers = MockCensus(config, settings, Workers(1), asked or MAIN_SEQUENCE, rough).take()
+    found = best.totals(answers, settings.years)
     if asked:
         found |= best.limit_on(answers, asked, settings.years, "family_upper95")
     bright = ", ".join(changes["bright_sequence"])
