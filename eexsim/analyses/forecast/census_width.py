@@ -118,12 +118,13 @@ class PulseSamples(NamedTuple):
 
     def measure(self, form: int) -> SampledForm:
         """Learn the smooth population, and run the sampler on each sample."""
-        limit_sigma, used = self.config.input.limit_sigma, self.members.any(axis=0)
-        teachers, start = self.windows[:: -(-len(used) // _MOST_TEACHERS)], default_population(form)
-        population = learn_population(teachers, start, limit_sigma, 1 + used.any()).population
-        if not used.any():
+        limit_sigma, used = self.config.input.limit_sigma, np.flatnonzero(self.members.sum(axis=0))
+        teachers = self.windows[:: -(-len(self.windows) // _MOST_TEACHERS)]
+        start, rounds = default_population(form), 2 if len(used) else 1
+        population = learn_population(teachers, start, limit_sigma, rounds).population
+        if not len(used):
             return SampledForm(population, np.empty((0, 2, len(HEIGHTS))))
-        fitter = Fitter([self.windows[i] for i in np.flatnonzero(used)], population, limit_sigma)
+        fitter = Fitter([self.windows[i] for i in used.tolist()], population, limit_sigma)
         (table,), found = evidence(fitter, [generic_family()]), []
         rng = np.random.default_rng([self.config.seed, form])
         for own in map(np.flatnonzero, self.members[:, used]):

@@ -162,7 +162,8 @@ class MockCensus:
         for name, share in excess_mix(self.config, self.settings).shares.items():
             parts = -np.diff(above[name]) / max(above[name][0], 1e-9)
             rows += [
-                (name, *edges[k : k + 2], r_x * share * parts[k]) for k in np.flatnonzero(parts)
+                (name, edges[k], edges[k + 1], r_x * share * parts[k])
+                for k in np.flatnonzero(parts)
             ]
         return pd.DataFrame(rows, columns=["family", "height", "height_to", "per_year"])
 

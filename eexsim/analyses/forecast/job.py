@@ -224,7 +224,8 @@ def assumptions(settings: ForecastSettings, config: Config, published: bool = Tr
     return [
         f"Assumed: R_x = {settings.r_x:.0%}, and {rate} supernovae per Mpc3 and year.",
         _restrictions(settings),
-        "Secure excesses are found by the census's fit, at 1% false positives at each redshift.",
+        "Secure excesses are found by the census's fit, at 1% false positives. They are the "
+        "census's families, on SALT rises that vary as real ones do.",
         "The census width is for R_x above 5%, if the excesses are pulses on smooth rises.",
         "A limit is the census's mean 95% limit on a family from any angle, if there are none.",
         f"The published method's candidates have flag_{settings.method}. " * published
@@ -232,7 +233,8 @@ def assumptions(settings: ForecastSettings, config: Config, published: bool = Tr
         *model_flags_note([settings.method]),
         f"Widths are of the 68% interval from {settings.years:g} yr of data; the prior's is 68%.",
         f"Excess: {config.excess.describe()}.",
-        f"Families with an excess: {mix(True)}. Smooth: {mix(False)}.",
+        f"Families with an excess: {mix(True)}."
+        + f" The published method's smooth ones: {mix(False)}." * published,
         *_follow_up(settings.follow_up),
     ]
 

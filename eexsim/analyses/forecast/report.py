@@ -9,9 +9,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
-from eexsim.analyses.forecast.best import rows_of
+from eexsim.analyses.forecast.best import rows_of, years_to_exclude
 from eexsim.analyses.forecast.families import MAIN_SEQUENCE
 from eexsim.analyses.forecast.result import Forecast
+from eexsim.analyses.forecast.settings import CHECKED_SIZE
 from eexsim.analyses.forecast.wording import LABELS, PAID_IN, readable, with_unit
 from eexsim.core.outputs import to_json
 from eexsim.report.page import Page
@@ -79,8 +80,12 @@ def limits_figure(limits: pd.DataFrame, share: float) -> Figure:
         rows_of(limits, MAIN_SEQUENCE).groupby("survey", sort=False)
     ):
         percent = 100 * rows[["share_upper95", "share_upper95_err"]].to_numpy(float).T
-        style = series_style(i) | {"label": plain_text(str(survey)), "markersize": 4}
-        panel.errorbar(rows["years"], *percent, **style)
+        style, floors = series_style(i), rows["census_supernovae"].to_numpy() > CHECKED_SIZE
+        crossing = years_to_exclude(rows, share)
+        label = plain_text(str(survey)) + f": {crossing:.2g} yr" * bool(crossing > 0)
+        panel.errorbar(rows["years"], *percent, label=label, markersize=5, **style)
+        hollow = style | {"linestyle": "", "markerfacecolor": "white", "markersize": 5, "zorder": 3}
+        panel.plot(rows["years"][floors], percent[0, floors], **hollow)
     if share:
         panel.axhline(100 * share, color="grey", linewidth=0.8)
     label = "95% limit on companions at 2e12 cm (%)"
@@ -108,7 +113,10 @@ def _add_limits(page: Page, result: Forecast) -> None:
     share, years = result.settings.r_x, result.settings.years
     page.section("Limits and causes")
     if not result.sweep and len(rows_of(result.limits, MAIN_SEQUENCE)):
-        caption = f"If there are none. Below the grey line, a share of {share:.0%} is ruled out."
+        caption = (
+            f"If there are none. The legend says when each rules out a share of {share:.0%}, "
+            f"the grey line. Open points hold over {CHECKED_SIZE:,} supernovae, and are floors."
+        )
         page.figure(limits_figure(result.limits, share), "limits", caption)
     page.table(
         _limits_table(result.limits, years),

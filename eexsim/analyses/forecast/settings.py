@@ -10,6 +10,7 @@ from eexsim.core.settings import Settings
 from eexsim.detect.registry import Flag
 
 INJECTIONS = 60_000  # a survey; few are flagged, so a campaign's default would be mostly noise
+CHECKED_SIZE = 3000  # supernovae in a census; its answers have not been tested on more
 
 
 class FollowUp(Settings):
@@ -34,10 +35,12 @@ class ForecastSettings(Settings):
 
     r_x: float = Field(0.2, ge=0, le=1, description="The true share of supernovae with an excess.")
     years: float = Field(
-        1.0, gt=0, le=100, description="Years of data behind the expected posterior of R_x."
+        1.0, gt=0, le=100, description="Years of data behind the widths and limits."
     )
     durations: tuple[Annotated[float, Field(gt=0, le=100)], ...] = Field(
-        (0.03, 0.1, 0.3, 1, 3, 10), max_length=20, description="Further years, for limits.csv."
+        (0.01, 0.03, 0.1, 0.3, 1, 3, 10),
+        max_length=20,
+        description="Further years, for limits.csv.",
     )
     follow_up: FollowUp = Field(FollowUp(), description="Triggered visits by another telescope.")
     rate: float = Field(
@@ -57,13 +60,13 @@ class ForecastSettings(Settings):
         6, ge=1, le=50, description="Equal steps in redshift, which share the injections equally."
     )
     fitted_share: float = Field(
-        0.1, ge=0, le=1, description="Share of the injections that get the census's fit."
+        0.1, ge=0, le=1, description="Share of the census's mock supernovae that are fitted."
     )
     target_error: float = Field(
         0.095,
         gt=0,
         le=1,
-        description="Without n, inject until secure_excesses has this relative error.",
+        description="Without n, add mocks until secure_excesses has this relative error.",
     )
     typing_magnitude: float | None = Field(
         None, ge=10, le=30, description="Only supernovae seen brighter than this get a type."

@@ -21,7 +21,7 @@ from eexsim.analyses.forecast.in_advance import Answers, MockCensus
 from eexsim.analyses.forecast.injections import FEWEST_PER_SHELL, inject_shells, shell_edges
 from eexsim.analyses.forecast.mocks import lacks_optical
 from eexsim.analyses.forecast.precision import posterior_widths
-from eexsim.analyses.forecast.settings import ForecastSettings
+from eexsim.analyses.forecast.settings import CHECKED_SIZE, ForecastSettings
 from eexsim.analyses.forecast.yields import yields
 from eexsim.campaign.plan import Shard
 from eexsim.campaign.provenance import campaign_record
@@ -37,7 +37,6 @@ from eexsim.workers import Workers
 
 YEAR = 365.25
 FOLLOWED = "+follow-up"
-CHECKED_SIZE = 3000  # supernovae in a census; its answers have not been tested on more
 _FEW_MOCKS = 400
 _FEW_FLAGGED = 30
 _ROUGH = 0.2  # a relative Monte Carlo error

@@ -26,6 +26,7 @@ LABELS = {
     "census_r_x": "pulses above 5%, assumed",
     "census_width": "census width",
     "companion_upper95": "limit on companions at 2e12 cm",
+    "companion_years": "years until that limit is R_x",
     "family_upper95": "limit on the family",
     "follow_ups": "followed up",
     "early_coverage": "with early coverage",
@@ -103,7 +104,7 @@ def _gains(table: pd.DataFrame) -> Iterator[str]:
             yield f"Adding {added} to {first} takes it from {before} to {after} a year."
 
 
-def _companions(table: pd.DataFrame, years: float) -> Iterator[str]:
+def _companions(table: pd.DataFrame, r_x: float, years: float) -> Iterator[str]:
     rows = table.dropna(subset="companion_upper95").sort_values("companion_upper95")
     limits = [
         f"{as_text(row, 'companion_upper95')} for {row['survey']}" for _, row in rows.iterrows()
@@ -113,6 +114,10 @@ def _companions(table: pd.DataFrame, years: float) -> Iterator[str]:
             f"If there are no main-sequence companions (2e12 cm), the limit on them in "
             f"{_span(years)} is {', '.join(limits)}."
         )
+    rows = rows.dropna(subset="companion_years")
+    spans = [f"{row['companion_years']:.2g} yr for {row['survey']}" for _, row in rows.iterrows()]
+    if spans:
+        yield f"Ruling them out in {r_x:.0%} of supernovae takes {', '.join(spans)}."
 
 
 def _span(years: float) -> str:
@@ -134,7 +139,7 @@ def survey_answer(table: pd.DataFrame, r_x: float, years: float) -> str:
     ]
     if counts:
         sentences.append(f"The other surveys' secure excesses are {', '.join(counts)}.")
-    return " ".join([*sentences, *_companions(table, years), *_gains(table)])
+    return " ".join([*sentences, *_companions(table, r_x, years), *_gains(table)])
 
 
 def sweep_answer(table: pd.DataFrame, key: str, r_x: float, years: float) -> str:

@@ -103,7 +103,7 @@ def test_a_sweep_holds_the_telescope_time():
 
 def forecast_rows(**columns):
     common = {"secure_excesses_err": 4.0, "false_alarms": 18.0, "census_width": 0.04, "z_max": 0.1}
-    common |= {"companion_upper95": np.nan}
+    common |= dict.fromkeys(["companion_upper95", "companion_years"], np.nan)
     return pd.DataFrame(common | columns)
 
 
@@ -114,6 +114,10 @@ def test_the_answer_leads_with_the_best_survey_and_says_what_a_second_adds():
     assert "to +-2.0 points in 3 years" in answer and "for c" not in answer
     assert answer.endswith("Adding b to a takes it from 40 +- 4 to 60 +- 4 a year.")
     assert "Adding" not in survey_answer(table.assign(z_max=[0.1, 0.2, 0.1]), 0.2, 1)
+    limited = table.assign(companion_upper95=0.1, companion_years=[0.5, 0.25, np.nan])
+    assert "20% of supernovae takes 0.5 yr for a, 0.25 yr for a+b." in survey_answer(
+        limited, 0.2, 1
+    )
 
 
 def test_follow_up_is_forecast_beside_its_survey_and_dask_changes_nothing(tmp_path):

@@ -5,13 +5,14 @@ import pandas as pd
 import pytest
 
 from eexsim.analyses.forecast.best import years_to_exclude
-from eexsim.analyses.forecast.census_width import widths
-from eexsim.analyses.forecast.families import MAIN_SEQUENCE, all_families, parse_question
+from eexsim.analyses.forecast.census_width import spans
+from eexsim.analyses.forecast.families import MAIN_SEQUENCE, all_families, parse_question, thinned
 from eexsim.analyses.forecast.family_answers import Asked
 from eexsim.analyses.forecast.job import forecast
 from eexsim.analyses.forecast.mock_table import MockTable
 from eexsim.config import load_config, with_families
 from eexsim.core.errors import EexsimError
+from eexsim.models.families.generic import generic_family
 from eexsim.rise.pooling.pool import Question
 
 pytestmark = pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
@@ -28,7 +29,7 @@ def gaussian_mocks(a, b, years, prior_width=0.0, n=1200):
     away = (means[np.arange(n) % 4] + rng.standard_normal((n, 3))) - means[:, None]
     scores = (prior_width * away[..., :1]).astype(np.float32)
     table = MockTable(np.exp(-0.5 * (away**2).sum(axis=-1)), scores)
-    return Asked([table] * 2, np.full(4, 0.25), np.full(n, 1000 / n), [A, B], np.array(years), 0)
+    return Asked(table, np.full(4, 0.25), np.full(n, 1000 / n), {A: 0, B: 0}, np.array(years), 0)
 
 
 def test_an_excess_that_always_shows_is_simply_counted():
@@ -58,12 +59,27 @@ def test_an_excess_that_the_smooth_rises_can_imitate_is_not_excluded():
 def test_flashes_that_are_lost_from_the_mocks_still_set_a_limit():
     asked = gaussian_mocks([12, 0, 0], [0, 12, 0], [1])
     kept = np.arange(len(asked.per_year)) % 4 != 2
-    table = MockTable(*(part[:, kept] for part in asked.tables[0]))
-    blind = table._replace(likelihood=table.likelihood[[0, 1, 0, 3]])
-    both = asked._replace(tables=[table, blind], per_year=asked.per_year[kept])
-    assert both.answer(A, 0)["share_upper95"][0] > 0.9  # the weaker form counts
-    found = asked._replace(tables=[table] * 2, per_year=asked.per_year[kept]).answer(A, 0)
+    table = MockTable(*(part[:, kept] for part in asked.table))
+    found = asked._replace(table=table, per_year=asked.per_year[kept]).answer(A, 0)
     assert found["share_upper95"][0] == pytest.approx(3 / 750, rel=0.08)
+
+
+def test_a_long_tail_weakens_the_limit_as_in_a_census():
+    asked = gaussian_mocks([12, 0, 0], [0, 12, 0], [0.02])
+    plain, tailed = (
+        asked._replace(tailed={A: part, B: 0}).answer(A, 0)["share_upper95"][0] for part in (0, 1)
+    )
+    assert plain == pytest.approx(3 / 20, rel=0.15)
+    assert tailed / (1 + 2 * tailed) == pytest.approx(plain, rel=0.1)
+
+
+def test_a_thinned_family_keeps_its_heights():
+    whole = generic_family()
+    whole = whole.of("many", whole.seds, whole.points.assign(scale=1 + whole.points["shape"]))
+    thin = thinned(whole)
+    assert len(thin.seds) <= 40 < len(whole.seds)
+    means = [own.points["weight"] @ own.points["height"] for own in (thin, whole)]
+    assert means[0] == pytest.approx(means[1], rel=0.02)
 
 
 def test_a_cause_with_a_twin_is_not_named():
@@ -73,9 +89,7 @@ def test_a_cause_with_a_twin_is_not_named():
 
 def test_the_wider_smooth_form_sets_the_width():
     ends = np.array([[0.1, 0.2], [0.15, 0.3]])[:, None, :, None] * np.ones((1, 6, 1, 4))
-    assert widths(ends, np.full(4, 0.5), np.full(9, 0.1))["census_width"][0.05] == pytest.approx(
-        0.1
-    )
+    assert spans(ends) == pytest.approx(0.2)
 
 
 def test_the_time_to_a_limit_is_interpolated_and_never_extrapolated():
@@ -114,13 +128,11 @@ def test_ultrasat_limits_companions_and_names_what_it_cannot_judge(tmp_path):
     changes |= {"survey.plan.fields": [[220, 66], [42, -66], [190, 30], [10, -30]]}
     result = forecast("ultrasat-high", tmp_path / "out", "ztf-builtin", changes, **arguments)
     limits = pd.read_csv(tmp_path / "out/limits.csv").groupby("family", sort=False)
-    assert list(limits.groups) == [
-        own.name for own in all_families(load_config("ztf-builtin").population)
-    ]
+    names = [own.name for own in all_families(load_config("ztf-builtin").population)]
+    assert list(limits.groups) == names
     assert result.table["companion_upper95"][0] < 0.01
     said = " ".join(result.warnings)
-    assert "no limit is forecast for optical" in said
-    assert "for lack of an ultraviolet spectrum: optical" in said
-    assert "for the supernova itself" in said and "companion:2e13" in said
+    assert "for lack of a spectrum in the ultraviolet: optical" in said
+    assert "a census needs an optical peak" in said
     assert "rest on only" in said and "are then floors" in said
     assert (tmp_path / "out/figures/limits.png").exists()

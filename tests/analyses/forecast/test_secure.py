@@ -5,17 +5,19 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from eexsim.analyses.forecast.engine import ForecastEngine, add_host_noise
-from eexsim.analyses.forecast.fits import fit_chances, log_bayes_factors
+from eexsim.analyses.forecast.engine import ForecastEngine, add_host_noise, excess_mix
 from eexsim.analyses.forecast.follow_up import alert_dates
-from eexsim.analyses.forecast.injections import inject_shells
+from eexsim.analyses.forecast.in_advance import MockCensus
 from eexsim.analyses.forecast.job import forecast
+from eexsim.analyses.forecast.mocks import MockEngine, fit_chances
 from eexsim.analyses.forecast.secure import Searched, passes
 from eexsim.analyses.forecast.settings import ForecastSettings
 from eexsim.analyses.forecast.spectroscopy import apply_typing
 from eexsim.campaign.engine import Task, make_simulator
 from eexsim.config import load_config
 from eexsim.photometry.lightcurves import magnitude_to_flux
+from eexsim.rise.selection import WAVELENGTHS, select
+from eexsim.rise.visits import collect_visits
 from eexsim.workers import Workers
 
 pytestmark = pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
@@ -28,45 +30,42 @@ def injections():
     return make_simulator(CONFIG).block(0, 0)
 
 
-def test_every_supernova_that_the_census_uses_may_be_fitted(injections):
-    factors = log_bayes_factors(injections.lightcurves, 5.0)
-    used, tall = factors.index, injections.truth["excess_share"][factors.index] > 0.05
-    assert factors[tall].max() > 5 > factors[~tall].median()
-    chances = fit_chances(injections, 0.2)
-    assert chances[used].min() > 0
-    assert chances.mean() == pytest.approx(0.2)
+def test_every_supernova_that_the_census_uses_may_be_fitted():
+    mocks = MockEngine(CONFIG, ForecastSettings()).inject(Task(0, 120))
+    chances = fit_chances(mocks, 0.05)
+    assert chances[list(select(collect_visits(mocks.lightcurves, WAVELENGTHS), 5.0).used)].min() > 0
+    assert chances.mean() == pytest.approx(0.05)
 
 
-@pytest.mark.parametrize("n_smooth", [10, 150, 1000])
-def test_scores_that_mean_nothing_pass_one_time_in_a_hundred(n_smooth):
-    rng, weight = np.random.default_rng(0), np.append(np.ones(n_smooth), np.zeros(200))
-    rates = [passes(rng.random(len(weight)), weight)[n_smooth:].mean() for _ in range(1000)]
-    assert np.mean(rates) == pytest.approx(0.01, rel=0.12)
+def test_the_threshold_passes_one_smooth_supernova_in_a_hundred():
+    score, weight = np.random.default_rng(0).random((2, 250))
+    passed = passes(score, weight)
+    assert np.average(passed, weights=weight) == pytest.approx(0.01)
+    assert score[passed > 0].min() > score[passed == 0].max()
 
 
-def gaussian_scores(rng, n=6000):
-    """Two shells of 1,000 supernovae a year, whose log scores have different widths."""
-    excess, shell = np.arange(n) % 2 == 0, np.arange(n) * 2 // n
-    sigmas = rng.normal(np.where(shell, 1.0, 3.0) * excess)
-    chance = np.where(sigmas > 1, 1.0, 0.3)
-    table = pd.DataFrame({"log_bayes_factor": sigmas * np.where(shell, 0.5, 4.0)})
-    return table.assign(
-        shell=shell,
-        has_excess=excess,
-        excess_share=0.1 * excess,
-        weight=1.0,
-        per_year=np.where(excess, 200, 800) / (n / 4),
-        stands_for=(rng.random(n) < chance) / chance,
-    )
+def gaussian_scores(rng, n=900):
+    """1,000 supernovae a year, of which a tenth each have an excess of 1 and of 3 sigma."""
+    means = np.array([0.0, 1, 3])
+    score = rng.normal(means[np.arange(n) % 3])
+    likelihood = stats.norm.pdf(score, means[:, None])
+    kinds = pd.DataFrame({"per_year": [800, 100, 100]})
+    return Searched(kinds, likelihood / likelihood.mean(axis=0), score, np.arange(n) % 2)
 
 
 def test_secure_excesses_are_unbiased_and_their_errors_are_their_scatter():
     rng = np.random.default_rng(0)
-    runs = pd.DataFrame([Searched.of(gaussian_scores(rng), 0).yields() for _ in range(40)])
-    truth = 200 * stats.norm.sf(stats.norm.isf(0.01), loc=[3.0, 1.0]).sum()
+    runs = pd.DataFrame([gaussian_scores(rng).yields() for _ in range(30)])
+    truth = 100 * stats.norm.sf(stats.norm.isf(0.01), loc=[3.0, 1.0]).sum()
     assert runs["secure_excesses"].mean() == pytest.approx(truth, rel=0.03)
     assert 0.6 < runs["secure_excesses"].std() / runs["secure_excesses_err"].mean() < 1.4
-    assert runs["false_alarms"].mean() == pytest.approx(16, rel=0.02)
+    assert runs["false_alarms"].mean() == pytest.approx(8)
+
+
+def test_the_secure_excesses_have_the_configured_families_that_a_census_knows():
+    weights = {"population.excess_weights": {"clump": 3, "parametric": 1}}
+    mix = excess_mix(CONFIG.replace(weights), ForecastSettings())
+    assert mix == ({"clump_builtin": pytest.approx(0.75), "parametric": pytest.approx(0.25)}, [])
 
 
 def test_a_survey_that_the_published_cuts_reject_still_has_secure_excesses(tmp_path):
@@ -83,15 +82,18 @@ def test_a_survey_that_the_published_cuts_reject_still_has_secure_excesses(tmp_p
     assert result.by_height["secure_excesses"].is_monotonic_decreasing
 
 
-def test_injections_go_on_until_the_target_error():
-    config = CONFIG.replace({"n": 200, "survey.log": "ztf-ii-public"})
-    settings = ForecastSettings(shells=1, fitted_share=0.03, target_error=0.001)
-    plain, longer = (
-        inject_shells(config, settings, Workers(1), to_target=go) for go in (False, True)
-    )
-    assert (len(plain), len(longer) > 400) == (200, True)
-    assert longer["per_year"].sum() == pytest.approx(plain["per_year"].sum())
-    assert longer["t_exp"].is_unique
+def test_mocks_are_added_until_the_target_error():
+    config = CONFIG.replace({"n": 300, "survey.log": "ztf-ii-public", "population.z_max": 0.04})
+
+    def searched(target):
+        settings = ForecastSettings(shells=1, fitted_share=0.15, target_error=target)
+        return MockCensus(config, settings, Workers(1), rough=True).take(to_target=True).searched
+
+    plain = searched(1.0)
+    before = plain.yields()
+    longer = searched(0.9 * before["secure_excesses_err"] / before["secure_excesses"])
+    assert len(longer.score) > len(plain.score)
+    assert longer.yields()["census_supernovae"] == pytest.approx(before["census_supernovae"], 0.3)
 
 
 def test_typing_keeps_the_brightest():
@@ -103,7 +105,8 @@ def test_typing_keeps_the_brightest():
     ]:
         left = apply_typing(table, ForecastSettings(**limits))
         assert (left["status"] == "analysed").tolist() == typed
-        assert left["flag_best"].tolist() == (left["stands_for"] > 0).tolist() == typed
+        mocks = apply_typing(table.drop(columns="flag_best"), ForecastSettings(**limits))
+        assert left["flag_best"].tolist() == (mocks["stands_for"] > 0).tolist() == typed
 
 
 def test_host_noise_is_in_the_fluxes_and_in_their_errors(injections):
@@ -120,10 +123,21 @@ def test_follow_up_starts_after_the_alert(injections):
     curves, truth = ForecastEngine(CONFIG, ForecastSettings(follow_up=plan)).inject(Task(0, 120))
     alert = alert_dates(injections.lightcurves, truth["t_exp"].to_numpy())
     added = np.array(curves.bands)[curves.band] == "sdssu"
-    assert set((curves.mjd - alert[curves.owner])[added].round(3)) == {0.5, 2.5, 4.5}
+    reference = added & (curves.mjd < truth["t_exp"].to_numpy()[curves.owner])
+    assert reference.sum() == truth["followed"].sum()
+    assert set((curves.mjd - alert[curves.owner])[added & ~reference].round(3)) == {0.5, 2.5, 4.5}
     assert set(curves.owner[added]) <= set(np.flatnonzero(truth["followed"]))
-    assert np.median(curves.n_points - injections.lightcurves.n_points) == 6
+    assert np.median(curves.n_points - injections.lightcurves.n_points) == 8
     assert np.median((curves.flux / curves.fluxerr)[added]) > 10
+
+
+def test_a_dithered_lsst_light_curve_has_one_baseline_a_band_and_its_own_noise():
+    changes = {"survey.log": "lsst-ocean", "survey.plan.duration": 365, "block_size": 60}
+    curves = make_simulator(CONFIG.replace(changes | {"population.z_max": 0.2})).block(0, 0)[0]
+    used = select(collect_visits(curves, WAVELENGTHS), 5.0).used.values()
+    assert len(set(curves.chip[curves.owner == curves.n_points.argmax()])) > 5
+    assert all(len(own.window.visits.groups) == len(own.window.visits.bands) for own in used)
+    assert np.median([own.noise.scale[0] for own in used]) == pytest.approx(1, abs=0.1)
 
 
 def test_saturated_exposures_are_lost(injections):
