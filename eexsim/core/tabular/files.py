@@ -23,6 +23,7 @@ MAX_CELLS_PER_BYTE = 0.25  # of the limit, for Parquet, which can hold far more 
 
 FITS_MAGIC = b"SIMPLE  ="
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_PLAIN = b"\t\n\r" + bytes(range(32, 127))
 _REFUSED = {
     (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): "a pickle, which could run code",
     (b"PK\x03\x04",): "a zip archive or a spreadsheet",
@@ -123,10 +124,13 @@ def memory_guard(source: object) -> Iterator[None]:
 def decode(content: bytes, source: str) -> str:
     """UTF-8, UTF-16 or Windows text, with plain newlines."""
     content = content.rstrip(b"\x1a")  # DOS's end of file
-    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
-    if found["encoding"] is None:
+    encoding: str | None = "ascii"
+    if content.translate(None, _PLAIN):
+        found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
+        encoding = found["encoding"]
+    if encoding is None:
         raise EexsimError(f"{source}: not a text table. Save it as CSV, in UTF-8.")
-    text = content.decode(found["encoding"], errors="replace")
+    text = content.decode(encoding, errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 

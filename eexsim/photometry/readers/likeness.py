@@ -35,7 +35,7 @@ def lookalikes(curves: list[np.ndarray]) -> list[tuple[int, int]]:
     """The pairs worth comparing: several detections of one have their like in the other."""
     from scipy.spatial import KDTree
 
-    found = [points[_is_detected(points)] for points in curves]
+    found = [points.compress(_is_detected(points)) for points in curves]
     sizes = np.array([len(points) for points in found], int)
     if len(rich := np.flatnonzero(sizes >= _FEWEST)) < 2:
         return []
@@ -59,11 +59,11 @@ def share_noise(a: np.ndarray, b: np.ndarray) -> bool:
     """
     pulls, wiggles, detected, is_copy = [], [], [], True
     for first, second in _shared_bands(a, b):
-        first = first[nearest(first["mjd"], second["mjd"])]
+        first = first.take(nearest(first["mjd"], second["mjd"]))
         same = np.abs(first["mjd"] - second["mjd"]) <= SAME_TIME
         if same.sum() < 3:
             continue
-        x, y = first[same], second[same]
+        x, y = first.compress(same), second.compress(same)
         is_copy &= np.allclose(x["flux"], y["flux"])
         weight = 1 / np.hypot(x["fluxerr"], y["fluxerr"])
         flux, change = (
@@ -111,7 +111,14 @@ def _is_detected(points: np.ndarray) -> np.ndarray:
 
 def _shared_bands(a: np.ndarray, b: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The measurements of each, in order of time."""
-    a, b = (x[~x["is_limit"]] for x in (a, b))
-    a, b = (x[np.argsort(x["mjd"], kind="stable")] for x in (a, b))
-    for band in np.intersect1d(a["band"], b["band"]):
-        yield a[a["band"] == band], b[b["band"] == band]
+    first, second = _by_band(a), _by_band(b)
+    for band in sorted(first.keys() & second.keys()):
+        yield a.take(first[band]), b.take(second[band])
+
+
+def _by_band(points: np.ndarray) -> dict[int, np.ndarray]:
+    """Only indices, as whole points are slow to copy."""
+    rows = np.flatnonzero(~points["is_limit"])
+    rows = rows[np.argsort(points["mjd"][rows], kind="stable")]
+    bands = points["band"][rows]
+    return {band: rows[bands == band] for band in np.flatnonzero(np.bincount(bands)).tolist()}

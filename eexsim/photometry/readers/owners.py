@@ -44,8 +44,8 @@ def find_owners(sheet: Sheet) -> list[Curve]:
 
 def _unlabelled_names(sheet: Sheet) -> str | None:
     """A column of designations; or one such as `id`, if its values repeat and may be names."""
-    for name, dtype in sheet.table.dtypes.items():
-        first = to_text(sheet.table[name].iloc[0]) if dtype.kind == "O" and len(sheet) else ""
+    for name, dtype in sheet.dtypes.items():
+        first = to_text(sheet.column(name).array[0]) if dtype.kind == "O" and len(sheet) else ""
         if is_designation(first) and all(map(is_designation, filter(None, sheet.labels(name)[1]))):
             return name
     for name in filter(None, map(sheet.find, aliases.MAYBE_NAME)):

@@ -123,12 +123,16 @@ class Repeats:
         version: np.ndarray | None = None,
     ) -> np.ndarray:
         """Of each chain of pairs, the first row or those of the best version; limits come last."""
+        if not len(first):
+            return kept
         chain = np.cumsum(first != np.roll(second, 1))
         members, chain = np.concatenate([first, second]), np.tile(chain, 2)
         place = take(self.rows.is_limit, members) * 2**40
         place += members if version is None else version[members]
-        best = pd.Series(place).groupby(chain).transform("min").to_numpy()
-        return kept[~np.isin(kept, members[place > best])]
+        best = np.full(chain[-1] + 1, place.max())
+        np.minimum.at(best, chain, place)
+        worse = members[place > best[chain]]
+        return kept[~np.isin(kept, worse)] if len(worse) else kept
 
     def _best_versions(self, kept: np.ndarray, curve: Curve) -> np.ndarray:
         """Forced before alerts, as observed before corrected, and else the first in the table."""

@@ -18,7 +18,7 @@ from eexsim.photometry.readers.scales import zero_points
 from eexsim.photometry.readers.sheet import Sheet
 
 NAME = "ZTF SN Ia DR2"
-PASSED_OVER = "flag|mag|fluxoffset|inbaseline"
+PASSED_OVER = "flag|mag|magerr|fluxoffset|offsetunc|errscale|inbaseline"
 
 
 def recognises(sheet: Sheet) -> bool:
