@@ -29,7 +29,7 @@ _SALT2_COLUMN = re.compile(r"# *(\w+) *:.*")
 def open_text(content: bytes, source: str) -> pd.DataFrame:
     """The photometry table in a file's content."""
     head = content[:_HEAD].replace(b"\0", b"").replace(b"\r", b"\n").lstrip(b"\xff\xfe\xef\xbb\xbf")
-    if re.search(rb"(?im)^[ \t]*VARLIST:", head):
+    if b"varlist:" in head.lower() and re.search(rb"(?im)^[ \t]*VARLIST:", head):
         return snana.text_table(decode(content, source), source)
     if _SNOOPY.match(head):
         return _snoopy(decode(content, source), source)
