@@ -21,6 +21,7 @@ from eexsim.config import load_config
 from eexsim.core.text_tables import read_csv
 from eexsim.photometry.lightcurves import LightCurves
 from eexsim.report.page import Page
+from eexsim.report.viewer import plot_data
 
 pytestmark = pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
 
@@ -446,6 +447,8 @@ def test_pages_fit_a_dark_phone_and_show_no_markup(browser, searched, counted, f
     for folder in (searched[0], counted[0], fitted[0]):
         with viewing(browser, folder, color_scheme="dark", **PHONE) as tab:
             assert tab.evaluate("document.documentElement.scrollWidth") == 360
+            hidden = "(boxes) => boxes.filter((box) => box.scrollWidth > box.clientWidth).length"
+            assert tab.eval_on_selector_all(".scroll", hidden) == 0
             assert not re.search(r"`|\+-|ztf[gr]", tab.inner_text("body"))
             for part in (".answer", EARLY):
                 image = matplotlib.image.imread(io.BytesIO(tab.locator(part).first.screenshot()))
@@ -512,16 +515,30 @@ def test_limits_and_a_file_without_photometry(browser, tmp_path):
         assert "upper limits" in tab.inner_text("#viewer-caption")
 
 
+def test_a_large_page_keeps_the_peak_of_one_without_a_fit_despite_an_outlier(monkeypatch):
+    monkeypatch.setattr(plot_data, "MOST_POINTS", 10)
+    curve = salt_supernova(days=np.arange(-300, 45))
+    curve.flux[10] = 1e5
+    plots = plot_data.PlotData(curve.bands, [], 5)
+    plots.add_unfitted(curve, np.array([0]))
+    tables = plots.tables(np.array([np.nan]), np.array([np.nan]))
+    days = tables["span"]["origin"] + tables["point"]["days"] - PEAK
+    assert (days.min(), days.max()) == pytest.approx((-60, 44), abs=4)
+
+
 @pytest.mark.slow
 def test_a_sample_of_the_size_of_dr2(browser, tmp_path):
     """Half of it is cut, as in DR2. Two quick detectors stand for all."""
     nights = np.append(np.arange(-91, -21, 2), np.arange(-21, 35)), np.arange(2, 100, 2)
-    curves = [
-        salt_supernova(f"sn{k}", 0.1 * (k % 8 == 0), k, z=0.02 + k / 1e5, days=nights[k % 2])
-        for k in range(DR2_SUPERNOVAE)
-    ]
+    kinds = [salt_supernova(f"{k}", 0.1 * (k == 0), k, days=nights[k % 2]) for k in range(8)]
+    batch = LightCurves.concatenate(kinds).take(np.arange(DR2_SUPERNOVAE) % len(kinds))
+    batch = replace(
+        batch,
+        meta=batch.meta.assign(name=[f"sn{k}" for k in range(DR2_SUPERNOVAE)]),
+        flux=np.random.default_rng(0).normal(batch.flux, 1),
+    )
     config = load_config("ztf-builtin", {"detector.methods": ["salt", "nd"]})
-    table = detect(LightCurves.concatenate(curves), tmp_path, config=config, max_figures=0).table
+    table = detect(batch, tmp_path, config=config, max_figures=0).table
     assert (tmp_path / "report.html").stat().st_size < 8e6
     with viewing(browser, tmp_path) as tab:
         assert tab.inner_text("[name=count]") == "3,628 of 3,628" and len(listed(tab)) < 50
@@ -529,7 +546,7 @@ def test_a_sample_of_the_size_of_dr2(browser, tmp_path):
         assert listed(tab)[:11] == [f"sn{k}" for k in range(11)]
         tab.eval_on_selector("#viewer-list", "(list) => list.scrollTop = list.scrollHeight")
         tab.click("#viewer-list td:text-is('sn3626')")
-        mjd, flux = exposures(curves[3626], "ZTF r")
+        mjd, flux = exposures(batch["sn3626"], "ZTF r")
         held = (mjd - table["t0"][3626]) / (1 + table["z"][3626]) >= -60
         assert plotted(tab, WHOLE)["ZTF r"][1] == pytest.approx(flux[held], rel=1e-4)
         assert "within 60 d" in tab.inner_text("#viewer-caption") and not held.all()

@@ -121,6 +121,8 @@ def verdict(result: Row, settings: DetectorSettings) -> str:
         if votes
         else f"none of the {tried} sees"
     ) + " early nights well above a smooth rise"
+    if not votes and is_vetoed(result, settings):
+        seen = f"none of the {tried} flags it"
     needed = f"a candidate needs {settings.min_methods}"
     if len(votes) >= settings.min_methods:
         height = result["excess_peak_share"]

@@ -175,9 +175,8 @@ def _brightest(points: Mapping[Any, np.ndarray], n: int) -> np.ndarray:
     """Each supernova's middle time among its most significant points; an outlier cannot move it."""
     signal = np.where(points["is_limit"], 0, points["flux"] / points["error"])
     rows = np.flatnonzero(signal > 3)
-    rows = np.append(
-        rows[np.argsort(-signal[rows])], np.flatnonzero(np.diff(points["owner"], prepend=-1))
-    )
+    first = np.flatnonzero(np.diff(points["owner"], prepend=-1))  # for one with no such point
+    rows = np.append(rows[np.argsort(-signal[rows])], first)
     table = pd.DataFrame({key: points[key][rows] for key in ("owner", "mjd")})
     times = table.groupby("owner").head(_BRIGHTEST).groupby("owner")["mjd"]
     return times.quantile(0.5, "higher").reindex(range(n)).to_numpy()

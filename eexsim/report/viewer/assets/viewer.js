@@ -105,12 +105,7 @@ class Viewer {
     const troubles = this.isSingle ? [] : sample.rowsOf("trouble", row); // the top of the report has them
     part("troubles").replaceChildren(...troubles.map(({ text }) => element("li", {}, text)));
     part("troubles").hidden = !troubles.length;
-    const line = (tag, texts) => element("tr", {}, ...texts.map((text) => element(tag, { className: text.length > 32 ? "long" : "" }, text)));
-    const details = sample.rowsOf("detail", row);
-    const filled = Object.keys(details[0] ?? {}).filter((key) => details.some((each) => each[key]));
-    const lines = details.map((each) => line("td", filled.map((key) => each[key])));
-    part("details").replaceChildren(line("th", filled), ...lines);
-    part("details").parentNode.hidden = !details.length;
+    showDetails(sample.rowsOf("detail", row));
     this.showMarks();
     this.plots.show(row);
   }
@@ -127,6 +122,21 @@ class Viewer {
       `${marks.isKept ? "" : "This browser does not keep marks when the page is closed. "}` +
       `The results above lack ${countText(fresh)} of your changes. Save them, and run again with --marks marks.csv.`;
   }
+}
+
+// As a table like those of page.html, without the columns that are empty.
+function showDetails(rows) {
+  const filled = Object.keys(rows[0] ?? {}).filter((key) => rows.some((row) => row[key]));
+  const cell = (label, text) => {
+    const made = element("td", { className: text.length > 32 ? "long" : "" }, text);
+    made.dataset.label = label;
+    return made;
+  };
+  const lines = rows.map((row) => element("tr", {}, ...filled.map((key) => cell(key, row[key]))));
+  const table = part("details");
+  table.replaceChildren(element("tr", {}, ...filled.map((key) => element("th", {}, key))), ...lines);
+  table.classList.toggle("wide", filled.length > 3);
+  table.parentNode.hidden = !rows.length;
 }
 
 function addressOf(name) {
