@@ -16,7 +16,7 @@ import numpy as np
 from eexsim.models.families.generic import LONGEST, search_family
 from eexsim.models.family import AGES, Family
 from eexsim.photometry.bands import get_band
-from eexsim.rise.expansion import Expansion, expand
+from eexsim.rise.expansion import SLOPE, Expansion, expand
 from eexsim.rise.fitter import Fitter
 from eexsim.rise.laplace import LIMIT_WIDTH
 from eexsim.rise.population import SmoothPopulation
@@ -64,8 +64,10 @@ class Anchors:
         best = self._fit(search, none, _SEARCHES, np.ones(len(since)))
         self.gain = np.maximum(best.gain, 0.0)
         self._fits = [_AnchorFits(0 * since, fitter.batch, fitter.smooth, none, 0 * since), best]
+        self._tail = None
         if tails:
-            self._fits.append(self._fit(_tail(), self.gain - _TAIL_SHORTFALL, 1, ~self._early))
+            self._tail = self._fit(_tail(), self.gain - _TAIL_SHORTFALL, 1, ~self._early)
+            self._fits.append(self._tail)
 
     def expansions(
         self, i: int, prior: SmoothPopulation, covered: Sequence[bool] | None = None
@@ -83,15 +85,28 @@ class Anchors:
             cost = np.log(error / fitter.batch.error[rows])[seen].sum()
             room = np.where(seen, own.room, np.inf)
             found.append(own._replace(constant=own.constant - cost, room=room))
-        return found
+        if self._tail is None or self._tail.gain[i] == -np.inf:
+            return found
+        # Under a tail the smooth rise is fainter, and so freer. An expansion holds that freedom
+        # fixed, which would cost every tail about 0.3 in log evidence. So it is interpolated.
+        slope = (found[-1].log_volume - found[0].log_volume) * self._part_of(self._tail, i, seen)
+        for own in found:
+            own.response[:, SLOPE] += slope
+        return [
+            own._replace(constant=own.constant - slope @ fits.light[rows])
+            for own, fits in zip(found, self._of(i), strict=True)
+        ]
 
     def scan(self, family: Family, i: int, expansions: Sequence[Expansion]) -> ScanResult:
         """Light is judged around the last fit of whose own light it has `_NEARER`."""
-        rows, divides = self.fitter.rows(i), []
-        for fits in self._of(i)[1:]:
-            divide = fits.judged[rows] * fits.light[rows] / self.fitter.batch.error[rows] ** 2
-            divides.append(divide / max(_NEARER * divide @ fits.light[rows], 1e-30))
+        divides = [self._part_of(fits, i) / _NEARER for fits in self._of(i)[1:]]
         return self._scan(family, i, expansions, divides, self.gain[i] > _WELL_MEASURED)
+
+    def _part_of(self, fits: _AnchorFits, i: int, seen: np.ndarray | bool = True) -> np.ndarray:
+        """Its product with any light says what part of this fit's own light that has."""
+        rows = self.fitter.rows(i)
+        weighed = seen * fits.judged[rows] * fits.light[rows] / self.fitter.batch.error[rows] ** 2
+        return np.asarray(weighed / max(weighed @ fits.light[rows], 1e-30))
 
     def _of(self, i: int) -> list[_AnchorFits]:
         return [fits for fits in self._fits if fits.gain[i] > -np.inf]

@@ -34,6 +34,8 @@ class Expansion(NamedTuple):
         centre, covariance: The posterior of those parameters and that time, without extra light.
         room: The light at which each upper limit starts to count; infinite for other visits.
         fitted, fitted_tenth: The log evidence of the fit's own light, and its time at 10%.
+        log_volume: That of the posterior of all parameters: the part of the evidence that says how
+            free the smooth rise is.
     """
 
     constant: float
@@ -44,6 +46,7 @@ class Expansion(NamedTuple):
     room: np.ndarray
     fitted: float
     fitted_tenth: float
+    log_volume: float
 
 
 def expand(
@@ -83,7 +86,8 @@ def expand(
     wanted = root[:, :N_CORE].copy()
     wanted[:, T50] -= np.exp(own[EARLY]) * wanted[:, EARLY]
 
-    level = np.log(np.diag(root)).sum() - prior.log_volume - cost - 0.5 * pull @ away
+    log_volume = float(np.log(np.diag(root)).sum())
+    level = log_volume - prior.log_volume - cost - 0.5 * pull @ away
     fitted = level + 0.5 * np.square(root @ slope).sum()
 
     # Put the light back, so that the quadratic is around no light at all.
@@ -100,4 +104,5 @@ def expand(
         room=np.where((weight == 0) & (batch.ceiling[rows] > 0), residual, np.inf),
         fitted=fitted,
         fitted_tenth=tenth,
+        log_volume=log_volume,
     )
