@@ -11,7 +11,7 @@ from eexsim.models.families.shocks import circumstellar_family, companion_family
 from eexsim.rise.evidence import SMOOTH, evidence
 from eexsim.rise.fitter import Fitter
 from eexsim.rise.population import default_population
-from eexsim.rise.shapes import POWER_LAW
+from eexsim.rise.shapes import FOOT, N_SHAPE, POWER_LAW
 
 
 def log_bayes_factors(supernova, family=None):
@@ -29,6 +29,22 @@ def test_without_early_data_a_short_excess_is_as_likely_as_none():
     late = prepared_supernova(days=np.r_[-60:-35, -8:30])
     short = log_bayes_factors(late).query("duration < 2 and profile == 'bump'")
     assert short["log"].abs().max() < 0.01
+
+
+def test_a_long_tail_s_bayes_factor_averages_one_among_smooth_supernovae():
+    """As that of any true likelihood must. Less would make every limit on a share too tight."""
+    window = prepared_supernova(days=np.arange(-50, 30, 2), bands=("atlaso",), sky=40.0).window
+    usual, rng = default_population(POWER_LAW), np.random.default_rng(0)
+    usual = replace(usual, mean=usual.mean - 0.6 * np.eye(N_SHAPE)[FOOT])  # a sharp start
+    fitter, windows = Fitter([window], usual, 5.0), []
+    for shape in rng.multivariate_normal(usual.mean, usual.covariance, 400):
+        flux = fitter.model(np.append(shape, fitter.smooth[N_SHAPE:])).total
+        windows.append(replace(window, flux=rng.normal(flux, fitter.batch.error)))
+    family = companion_family()
+    family = replace(family, points=family.points.query("separation == 6e12 and lead == 4.5"))
+    (table,) = evidence(Fitter(windows, usual, 5.0), [family])
+    found = table.log_evidence()
+    assert np.exp(found[1:] - found[SMOOTH]).mean() == pytest.approx(1, abs=0.08)
 
 
 def test_a_flash_on_one_night_in_two_bands_is_no_outlier():
