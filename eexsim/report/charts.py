@@ -93,13 +93,13 @@ def draw_intervals(
     panel.set_xlim(0, None)
 
 
-def name_rows(panel: Axes, labels: Iterable[str]) -> None:
-    """Label y = 0, 1, ... from the top down, in a figure as tall as that needs."""
+def name_rows(panel: Axes, labels: Iterable[str], inches: float = 0.24) -> None:
+    """Label y = 0, 1, ... from the top down, in a figure with `inches` for each."""
     names = [*map(plain_text, labels)]
     panel.set_yticks(range(len(names)), names, fontsize=9)
     panel.tick_params(axis="y", length=0)
     panel.set_ylim(len(names) - 0.3, -0.7)
-    panel.figure.set_figheight(1.4 + 0.24 * len(names))  # type: ignore[union-attr]
+    panel.figure.set_figheight(1.4 + inches * len(names))  # type: ignore[union-attr]
 
 
 @chart(1, 2, size=(11, 3.8), percent="y")

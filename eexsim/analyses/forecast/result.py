@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-from eexsim.analyses.forecast import wording
-from eexsim.analyses.forecast.settings import ForecastSettings
+from eexsim.analyses.forecast import figures, wording
+from eexsim.analyses.forecast.best import rows_of
+from eexsim.analyses.forecast.families import MAIN_SEQUENCE
+from eexsim.analyses.forecast.page_tables import (
+    COLUMN_LABELS,
+    TERMS,
+    family_table,
+    limits_table,
+    redshift_table,
+)
+from eexsim.analyses.forecast.settings import CHECKED_SIZE, ForecastSettings
 from eexsim.analyses.forecast.sweep import Sweep
 from eexsim.analyses.forecast.wording import LABELS, readable
 from eexsim.core.notebook import bullet_list
+from eexsim.core.outputs import to_json
+from eexsim.report.page import Page
 from eexsim.results import Outputs, Result
-
-if TYPE_CHECKING:
-    from eexsim.report.page import Page
 
 _HEADINGS = {"census_supernovae": "AT BEST", "early_coverage": "PUBLISHED METHOD"}
 
@@ -93,9 +101,67 @@ class Forecast(Result):
         }
 
     def page(self) -> Page:
-        from eexsim.analyses.forecast.report import forecast_page
+        page = Page(
+            "Early-excess forecast", ", ".join(self.table["survey"].unique()), COLUMN_LABELS
+        )
+        names = {name: name for name in self.table["survey"]}
+        page.table(self.overview(), "Counts per year, with their Monte Carlo errors.", labels=names)
+        page.text(*TERMS, " ".join(self.assumptions))
+        if len(self.limits):
+            self._add_limits(page)
+        if self.sweep:
+            page.section("Sweep")
+            caption = "A survey's points share one redshift range. Bars are Monte Carlo errors."
+            page.figure(figures.sweep_figure(self.table, self.sweep.key), "sweep", caption)
+        else:
+            page.section("Yield and precision")
+            page.figure(
+                figures.counts_figure(self.table),
+                "counts",
+                "Bars on points are Monte Carlo errors.",
+            )
+            page.section("Height")
+            caption = (
+                "Height is the extra rest-frame g flux above the smooth rise, over the g peak."
+            )
+            page.figure(figures.height_figure(self.by_height), "height", caption)
+            page.section("Redshift")
+            caption = (
+                "The published method, among the supernovae with early coverage. "
+                "Shells with too few of those are in the table only."
+            )
+            page.figure(figures.redshift_figure(self.by_redshift), "redshift", caption)
+            page.table(
+                redshift_table(self.by_redshift), "Per year.", {"z_min": ".3f", "z_max": ".3f"}
+            )
+        page.section("Family")
+        page.table(family_table(self.by_family), "Excesses per year, by the model that made them.")
+        page.section("Model coverage")
+        page.table(
+            self.model_coverage,
+            "The share of supernovae for which a band is centred beyond the wavelengths that their "
+            "model tabulates, and the redshifts at which that happens.",
+            {"bluest_rest_wavelength": ".0f", "extrapolated_share": ".0%"}
+            | dict.fromkeys(("extrapolated_from_z", "extrapolated_to_z"), ".2f"),
+        )
+        page.details("Settings, versions and checksums", to_json(self.records))
+        return page
 
-        return forecast_page(self)
+    def _add_limits(self, page: Page) -> None:
+        share, years = self.settings.r_x, self.settings.years
+        page.section("Limits and causes")
+        if not self.sweep and len(rows_of(self.limits, MAIN_SEQUENCE)):
+            caption = (
+                f"If there are none. The legend says when each rules out a share of {share:.0%}, "
+                f"the grey line. Open points hold over {CHECKED_SIZE:,} supernovae, and are floors."
+            )
+            page.figure(figures.limits_figure(self.limits, share), "limits", caption)
+        page.table(
+            limits_table(self.limits, years),
+            f"From {years:g} yr of data. If {share:.0%} of the supernovae have the family's "
+            "excess: the width of the 95% interval on that share, and how often the family fits "
+            "decisively better than every other and than none.",
+        )
 
     def answer(self) -> str:
         assumed = self.settings.r_x, self.settings.years

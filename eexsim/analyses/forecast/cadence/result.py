@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import pandas as pd
 
+from eexsim.analyses.forecast.cadence.figures import trade_off_figure
 from eexsim.analyses.forecast.wording import LABELS, as_text, count_ties, precision, readable, ties
 from eexsim.analyses.forecast.yields import INFANT_DAYS
+from eexsim.report.page import Page
 from eexsim.results import Outputs, Result
-
-if TYPE_CHECKING:
-    from eexsim.report.page import Page
 
 _GOALS = {"family_upper95": "limit", "census_width": "R_x"}  # the lower the better
 _COUNTED = {"beyond_chance": "secure", "infant_excesses": "young"}
@@ -91,9 +91,15 @@ class Cadences(Result):
         return {"cadences.csv": self.table, "tried.csv": self.tried}
 
     def page(self) -> Page:
-        from eexsim.analyses.forecast.cadence.report import cadence_page
-
-        return cadence_page(self)
+        page = Page("Cadence search", self.survey)
+        page.text(self.headline)
+        page.table(self.overview(), "The finalists. Counts are per year.")
+        page.text(" ".join(self.assumptions))
+        page.section("Trade-off")
+        caption = "Numbered points are the finalists. Grey ones are all plans, roughly measured."
+        figure = partial(trade_off_figure, self.table, self.tried, goals_of(self.table))
+        page.figure(figure, "trade-off", caption)
+        return page
 
     def answer(self) -> str:
         goal = next(iter(goals_of(self.table)))
