@@ -23,7 +23,7 @@ import pandas as pd
 
 from eexsim import api
 from eexsim.analyses.forecast.families import all_families
-from eexsim.analyses.forecast.in_advance import Answers, MockCensus
+from eexsim.analyses.forecast.in_advance import CensusPrediction, MockCensus
 from eexsim.analyses.forecast.mocks import MockEngine, mock_population
 from eexsim.analyses.forecast.redshift import explosions_per_year, redshift_reach
 from eexsim.analyses.forecast.settings import INJECTIONS
@@ -56,7 +56,7 @@ def by_name(rows: pd.DataFrame, column: str) -> pd.Series:
     return rows[column].set_axis(names)
 
 
-def expected(answers: Answers) -> pd.DataFrame:
+def expected(answers: CensusPrediction) -> pd.DataFrame:
     columns = {"forecast": "share_upper95", "error": "share_upper95_err"}
     table = pd.DataFrame({key: by_name(answers.limits, name) for key, name in columns.items()})
     table.loc[WIDTH] = answers.widths.loc[0.05, ["census_width", "census_width_err"]].to_numpy()

@@ -7,8 +7,8 @@ import pandas as pd
 
 from eexsim.analyses.forecast.census_width import HEIGHTS
 from eexsim.analyses.forecast.families import MAIN_SEQUENCE
-from eexsim.analyses.forecast.in_advance import Answers
-from eexsim.analyses.forecast.secure import Searched
+from eexsim.analyses.forecast.in_advance import CensusPrediction
+from eexsim.analyses.forecast.secure import ScoredMocks
 from eexsim.rise.pooling.pool import Question
 from eexsim.rise.pooling.r_x import HEADLINE
 
@@ -21,7 +21,9 @@ def rows_of(limits: pd.DataFrame, question: Question) -> pd.DataFrame:
     return limits[(limits["family"] == question.family) & value]
 
 
-def limit_on(answers: Answers, question: Question, years: float, name: str) -> dict[str, float]:
+def limit_on(
+    answers: CensusPrediction, question: Question, years: float, name: str
+) -> dict[str, float]:
     """The columns `name` and `name_err`; NaN if the question has no answer."""
     row = rows_of(answers.limits, question).set_index("years").reindex([years]).iloc[0]
     return {name: float(row["share_upper95"]), f"{name}_err": float(row["share_upper95_err"])}
@@ -38,7 +40,7 @@ def years_to_exclude(limits: pd.DataFrame, share: float) -> float:
     )
 
 
-def totals(answers: Answers, years: float) -> dict[str, float]:
+def totals(answers: CensusPrediction, years: float) -> dict[str, float]:
     """The survey's columns of `forecast.csv`."""
     widths = dict(zip(answers.widths, answers.widths.xs(HEADLINE).to_numpy(), strict=True))
     return (
@@ -48,18 +50,18 @@ def totals(answers: Answers, years: float) -> dict[str, float]:
     )
 
 
-def _part(searched: Searched, kinds: pd.Series) -> dict[str, float]:
+def _part(searched: ScoredMocks, kinds: pd.Series) -> dict[str, float]:
     found = searched.yields(kinds)
     return {name: found[name] for name in _BY_PART}
 
 
-def by_height(searched: Searched, widths: pd.DataFrame) -> pd.DataFrame:
+def by_height(searched: ScoredMocks, widths: pd.DataFrame) -> pd.DataFrame:
     """The excesses above each height, and the census's width there."""
     parts = [_part(searched, searched.kinds["height"] >= height) for height in HEIGHTS]
     return pd.DataFrame(parts, HEIGHTS).join(widths).reset_index(names="height_above")
 
 
-def by_family(searched: Searched) -> pd.DataFrame:
+def by_family(searched: ScoredMocks) -> pd.DataFrame:
     """Each family's excesses."""
     families = searched.kinds["family"][1:].unique()
     parts = [_part(searched, searched.kinds["family"] == family) for family in families]

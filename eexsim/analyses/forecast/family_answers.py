@@ -62,7 +62,7 @@ def _best_fit(model: MockTable, row: int, samples: Samples) -> np.ndarray:
     return np.asarray(curves.max(axis=0))
 
 
-class Asked(NamedTuple):
+class LimitRequest(NamedTuple):
     """A survey's mocks, and what is asked of them.
 
     Attributes:

@@ -16,11 +16,11 @@ from eexsim.analyses.forecast import census_width
 from eexsim.analyses.forecast.census_width import FEWEST, HEIGHTS, LinearEstimate, PulseSamples
 from eexsim.analyses.forecast.engine import excess_mix, observed_bands
 from eexsim.analyses.forecast.families import asked_of, choose_families
-from eexsim.analyses.forecast.family_answers import LIMIT_COLUMNS, RIVAL, SMOOTH, Asked
+from eexsim.analyses.forecast.family_answers import LIMIT_COLUMNS, RIVAL, SMOOTH, LimitRequest
 from eexsim.analyses.forecast.injections import FEWEST_PER_SHELL
 from eexsim.analyses.forecast.mock_table import MockTable
 from eexsim.analyses.forecast.mocks import inject_mocks, mock_population
-from eexsim.analyses.forecast.secure import Searched
+from eexsim.analyses.forecast.secure import ScoredMocks
 from eexsim.analyses.forecast.settings import ForecastSettings
 from eexsim.config import Config
 from eexsim.models.families.generic import coarse_family
@@ -41,7 +41,7 @@ _FEWEST_MOCKS, _MOST_A_TASK = 20, 320
 _TOP_UPS, _TOP_UP_SHARE = 8, 0.35  # further batches of mocks, and their size over the first's
 
 
-class Answers(NamedTuple):
+class CensusPrediction(NamedTuple):
     """What a census would say.
 
     Attributes:
@@ -49,17 +49,17 @@ class Answers(NamedTuple):
         limits: With `LIMIT_COLUMNS`, a row for each question and duration.
     """
 
-    searched: Searched
+    searched: ScoredMocks
     widths: pd.DataFrame
     limits: pd.DataFrame
 
 
-class _Tables(NamedTuple):
+class _MockEvidence(NamedTuple):
     """What is kept of some mocks' evidence. The mocks lie along the second axis of each.
 
     Attributes:
         likelihood, scores: Those of a `MockTable`.
-        by_kind: The log Bayes factors of the kinds of `Searched`.
+        by_kind: The log Bayes factors of the kinds of `ScoredMocks`.
         linear: The scores of a `LinearEstimate`.
     """
 
@@ -69,7 +69,7 @@ class _Tables(NamedTuple):
     linear: np.ndarray
 
     @classmethod
-    def joined(cls, parts: Sequence[_Tables]) -> _Tables:
+    def joined(cls, parts: Sequence[_MockEvidence]) -> _MockEvidence:
         return cls._make(map(np.hstack, zip(*parts, strict=True)))
 
 
@@ -93,7 +93,7 @@ class MockCensus:
         """Those that the survey can judge."""
         return choose_families(self.config, observed_bands(self.config, self.settings)).families
 
-    def take(self, to_target: bool = False) -> Answers:
+    def take(self, to_target: bool = False) -> CensusPrediction:
         """With `to_target`, mocks are added until `secure_excesses` has the target error."""
         config, settings = self.config, self.settings
         n = min(config.n, math.isqrt(_ALL_UP_TO * config.n))
@@ -109,18 +109,18 @@ class MockCensus:
 
     def pool(
         self, mocks: pd.DataFrame, more: Callable[[int], pd.DataFrame] | None = None
-    ) -> Answers:
+    ) -> CensusPrediction:
         """The answers from a table like that of `inject_mocks`, and perhaps from `more` of them."""
         config, settings, kinds = self.config, self.settings, self._kinds()
         widths = pd.DataFrame(np.nan, HEIGHTS, census_width.COLUMNS)
         if len(mocks) < _FEWEST_MOCKS or not {SMOOTH_FAMILY, PULSES} <= {*mocks["family"]}:
-            nothing = Searched(kinds, np.empty((len(kinds), 0)), np.empty(0), np.empty(0))
-            return Answers(nothing, widths, pd.DataFrame(columns=LIMIT_COLUMNS))
+            nothing = ScoredMocks(kinds, np.empty((len(kinds), 0)), np.empty(0), np.empty(0))
+            return CensusPrediction(nothing, widths, pd.DataFrame(columns=LIMIT_COLUMNS))
         shares = mock_population(config, self.families).shares
         samples = PulseSamples.draw(mocks, shares, config, settings, self.rough)
         forms = list(self.workers.stream(samples.measure, [POWER_LAW, ROUNDED][: 2 - self.rough]))
         tabulate = functools.partial(self._tabulate, kinds, forms[0].population)
-        tables = _Tables.joined(list(self.workers.stream(tabulate, _tasks(mocks))))
+        tables = _MockEvidence.joined(list(self.workers.stream(tabulate, _tasks(mocks))))
         if samples.numbers.sum() >= FEWEST:
             widths = samples.widths(LinearEstimate(tables.linear[:, samples.rows]), forms)
 
@@ -138,21 +138,21 @@ class MockCensus:
             if not more or found["secure_excesses_err"] <= enough:
                 break
             added, part = more(turn), _TOP_UP_SHARE / (1 + turn * _TOP_UP_SHARE)
-            tables = _Tables.joined([tables, *self.workers.stream(tabulate, _tasks(added))])
+            tables = _MockEvidence.joined([tables, *self.workers.stream(tabulate, _tasks(added))])
             weights = np.append(mocks["per_year"] * (1 - part), added["per_year"] * part)
             mocks = pd.concat([mocks, added], ignore_index=True).assign(per_year=weights)
             searched = _search(mocks, tables, drawn, kinds)
 
         years = np.unique([settings.years, *(() if self.only else settings.durations)])
         table, per_year = MockTable(tables.likelihood, tables.scores), mocks["per_year"].to_numpy()
-        asked = Asked(table, drawn, per_year, tailed, years, config.seed, self.rough)
+        asked = LimitRequest(table, drawn, per_year, tailed, years, config.seed, self.rough)
         answer = functools.partial(asked.answer, share=0.0 if self.only else settings.r_x)
         rows = list(self.workers.stream(answer, [q for q in tailed if self.only in (None, q)]))
         limits = pd.concat(rows, ignore_index=True) if rows else pd.DataFrame()
-        return Answers(searched, widths, limits.reindex(columns=LIMIT_COLUMNS))
+        return CensusPrediction(searched, widths, limits.reindex(columns=LIMIT_COLUMNS))
 
     def _kinds(self) -> pd.DataFrame:
-        """Those of `Searched`, with `per_year` for each supernova of the census."""
+        """Those of `ScoredMocks`, with `per_year` for each supernova of the census."""
         least, r_x = self.config.excess.threshold, self.settings.r_x
         edges = np.unique(np.maximum([least, *HEIGHTS, np.inf], least))
         above = {PULSES: census_width.pulses_above(self.config, edges)}
@@ -169,7 +169,7 @@ class MockCensus:
 
     def _tabulate(
         self, kinds: pd.DataFrame, population: SmoothPopulation, windows: Sequence[Window]
-    ) -> _Tables:
+    ) -> _MockEvidence:
         fitter = Fitter(windows, population, self.config.input.limit_sigma)
         coarse, *others = evidence(fitter, [coarse_family(), *self.families])
         generic, *mergers = (Merger(table, population) for table in (coarse, *others))
@@ -188,7 +188,7 @@ class MockCensus:
             by_kind.append(logsumexp(rows[1:] - rows[SMOOTH], 0, prior.to_numpy()[:, None] + 1e-30))
         share = float(np.clip(self.settings.r_x, 0.05, 0.95))
         linear = LinearEstimate.of(coarse, table.mixed_scores(np.array([1 - share, share])), share)
-        return _Tables(*table, np.array(by_kind), linear.scores)
+        return _MockEvidence(*table, np.array(by_kind), linear.scores)
 
 
 def _tasks(mocks: pd.DataFrame) -> list[list[Window]]:
@@ -198,8 +198,8 @@ def _tasks(mocks: pd.DataFrame) -> list[list[Window]]:
 
 
 def _search(
-    mocks: pd.DataFrame, tables: _Tables, drawn: np.ndarray, kinds: pd.DataFrame
-) -> Searched:
+    mocks: pd.DataFrame, tables: _MockEvidence, drawn: np.ndarray, kinds: pd.DataFrame
+) -> ScoredMocks:
     """The score is the Bayes factor of a generic excess."""
     likelihood, per_year = tables.likelihood, mocks["per_year"].to_numpy()
     if_smooth = per_year * likelihood[SMOOTH] / (drawn @ likelihood)
@@ -207,4 +207,4 @@ def _search(
     weights = if_smooth * np.exp(tables.by_kind.clip(max=-np.log(likelihood[SMOOTH]) + 3))
     score = np.log(likelihood[RIVAL] / likelihood[SMOOTH])
     counted = kinds.assign(per_year=kinds["per_year"] * per_year.sum())
-    return Searched(counted, weights, score, mocks["shell"].to_numpy())
+    return ScoredMocks(counted, weights, score, mocks["shell"].to_numpy())

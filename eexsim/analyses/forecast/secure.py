@@ -22,7 +22,7 @@ def passes(score: np.ndarray, smooth_weight: np.ndarray) -> np.ndarray:
     return passed.clip(0, 1)
 
 
-class Searched(NamedTuple):
+class ScoredMocks(NamedTuple):
     """The mocks, each of which stands in part for every kind of supernova that it could be.
 
     Attributes:

@@ -17,7 +17,7 @@ from eexsim.analyses.forecast.families import (
     choose_families,
     ultraviolet_bands,
 )
-from eexsim.analyses.forecast.in_advance import Answers, MockCensus
+from eexsim.analyses.forecast.in_advance import CensusPrediction, MockCensus
 from eexsim.analyses.forecast.injections import FEWEST_PER_SHELL, inject_shells, shell_edges
 from eexsim.analyses.forecast.mocks import lacks_optical
 from eexsim.analyses.forecast.precision import posterior_widths
@@ -226,7 +226,7 @@ def _warnings(
 
 
 def _census_warnings(
-    answers: Answers, totals: dict[str, Any], config: Config, settings: ForecastSettings
+    answers: CensusPrediction, totals: dict[str, Any], config: Config, settings: ForecastSettings
 ) -> list[str]:
     warnings = []
     bands, mix = observed_bands(config, settings), excess_mix(config, settings)

@@ -7,7 +7,7 @@ import pytest
 from eexsim.analyses.forecast.best import years_to_exclude
 from eexsim.analyses.forecast.census_width import spans
 from eexsim.analyses.forecast.families import MAIN_SEQUENCE, all_families, parse_question, thinned
-from eexsim.analyses.forecast.family_answers import Asked
+from eexsim.analyses.forecast.family_answers import LimitRequest
 from eexsim.analyses.forecast.job import forecast
 from eexsim.analyses.forecast.mock_table import MockTable
 from eexsim.config import load_config, with_families
@@ -29,7 +29,9 @@ def gaussian_mocks(a, b, years, prior_width=0.0, n=1200):
     away = (means[np.arange(n) % 4] + rng.standard_normal((n, 3))) - means[:, None]
     scores = (prior_width * away[..., :1]).astype(np.float32)
     table = MockTable(np.exp(-0.5 * (away**2).sum(axis=-1)), scores)
-    return Asked(table, np.full(4, 0.25), np.full(n, 1000 / n), {A: 0, B: 0}, np.array(years), 0)
+    return LimitRequest(
+        table, np.full(4, 0.25), np.full(n, 1000 / n), {A: 0, B: 0}, np.array(years), 0
+    )
 
 
 def test_an_excess_that_always_shows_is_simply_counted():

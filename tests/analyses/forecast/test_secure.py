@@ -10,7 +10,7 @@ from eexsim.analyses.forecast.follow_up import alert_dates
 from eexsim.analyses.forecast.in_advance import MockCensus
 from eexsim.analyses.forecast.job import forecast
 from eexsim.analyses.forecast.mocks import MockEngine, fit_chances
-from eexsim.analyses.forecast.secure import Searched, passes
+from eexsim.analyses.forecast.secure import ScoredMocks, passes
 from eexsim.analyses.forecast.settings import ForecastSettings
 from eexsim.analyses.forecast.spectroscopy import apply_typing
 from eexsim.campaign.engine import Task, make_simulator
@@ -50,7 +50,7 @@ def gaussian_scores(rng, n=900):
     score = rng.normal(means[np.arange(n) % 3])
     likelihood = stats.norm.pdf(score, means[:, None])
     kinds = pd.DataFrame({"per_year": [800, 100, 100]})
-    return Searched(kinds, likelihood / likelihood.mean(axis=0), score, np.arange(n) % 2)
+    return ScoredMocks(kinds, likelihood / likelihood.mean(axis=0), score, np.arange(n) % 2)
 
 
 def test_secure_excesses_are_unbiased_and_their_errors_are_their_scatter():

@@ -107,7 +107,7 @@ def fit_causes(
     models = [(functools.partial(_fit_family, own), covered_by(own)) for own in families]
     if grid:
         # These are sampled between their models. Any other family is weighed model by model.
-        flashes = {"companion": Companion(best), "circumstellar": Envelope(best)}
+        flashes: dict[str, Flash] = {"companion": Companion(best), "circumstellar": Envelope(best)}
         tabulated = grid_families(grid)
         for own in physical_families(grid):
             if own.name in flashes:
