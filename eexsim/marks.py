@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import functools
 import io
 import re
 from collections import defaultdict
@@ -85,16 +86,16 @@ def _read_rows(path: Path) -> Iterator[tuple[str, str, str]]:
     """Not by `read_table`, which can take a row of free text for a comment or for units."""
     text = decode(read_bytes(path), str(path)).lstrip()
     separator = next((letter for letter in text if letter in ",;\t"), ",")
+    split = functools.partial(csv.reader, delimiter=separator, strict=True)
     try:
-        header, *lines = [*csv.reader(io.StringIO(text), delimiter=separator, strict=True)] or [[]]
+        # An Excel that expects semicolons saves a whole line as one cell.
+        lines = [next(split(line)) if len(line) == 1 else line for line in split(io.StringIO(text))]
     except csv.Error as error:
         raise EexsimError(f"{path} cannot be read ({error}). Save it as CSV.") from None
-    header = [cell.strip().lower() for cell in header]
+    header = [cell.strip().lower() for cell in (lines[0] if lines else ())]
     if not {"name", "mark"} <= set(header):
         raise EexsimError(f"{path} needs the columns name and mark, as a report saves them in CSV.")
-    for line in lines:
-        # An Excel that expects semicolons saves a whole line as one cell.
-        cells = next(csv.reader(line, delimiter=separator)) if len(line) == 1 else line
+    for cells in lines[1:]:
         if any(cells[len(header) :]):
             raise EexsimError(
                 f"{path}: the row of {cells[0]!r} has too many cells. Quote its note."
