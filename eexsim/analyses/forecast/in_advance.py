@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp
 
 from eexsim.analyses.forecast import census_width
 from eexsim.analyses.forecast.census_width import FEWEST, HEIGHTS, LinearEstimate, PulseSamples
@@ -59,7 +58,7 @@ class _MockEvidence(NamedTuple):
 
     Attributes:
         likelihood, scores: Those of a `MockTable`.
-        by_kind: The log Bayes factors of the kinds of `ScoredMocks`.
+        by_kind: The likelihoods of the kinds of `ScoredMocks`, on the same scale.
         linear: The scores of a `LinearEstimate`.
     """
 
@@ -181,11 +180,15 @@ class MockCensus:
         table = MockTable.of(hypotheses, population)
 
         by_name = {PULSES: coarse} | {own.family.name: own for own in others}
-        by_kind = [np.zeros(len(windows))]
+        top = np.max([own.log_evidence(population) for own in hypotheses], axis=0)
+        ratios = {
+            name: np.exp((own.log_evidence() - top).clip(max=20)) for name, own in by_name.items()
+        }
+        by_kind = [table.likelihood[SMOOTH]]
         for name, low, high, _ in kinds[1:].itertuples(index=False):
-            points, rows = by_name[name].family.points, by_name[name].log_evidence()
+            points = by_name[name].family.points
             prior = points["weight"] * points["height"].between(low, high, "left")
-            by_kind.append(logsumexp(rows[1:] - rows[SMOOTH], 0, prior.to_numpy()[:, None] + 1e-30))
+            by_kind.append(prior.to_numpy() @ ratios[name][1:])
         share = float(np.clip(self.settings.r_x, 0.05, 0.95))
         linear = LinearEstimate.of(coarse, table.mixed_scores(np.array([1 - share, share])), share)
         return _MockEvidence(*table, np.array(by_kind), linear.scores)
@@ -202,9 +205,7 @@ def _search(
 ) -> ScoredMocks:
     """The score is the Bayes factor of a generic excess."""
     likelihood, per_year = tables.likelihood, mocks["per_year"].to_numpy()
-    if_smooth = per_year * likelihood[SMOOTH] / (drawn @ likelihood)
-    # No kind is likelier than the best hypothesis by much, and `likelihood` has a floor.
-    weights = if_smooth * np.exp(tables.by_kind.clip(max=-np.log(likelihood[SMOOTH]) + 3))
+    weights = tables.by_kind * per_year / (drawn @ likelihood)
     score = np.log(likelihood[RIVAL] / likelihood[SMOOTH])
     counted = kinds.assign(per_year=kinds["per_year"] * per_year.sum())
     return ScoredMocks(counted, weights, score, mocks["shell"].to_numpy())
