@@ -73,7 +73,9 @@ def _command(name: str, command: Command) -> click.Command:
         given = {by_key[key]: value for key, value in values.items() if value not in (None, ())}
         try:
             with showing_warnings(verbose, reported=values.get("out") is not None):
-                outcome = load(command.job)(**job_keywords(command, given, set))
+                keywords = job_keywords(command, given, set)
+                keywords |= {"verbose": verbose} if "verbose" in job.annotations else {}
+                outcome = load(command.job)(**keywords)
         except KeyboardInterrupt as stop:
             click.echo(" ".join(["Interrupted.", *getattr(stop, "__notes__", ())]), err=True)
             raise click.exceptions.Exit(_INTERRUPTED) from None

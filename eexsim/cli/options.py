@@ -32,7 +32,7 @@ _SHARED = (
     Option("campaign", "", "RUN_DIR", "The folder of a campaign.", Path),
     Option("detections", "", "DIR_OR_CSV", "The sample, as `detect` wrote it.", Path),
 )
-_ONLY_IN_PYTHON = ("progress", "changes")
+_NO_OPTIONS = ("progress", "changes", "verbose")  # the application supplies the last two
 _KINDS = {"bool": bool, "int": int, "float": float, "str": str}
 
 
@@ -80,7 +80,7 @@ def options(command: Command) -> list[Option]:
             Option(key, help=job.described.get(key, ""), default=job.defaults.get(key)), annotation
         )
         for key, annotation in job.annotations.items()
-        if key not in _ONLY_IN_PYTHON
+        if key not in _NO_OPTIONS
     }
     found |= {o.key: _amended(found[o.key], o) for o in _SHARED if o.key in found}
     found |= {option.key: option for option in _of_settings(command)}

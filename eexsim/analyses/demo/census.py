@@ -10,6 +10,7 @@ from eexsim.analyses.census.job import census
 from eexsim.analyses.demo import TRUE_FRACTION, demo_folder
 from eexsim.analyses.demo.rehearsal import rehearsing
 from eexsim.campaign.engine import make_simulator
+from eexsim.cli.printing import result_text
 from eexsim.config import load_config
 from eexsim.rise.pooling.r_x import HEADLINE
 from eexsim.rise.selection import USED
@@ -36,7 +37,12 @@ def mock_sample(n: int, seed: int = 0, fraction: float = TRUE_FRACTION) -> Injec
 
 
 def demo_census(
-    out: str | Path | None, n: int | None, seed: int, jobs: int | None, overwrite: bool
+    out: str | Path | None,
+    n: int | None,
+    seed: int,
+    jobs: int | None,
+    overwrite: bool,
+    verbose: bool,
 ) -> str:
     """Write the census of `n` mock supernovae, and say how it compares with their truth."""
     with rehearsing(jobs):
@@ -45,7 +51,7 @@ def demo_census(
         result = census(mock.lightcurves, folder, jobs=jobs, seed=seed, overwrite=overwrite)
     heights = mock.truth["true_excess_amplitude"][result.supernovae["status"] == USED]
     return (
-        f"{result}\n\nThese are mock supernovae in the real ZTF log.\nOf those that count, "
+        "These are mock supernovae in the real ZTF log.\nOf those that count, "
         f"{(heights > HEADLINE).mean():.0%} were given an excess, of {_HEIGHTS[0]:.0%} to "
-        f"{_HEIGHTS[1]:.0%} of their peak.\n\nReport: {folder / 'report.html'}"
+        f"{_HEIGHTS[1]:.0%} of their peak.\n\n{result_text(result, folder, verbose)}"
     )

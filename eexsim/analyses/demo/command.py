@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from eexsim.analyses.demo import INJECTIONS
+from eexsim.cli.printing import result_text
 
 
 def demo(
@@ -16,6 +17,7 @@ def demo(
     jobs: int | None = None,
     overwrite: bool = False,
     census: bool = False,
+    verbose: bool = False,
 ) -> str:
     """Recover a known excess fraction from supernovae injected into the real ZTF log.
 
@@ -29,7 +31,7 @@ def demo(
     if census:
         from eexsim.analyses.demo.census import demo_census
 
-        return demo_census(out, n, seed, jobs, overwrite)
+        return demo_census(out, n, seed, jobs, overwrite, verbose)
     from eexsim.analyses.demo.job import demo
     from eexsim.data.sets import is_available
 
@@ -39,5 +41,5 @@ def demo(
         print("Using the built-in grids; for TURTLS run: eexsim data fetch turtls", file=sys.stderr)
     result = demo(out, INJECTIONS if n is None else n, seed, jobs, overwrite)
     campaign, mock = (shlex.quote(str(path)) for path in (result.folder, result.folder / "mock"))
-    text = f"{result}\n\nReport: {result.folder / 'report.html'}"
+    text = result_text(result, result.folder, verbose)
     return f"{text}\nNext: eexsim rate {campaign} --detections {mock}"
