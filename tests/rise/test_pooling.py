@@ -94,7 +94,7 @@ def test_a_family_that_is_barely_excluded_in_all_supernovae_has_no_limit():
 
 def test_a_limit_on_long_tails_is_the_share_that_would_look_like_it():
     true = np.array([0.01, 0.3, 1.0])
-    assert before_absorption(true / (1 + 2 * true)) == pytest.approx(true)
+    assert before_absorption(true / (1 + true)) == pytest.approx(true)
     assert before_absorption(np.array([0.6, 1.0])) == pytest.approx(1)
     assert before_absorption(true, tailed=0.0) == pytest.approx(true)
 
@@ -153,4 +153,4 @@ def test_the_map_allows_for_what_the_smooth_rises_take_of_a_long_tail():
     cells = {Question(GENERIC, "cell", (0.05, 0.07, duration)): curve for duration in (3.0, 7.8)}
     short, long = r_x.exclusion_map(cells)["share_upper95"]
     assert short == pytest.approx(beta(1, 11).ppf(0.95), abs=0.003)
-    assert long / (1 + 2 * long) == pytest.approx(short)
+    assert long / (1 + long) == pytest.approx(short)

@@ -33,7 +33,7 @@ _TWO_SIDED, _ONE_SIDED = 1.92, 1.35
 _FOOT_ALLOWANCE = 2.5
 # The more supernovae have a long tail, the more of it the smooth population takes. In shocks added
 # to real light curves, a share s looked no smaller than s / (1 + this * s).
-LONG_TAIL, _ABSORPTION = 4.0, 2.0  # days; and that factor
+LONG_TAIL, _ABSORPTION = 4.0, 1.0  # days; and that factor
 
 
 class Share(NamedTuple):
