@@ -114,7 +114,7 @@ def recipes(part: str, n: int | None) -> list[Recipe]:
         return [
             dataclasses.replace(own, n=min(own.n, 120), smooth=maker, noise="atlas", z_max=0.04)
             for own, maker in zip(
-                mixed_recipes(shapes, range(4000, 4000 + (n or 20))), itertools.cycle(SMOOTH_MAKERS)
+                mixed_recipes(shapes, range(5000, 5000 + (n or 20))), itertools.cycle(SMOOTH_MAKERS)
             )
         ]
     return mixed_recipes((*HELD_OUT, *PHYSICAL), range(1000, 1000 + (n or 48)))
