@@ -192,11 +192,21 @@ def difference_photometry(offsets):
 
 def test_baselines_are_removed_per_field():
     table, truth = difference_photometry([-60, 25])
-    assert "--baseline remove" in read_lightcurves(table).warnings[0]
+    assert (
+        "--baseline remove"
+        in read_lightcurves(table, options=ReadOptions(baseline="keep")).warnings[0]
+    )
     batch = read_lightcurves(table, options=ReadOptions(baseline="remove"))
     for field in (0, 1):
         assert np.median((batch.flux - truth)[field::2]) == pytest.approx(0, abs=0.6)
     assert batch.fluxerr == pytest.approx(4, rel=0.12)
+
+
+def test_a_clear_offset_is_subtracted_by_default_and_a_small_one_is_left():
+    table, truth = difference_photometry([-60, 5])
+    batch = read_lightcurves(table)
+    left = [np.median((batch.flux - truth)[field::2]) for field in (0, 1)]
+    assert left == pytest.approx([0, 5], abs=0.6) and "was subtracted" in batch.warnings[0]
 
 
 def test_a_field_without_a_baseline_is_dropped_and_counted():

@@ -26,6 +26,7 @@ AFTER_PEAK = 400.0  # days: about 7 mag below the peak
 SHORTEST_LEAD = 22.0  # rest-frame days before the peak, for data that start late
 _NEIGHBOUR = 20.0  # days within which a second night must confirm the peak
 _CLIP = 4.0
+_CLEAR_SIGMA, _CLEAR_SHARE = 5.0, 0.02  # an offset that any file loses: in errors, and of the peak
 
 
 class BrightestNight(NamedTuple):
@@ -50,7 +51,7 @@ def removes_baseline(curve: Curve, options: ReadOptions) -> bool:
 
 
 def settle_baseline(curve: Curve, z: float, options: ReadOptions) -> None:
-    """Remove the baseline or only check it, as the options and the format ask."""
+    """Remove the baseline where the options or the format ask, or where it is clearly not zero."""
     remove = removes_baseline(curve, options)
     if len(curve.points) == 0 or (curve.baseline == "zero" and not remove):
         return
@@ -64,11 +65,19 @@ def settle_baseline(curve: Curve, z: float, options: ReadOptions) -> None:
         curve.points["fluxerr"][measured] *= scale
     if remove:
         _subtract(curve, groups, levels)
-    elif peak and any(x and abs(x.flux) > max(5 * x.error, 0.02 * peak.height) for x in levels):
-        curve.notes.append(
-            "The baseline flux differs from zero by over 2% of the peak, which can fake or hide "
-            "an excess; --baseline remove subtracts it"
-        )
+        return
+    least = _CLEAR_SHARE * peak.height if peak else np.inf
+    for group, level in zip(groups, levels, strict=True):
+        if not level or abs(level.flux) <= max(_CLEAR_SIGMA * level.error, least):
+            continue
+        found = "The baseline flux differs from zero by over 2% of the peak"
+        # Beside upper limits, the measured points are only the highest, and overstate the level.
+        if options.baseline == "keep" or curve.points["is_limit"][group].any():
+            note = f"{found}, which can fake or hide an excess; --baseline remove subtracts it"
+        else:
+            note = Routine(f"{found}, and was subtracted")
+            _lower(curve.points, group, level)
+        curve.notes += [note] * (note not in curve.notes)
 
 
 def find_peak(points: np.ndarray, groups: list[np.ndarray]) -> BrightestNight | None:
@@ -135,12 +144,16 @@ def _level_of(
     return None
 
 
+def _lower(points: np.ndarray, group: np.ndarray, level: Level) -> None:
+    points["flux"][group[~points["is_limit"][group]]] -= level.flux
+
+
 def _subtract(curve: Curve, groups: list[np.ndarray], levels: list[Level | None]) -> None:
     points, corrected = curve.points, np.zeros(len(curve.points), bool)
     for group, level in zip(groups, levels, strict=True):
         if level:
             corrected[group] = True
-            points["flux"][group[~points["is_limit"][group]]] -= level.flux
+            _lower(points, group, level)
     if corrected.any():
         curve.notes.append(Routine("A baseline was subtracted, per band and field"))
     # An unknown offset between two fields of one band would pass for structure in the light curve.

@@ -59,7 +59,7 @@ class ReadOptions(Settings):
     baseline: Literal["auto", "remove", "keep"] = Field(
         default="auto",
         description="Subtract the flux level without the supernova, per band and field; "
-        "auto does so for IPAC and fpbot files.",
+        "auto does so for IPAC and fpbot files, and wherever it is clearly not zero.",
     )
     baseline_until: float | None = Field(
         default=None,

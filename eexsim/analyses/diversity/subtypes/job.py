@@ -129,7 +129,7 @@ def shapes(
         `Shapes`, whose `table` has a row per supernova.
 
     Example:
-        api.subtypes.shapes("lightcurves/", settings={"kernel": "matern"}).table["dm15_g"]
+        api.subtypes.shapes("lightcurves/", settings={"k_correction": "none"}).table["dm15_g"]
     """
     settings = ShapeSettings.resolve(settings)
     config = _with_h0(config, settings.h0)

@@ -64,7 +64,7 @@ class ShapeSettings(Settings):
     )
     phases: PhaseRange = Field((-20.0, 50.0), description="Fitted rest-frame days from peak.")
     kernel: Literal["rbf", "matern"] = Field(
-        "rbf", description="The paper's squared exponential, or the less biased Matern-5/2."
+        "matern", description="Matern-5/2, or the paper's squared exponential, which is biased."
     )
     wave_scale: float = Field(6000.0, ge=100, le=1e5, description="The kernel's scale, angstroms.")
     k_correction: str = Field(
@@ -250,7 +250,7 @@ def _warnings(table: pd.DataFrame, loci: dict, settings: ShapeSettings) -> list[
     if settings.kernel == "rbf":
         warnings.append(
             "The paper's kernel shifts the bands' maxima by a day or more, and the errors do not "
-            "include that. For errors that hold, give --set kernel=matern."
+            "include that. The default, matern, has errors that hold."
         )
     return warnings
 
