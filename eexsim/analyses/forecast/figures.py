@@ -23,7 +23,8 @@ def counts_figure(panels: Panels, table: pd.DataFrame) -> None:
     """Counts per year and the width of the posterior, by survey."""
     (counts, widths), y = panels, np.arange(len(table))
     for i, name in enumerate(_COUNTS):
-        style = series_style(i, linestyle="", label=LABELS[name])
+        label = "published method's " * (name == "true_candidates") + LABELS[name]
+        style = series_style(i, linestyle="", label=label)
         values = table[name].where(table[name] > 0)
         counts.errorbar(values, y + 0.14 * (i - 1.5), xerr=table.get(f"{name}_err"), **style)
     counts.set(xscale="log", xlabel="per year")
@@ -32,7 +33,7 @@ def counts_figure(panels: Panels, table: pd.DataFrame) -> None:
     widths.barh(y, table["r_x_width"], 0.6, color="lightgrey", label="published method's width")
     name = "census_width"
     widths.errorbar(table[name], y, xerr=table[f"{name}_err"], fmt="ko", label=LABELS[name])
-    widths.set(xlabel="width of the 68% interval", xlim=(0, 0.75))
+    widths.set(xlabel="68% width on R_x", xlim=(0, 0.75))
 
 
 @chart(size=(7.5, 4.8))
@@ -111,7 +112,7 @@ def height_figure(panels: Panels, by_height: pd.DataFrame) -> None:
         curves = secure, secure.div(rows["census_excesses"], axis=0), width
         for panel, curve in zip(panels, curves, strict=True):
             panel.errorbar(100 * rows["height_above"], *curve.to_numpy().T, **style)
-    labels = ("secure excesses per year", "share of the census's excesses", "census width")
+    labels = ("secure excesses per year", "share that is secure", "68% width on R_x")
     for panel, label in zip(panels, labels, strict=True):
         panel.set(xlabel="above this height (% of the peak)", ylabel=label, ylim=(0, None))
     panels[0].set_yscale("symlog", linthresh=1)

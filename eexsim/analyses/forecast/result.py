@@ -125,7 +125,7 @@ class Forecast(Result):
                 "Height is the extra rest-frame g flux above the smooth rise, over the g peak."
             )
             page.figure(figures.height_figure(self.by_height), "height", caption)
-            page.section("Redshift")
+            page.section("The published method by redshift")
             caption = (
                 "The published method, among the supernovae with early coverage. "
                 "Shells with too few of those are in the table only."
