@@ -102,7 +102,7 @@ def test_cadences(follow):
     follow("cadences", smaller=["--n", 120])
 
     table = pd.read_csv("compared/forecast.csv")
-    assert table["survey"].tolist() == ["ztf", "lsst-wfd", "ultrasat-high"]
+    assert table["survey"].tolist() == ["ztf", "lsst-wfd", "lsst-ddf", "ls4", "ultrasat-high"]
     assert "companion_years" in table and Path("compared/limits.csv").exists()
     plans = pd.read_csv("best/cadences.csv")
     assert sorted(plans["area_deg2"]) == pytest.approx([3566, 10595], rel=0.02)
