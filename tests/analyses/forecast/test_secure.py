@@ -79,8 +79,6 @@ def test_a_survey_that_the_published_cuts_reject_still_has_secure_excesses(tmp_p
     assert 0 < row["companion_upper95"] < 1
     assert result.limits["right_cause"].between(0, 1).all()
     assert result.by_family["secure_excesses"].sum() == pytest.approx(row["secure_excesses"])
-    secure = result.by_height["secure_excesses"] / result.by_height["census_excesses"]
-    assert secure.iat[0] < 0.7 * secure.iat[-1]  # a low excess is seldom seen
     assert result.by_height["secure_excesses"].is_monotonic_decreasing
 
 

@@ -17,7 +17,8 @@ def trade_off_figure(table: pd.DataFrame, tried: pd.DataFrame, goals: Iterable[s
     others = [goal for goal in goals if goal != x]
     figure, panels = new_figure(1, len(others), (10, 4.2), sharex=True)
     for panel, y in zip(panels, others, strict=True):
-        panel.plot(tried[x], tried[y], ".", color="darkgrey")
+        if y != "census_width":  # a rough width is on another scale
+            panel.plot(tried[x], tried[y], ".", color="darkgrey")
         style = series_style(0) | {"linestyle": ""}
         panel.errorbar(table[x], table[y], table[f"{y}_err"], table[f"{x}_err"], **style)
         for number, place in enumerate(zip(table[x], table[y], strict=True), start=1):
