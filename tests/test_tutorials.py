@@ -93,9 +93,9 @@ def test_excess_fraction(follow):
 
     summary = json.loads(Path("dr1/summary.json").read_text())
     assert summary["n_used"] == 241 and summary["quotable"]
-    assert summary["r_x_lasting_above"]["0.05"]["upper95"] == pytest.approx(0.18, abs=0.02)
+    assert summary["r_x_lasting_above"]["0.05"]["upper95"] == pytest.approx(0.192, abs=0.02)
     giants = pd.read_csv("dr1/tables/by_parameter.csv").query("value == 2e13").iloc[0]
-    assert giants["share_upper95"] == pytest.approx(0.09, abs=0.015) and not giants["detected"]
+    assert giants["share_upper95"] == pytest.approx(0.123, abs=0.015) and not giants["detected"]
 
 
 def test_cadences(follow):

@@ -32,7 +32,7 @@ _TWO_SIDED, _ONE_SIDED = 1.92, 1.35
 # table is not exact in those. So its log likelihood may be this much higher than it seems.
 _FOOT_ALLOWANCE = 2.5
 # The more supernovae have a long tail, the more of it the smooth population takes. In shocks added
-# to real light curves, a share s looked no smaller than s / (1 + this * s).
+# to real and mock light curves, a share s looked no smaller than s / (1 + this * s).
 LONG_TAIL, _ABSORPTION = 4.0, 1.0  # days; and that factor
 
 
