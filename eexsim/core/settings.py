@@ -68,6 +68,10 @@ class Settings(BaseModel):
             table[leaf] = value
         return self.parse(values, source)
 
+    def changed(self, keys: tuple[str, ...]) -> list[str]:
+        """Those of `keys` that differ from their defaults."""
+        return [key for key in keys if getattr(self, key) != type(self).model_fields[key].default]
+
     def _dotted(self, changes: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
         """`{"salt": {"window": 3}}` as `salt.window`, so that the table keeps its other keys."""
         for key, value in changes.items():

@@ -78,7 +78,3 @@ class SurveySettings(Settings):
         if any(abs(offset) > 10 for offset in self.depth_offsets.values()):
             raise ValueError("depth_offsets are differences in magnitudes, between -10 and 10")
         return self
-
-    def changed(self, keys: tuple[str, ...]) -> list[str]:
-        """Those of `keys` that differ from their defaults."""
-        return [key for key in keys if getattr(self, key) != type(self).model_fields[key].default]

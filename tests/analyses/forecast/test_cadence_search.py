@@ -68,6 +68,7 @@ def test_a_tie_is_said_first(error, opening):
     ("arguments", "message"),
     [
         (["ztf"], "exactly one cadence plan"),
+        (["ls4", "--target-error", 0.5], "no effect on a cadence search"),
         (["ls4", "--revisits", "1,often"], "revisits"),
         (["ls4", "--limit-on", "giants"], "no family 'giants'"),
         (["ls4", "--bands", "g"], "fixed filters"),

@@ -67,6 +67,8 @@ def cadence(
     """
     changes, own = split_changes(changes)
     chosen = CadenceSettings.resolve(settings, hours=hours).replace(own, "forecast")
+    if idle := chosen.changed(("durations", "target_error")):
+        raise EexsimError(f"{idle[0]} has no effect on a cadence search: use --years and --n.")
     check_workers(jobs)
     find_reach = left_open(Z_MAX, config, changes)
     fixed: dict[str, Any] = {"survey.log": str(survey), "detector.methods": []}
