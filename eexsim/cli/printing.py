@@ -57,6 +57,8 @@ def showing_warnings(verbose: bool, reported: bool) -> Iterator[None]:
     readings, handler = logging.getLogger("eexsim.reading"), logging.StreamHandler(sys.stderr)
     with warnings.catch_warnings(), contextlib.ExitStack() as undo:
         warnings.simplefilter("default", EexsimWarning)
+        # joblib replaces a worker whose memory has grown, between two tasks. Nothing is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
         warnings.showwarning = show  # type: ignore[assignment]
         if verbose:
             undo.callback(readings.removeHandler, handler)
