@@ -14,6 +14,7 @@ from eexsim.cli.declaration import Command, load
 from eexsim.core.errors import EexsimNote, EexsimWarning
 
 _LINES = 10  # details that fit in so many, with the answer, are printed without --verbose
+_WARNINGS = 5
 
 
 def print_outcome(
@@ -43,16 +44,19 @@ def result_text(result: Any, out: Path | None, verbose: bool = False) -> str:
 
 @contextlib.contextmanager
 def showing_warnings(verbose: bool, reported: bool) -> Iterator[None]:
-    """Print each warning once on stderr. Notes that a report holds wait for `verbose`."""
-    show_other, said = warnings.showwarning, set[str]()
+    """Print each warning once on stderr. If a report holds them, only the first few doubts."""
+    show_other, said, doubts = warnings.showwarning, set[str](), list[str]()
+    brief = reported and not verbose
 
     def show(message: Warning | str, category: type[Warning], *place: Any) -> None:
-        is_note = issubclass(category, EexsimNote)
+        text, is_note = str(message), issubclass(category, EexsimNote)
         if not issubclass(category, EexsimWarning):
             show_other(message, category, *place)
-        elif str(message) not in said and (verbose or not (is_note and reported)):
-            said.add(str(message))
-            print(f"{'note' if is_note else 'warning'}: {message}", file=sys.stderr)
+        elif text not in said:
+            said.add(text)
+            doubts.extend([text] * (not is_note))
+            if not (brief and (is_note or len(doubts) > _WARNINGS)):
+                print(f"{'note' if is_note else 'warning'}: {text}", file=sys.stderr)
 
     readings, handler = logging.getLogger("eexsim.reading"), logging.StreamHandler(sys.stderr)
     with warnings.catch_warnings(), contextlib.ExitStack() as undo:
@@ -66,3 +70,5 @@ def showing_warnings(verbose: bool, reported: bool) -> Iterator[None]:
             readings.addHandler(handler)
             readings.setLevel(logging.INFO)
         yield
+    if brief and (more := len(doubts) - _WARNINGS) > 0:
+        print(f"warning: the report has {more} more, which --verbose prints.", file=sys.stderr)

@@ -13,7 +13,7 @@ from eexsim.cli.commands import MENU
 from eexsim.cli.declaration import CommandGroup, load
 from eexsim.cli.options import options, signature
 from eexsim.cli.printing import result_text
-from eexsim.core.errors import EexsimNote, EexsimWarning
+from eexsim.core.errors import EexsimNote, EexsimWarning, issue_warnings
 from eexsim.core.tabular.reading import LOG
 
 COMMANDS = {
@@ -121,6 +121,13 @@ def test_notes_and_readings_wait_for_verbose_if_a_report_has_them(cli, monkeypat
     assert (
         cli("rate", "a", "--out", "b", "-v").err == "the columns\nnote: routine\nwarning: doubt\n"
     )
+
+
+def test_a_flood_of_warnings_is_counted(cli, monkeypatch):
+    monkeypatch.setattr(app, "load", lambda _: lambda **_: issue_warnings(map(str, range(8))))
+    lines = cli("rate", "a", "--out", "b").err.splitlines()
+    assert len(lines) == 6 and "the report has 3 more" in lines[-1]
+    assert len(cli("rate", "a").err.splitlines()) == 8
 
 
 @pytest.mark.parametrize(
