@@ -72,7 +72,7 @@ def test_a_long_tail_weakens_the_limit_as_in_a_census():
         asked._replace(tailed={A: part, B: 0}).answer(A, 0)["share_upper95"][0] for part in (0, 1)
     )
     assert plain == pytest.approx(3 / 20, rel=0.15)
-    assert tailed / (1 + 2 * tailed) == pytest.approx(plain, rel=0.1)
+    assert tailed / (1 + tailed) == pytest.approx(plain, rel=0.1)
 
 
 def test_a_thinned_family_keeps_its_heights():
