@@ -96,7 +96,8 @@ class Result(abc.ABC):
 
     def opening(self) -> str:
         """The answer and the trust in it, as printed. Paths and names are never broken."""
-        return printed_opening(self.answer(), self.cautions())
+        wrapper = textwrap.TextWrapper(100, break_long_words=False, break_on_hyphens=False)
+        return "\n".join(map(wrapper.fill, self.cautions().opening(self.answer())))
 
     def next_step(self, folder: Path) -> str:
         """What the command prints last: how to use what it wrote into `folder`."""
@@ -144,12 +145,6 @@ class Result(abc.ABC):
         with replacing_results(folder, self.command, overwrite) as staged:
             write_result(self, staged)
         return Path(folder)
-
-
-def printed_opening(answer: str, cautions: Cautions) -> str:
-    """The first lines of what a command prints. Paths and names are never broken."""
-    wrapper = textwrap.TextWrapper(100, break_long_words=False, break_on_hyphens=False)
-    return "\n".join(map(wrapper.fill, cautions.opening(answer)))
 
 
 def write_outputs(folder: Path, outputs: Outputs) -> None:

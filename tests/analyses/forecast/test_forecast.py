@@ -120,20 +120,14 @@ def test_the_answer_leads_with_the_best_survey_and_says_what_a_second_adds():
     )
 
 
-def test_follow_up_is_forecast_beside_its_survey_and_dask_changes_nothing(tmp_path):
-    from distributed import LocalCluster
-
+def test_follow_up_is_forecast_beside_its_survey_and_dask_changes_nothing(scheduler):
     changes = {"n": 60, "detector.methods": [], "survey.plan.duration": 120}
     own = {"shells": 1, "follow_up": {"depth": {"sdssg": 22}, "visits": 2}}
     arguments = "ztf-ii-public", None, "ztf-builtin", changes
     local = forecast(*arguments, settings=own, jobs=1).table
     assert local["survey"].tolist() == ["ztf-ii-public", "ztf-ii-public+follow-up"]
     assert local["follow_ups"][0] == 0 < local["detected"][0] <= local["follow_ups"][1]
-    loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(
-        n_workers=1, processes=False, local_directory=tmp_path, **loopback
-    ) as cluster:
-        remote = forecast(*arguments, settings=own, scheduler=cluster.scheduler_address).table
+    remote = forecast(*arguments, settings=own, scheduler=scheduler).table
     pd.testing.assert_frame_equal(local, remote)
 
 
