@@ -9,6 +9,7 @@ forecast.
 from __future__ import annotations
 
 import functools
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -125,4 +126,4 @@ class Family:
 
 def _redshift_step(z: float) -> int:
     """Supernovae within 1% of a wavelength share their bands' light curves."""
-    return round(np.log1p(z) / (2 * LOG_STEP))
+    return round(math.log1p(z) / (2 * LOG_STEP))

@@ -48,6 +48,11 @@ class Expansion(NamedTuple):
     fitted_tenth: float
     log_volume: float
 
+    @property
+    def with_tenth(self) -> np.ndarray:
+        """The covariance of each parameter with the time at 10%."""
+        return np.asarray(self.covariance[-1])
+
 
 def expand(
     fitter: Fitter,

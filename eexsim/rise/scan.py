@@ -9,12 +9,14 @@ from __future__ import annotations
 
 import functools
 import math
+import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from eexsim.core.kernels import kernel
+from eexsim.core.lanes import filled, load
 from eexsim.models.family import AGE_STEP, AGES, Family
 from eexsim.rise.expansion import SLOPE, TENTH, Expansion
 from eexsim.rise.robust import weigh
@@ -24,7 +26,12 @@ _STEP, _MOST_STRIDE = 0.1, 3  # days between onsets; and steps, for long shapes
 _STEPS_A_DURATION = 6
 _REACH = 3.7  # widths of a lead's prior
 _HOPELESS = 40.0  # the log Bayes factor that is given to a point with nothing but such onsets
-_LAST_AGE = len(AGES) - 1.001
+_NONE, _PER_STEP, _LAST_AGE = np.array([0, 1 / AGE_STEP, len(AGES) - 1.001], np.float32)
+_LEAST = np.float32(1e-9)  # less light is none, since denormal numbers are slow
+_WIDTH = 16  # lanes, which hold a response up to `TENTH`
+_SCANNED = operator.attrgetter(
+    "constant", "centre", "with_tenth", "room", "fitted_tenth", "weight", "response"
+)
 
 
 class Points(NamedTuple):
@@ -101,42 +108,51 @@ def scan(
         precise: Try onsets more closely, for an excess that is well measured.
     """
     plan, step = layout(family), _STEP / (1 + precise)
-    tenths = [own.fitted_tenth for own in expansions]
-    reach = _REACH * np.sqrt(plan.lead_error**2 + max(own.covariance[-1, -1] for own in expansions))
-    first, last = (
-        np.ceil(np.clip(edge, day.min() - 15, day.max()) / step).astype(np.int64)
-        for edge in (
-            min(tenths) - plan.most_lead - np.minimum(reach, 12),
-            max(tenths) - plan.least_lead + np.minimum(reach, 12) + 0.5,
-        )
+    constant, centre, with_tenth, room, tenth, weight, response = (
+        np.array(part) for part in zip(*map(_SCANNED, expansions), strict=True)
     )
-    at = np.append(0, np.cumsum(-((first - last - 1) // plan.stride)))
-    onset, light = _templates(curves, day, channel, at, first, plan.stride, step)
-    room = np.array([own.room for own in expansions])
+    at, first = _onsets(plan, tenth, with_tenth[:, -1].max(), day, step)
+    onset, light, norm = _templates(
+        curves, day, channel, at, first, plan.stride, step, weight.astype(np.float32)
+    )
+    response = response.astype(np.float32)
+    imitated = response[..., TENTH + 1 :].transpose(0, 2, 1) @ light
+    norm -= np.einsum("xpt,xpt->xt", imitated, imitated)
     censored = np.flatnonzero(np.isfinite(room).any(axis=0))
-    responses, norms, squared = [], [], light * light
-    for own in expansions:
-        product = light @ own.response.astype(np.float32)
-        imitated = np.einsum("tp,tp->t", product[:, TENTH + 1 :], product[:, TENTH + 1 :])
-        responses.append(product[:, : TENTH + 1])
-        norms.append(np.maximum(squared @ own.weight.astype(np.float32) - imitated, 0))
     scanned = _sum_onsets(
         plan.points,
         at,
         onset,
         plan.stride * step,
-        np.array(responses),
-        np.array(norms),
-        light @ np.reshape(divides, (-1, len(day))).T.astype(np.float32),
-        np.array([own.constant for own in expansions]),
-        np.array([own.centre for own in expansions]),
-        np.array([own.covariance[-1] for own in expansions]),
-        np.ascontiguousarray(light[:, censored]),
+        light.T @ response[..., :_WIDTH],
+        norm.clip(0),
+        np.array(divides, np.float32).reshape(-1, len(day)) @ light,
+        constant,
+        centre,
+        with_tenth,
+        light[censored],
         np.ascontiguousarray(room[:, censored]),
         limits[0][censored],
         limits[1],
     )
     return ScanResult(*scanned)
+
+
+@kernel()
+def _onsets(
+    plan: Layout, tenths: np.ndarray, variance: float, day: np.ndarray, step: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where each shape's templates begin, and its first onset in steps."""
+    at, first = np.zeros(len(plan.stride) + 1, np.int64), np.empty(len(plan.stride), np.int64)
+    start, stop = day.min() - 15, day.max()
+    for shape, stride in enumerate(plan.stride):
+        reach = min(_REACH * math.sqrt(plan.lead_error[shape] ** 2 + variance), 12)
+        earliest = tenths.min() - plan.most_lead[shape] - reach
+        latest = tenths.max() - plan.least_lead[shape] + reach + 0.5
+        first[shape] = math.ceil(min(max(earliest, start), stop) / step)
+        last = math.ceil(min(max(latest, start), stop) / step)
+        at[shape + 1] = at[shape] + (last - first[shape]) // stride + 1
+    return at, first
 
 
 @kernel()
@@ -148,21 +164,33 @@ def _templates(
     first: np.ndarray,
     stride: np.ndarray,
     step: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each template's onset, and its light at the visits."""
-    onset, light = np.empty(at[-1]), np.zeros((at[-1], len(day)), np.float32)
+    weight: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each template's onset, its light as (visits, templates), and its weighted sums of squares."""
+    size, one = at[-1], np.uint32(1)
+    onset, light = np.empty(size), np.empty((len(day), size), np.float32)
+    squares, place = np.zeros((len(weight), size), np.float32), np.empty(size, np.float32)
+    row, flat = np.empty(size, np.uint32), curves.reshape(len(curves), -1)
     for shape in range(len(first)):
         for t in range(at[shape], at[shape + 1]):
             onset[t] = step * (first[shape] + stride[shape] * (t - at[shape]))
-            for j in range(len(day)):
-                if day[j] > onset[t]:
-                    place = min(math.sqrt(day[j] - onset[t]) * (1 / AGE_STEP), _LAST_AGE)
-                    left = np.uint32(place)
-                    low = curves[np.uint32(channel[j]), shape, left]
-                    high = curves[np.uint32(channel[j]), shape, left + np.uint32(1)]
-                    value = low + (place - left) * (high - low)
-                    light[t, j] = value if abs(value) > 1e-9 else 0.0  # denormals are slow
-    return onset, light
+            row[t] = shape * curves.shape[2]
+    for j in range(len(day)):
+        curve, own = flat[channel[j]], light[j]
+        for t in range(size):
+            age = np.float32(day[j] - onset[t])
+            place[t] = min(np.sqrt(max(age, _NONE)) * _PER_STEP, _LAST_AGE)
+        for t in range(size):
+            left = np.uint32(place[t])
+            low, high = curve[row[t] + left], curve[row[t] + left + one]
+            own[t] = low + (place[t] - np.float32(left)) * (high - low)
+        for t in range(size):
+            own[t] = own[t] if (abs(own[t]) > _LEAST) & (place[t] > _NONE) else _NONE
+        for x in range(len(weight)):
+            total, factor = squares[x], weight[x, j]
+            for t in range(size):
+                total[t] += factor * own[t] * own[t]
+    return onset, light, squares
 
 
 @kernel()
@@ -187,12 +215,13 @@ def _sum_onsets(
     best_onset, best_scale, value = np.zeros(size), np.zeros(size), np.empty(len(onset))
     scales, factors, lateness = np.empty(len(onset)), np.empty(len(onset)), np.empty(len(onset))
     nearest = np.empty(len(onset), np.int64)
+    weights, pulls = np.empty(len(constant)), np.empty(len(constant))
     for shape in range(len(spacing)):
         for k in range(points.at[shape], points.at[shape + 1]):
             prior, variance, top = points.scale[k], points.scale_variance[k], -np.inf
             for t in range(at[shape], at[shape + 1]):
-                x = overlap.shape[1]
-                while x > 0 and prior * overlap[t, x - 1] <= 1:
+                x = len(overlap)
+                while x > 0 and prior * overlap[x - 1, t] <= 1:
                     x -= 1
                 nearest[t] = x
                 value[t], spread = -np.inf, points.lead_variance[k] + with_tenth[x, N_SHAPE]
@@ -209,24 +238,28 @@ def _sum_onsets(
                 gain = prior * (signal + surplus) + surplus * (scale - prior) - late * late / spread
                 value[t] = constant[x] + 0.5 * gain
                 for j in range(len(limit_error)):
-                    beyond = scale * at_limits[t, j] - room[x, j]
+                    beyond = scale * at_limits[j, t] - room[x, j]
                     if beyond > 0:
                         value[t] -= weigh(beyond / limit_error[j], tails_from)[0]
                 scales[t], factors[t], lateness[t] = scale, shrink / spread, late / spread
                 if value[t] > top:
                     top, best_onset[k], best_scale[k] = value[t], onset[t], scale
-            total = 0.0
+            lowered = filled(_NONE, _WIDTH)
+            weights[:], pulls[:] = 0.0, 0.0
             for t in range(at[shape], at[shape + 1]):
                 if value[t] > top - 9:
                     x = nearest[t]
                     weight = math.exp(value[t] - top) * math.sqrt(factors[t])
-                    total += weight
-                    for a in range(N_SHAPE):
-                        moved = with_tenth[x, a] * lateness[t] - scales[t] * response[x, t, 1 + a]
-                        shapes[k, a] += weight * (centre[x, a] + moved)
+                    weights[x] += weight
+                    pulls[x] += weight * lateness[t]
+                    lowered += weight * scales[t] * load(response, (x, t, 0), _WIDTH)
+            total = weights.sum()
             log_evidence[k] = constant[0] - _HOPELESS
             if total > 0:
                 log_evidence[k] = top + math.log(total * spacing[shape] / math.sqrt(2 * math.pi))
             for a in range(N_SHAPE):
-                shapes[k, a] = shapes[k, a] / total if total > 0 else centre[0, a]
+                summed = -float(lowered[1 + a])
+                for x in range(len(constant)):
+                    summed += weights[x] * centre[x, a] + pulls[x] * with_tenth[x, a]
+                shapes[k, a] = summed / total if total > 0 else centre[0, a]
     return log_evidence, shapes, best_onset, best_scale
