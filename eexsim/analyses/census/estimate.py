@@ -4,6 +4,10 @@ They do not if the 95% interval is over 35 points wide, or if the two forms of s
 medians over 4 points and 1.5 sigma apart. Nor do they below 5% if over a tenth of the sample seems
 to have so low an excess, or if R_x is over 70% while under 35% of the supernovae show an excess
 singly.
+
+An excess that starts gently and lasts over 5 d may be a smooth rise of another sort. Unless a
+family with long tails has been detected, it does not count towards a lower limit. If such excesses
+move the median as far as the two forms may, the data do not decide either.
 """
 
 from __future__ import annotations
@@ -28,13 +32,20 @@ _TOO_LITTLE = "the data say too little"
 
 
 def estimate_r_x(
-    forms: Sequence[Measurement], exclusion: pd.DataFrame, checks: Sequence[Check]
+    forms: Sequence[Measurement],
+    exclusion: pd.DataFrame,
+    checks: Sequence[Check],
+    tails_detected: bool = False,
 ) -> pd.DataFrame:
     """A row for each least duration and height. `undecided` says why one is not constrained."""
     n, tables = len(forms[0].fitter), []
     for k, least in enumerate(LEAST_DURATIONS):
         draws = [own.r_x(list(HEIGHTS), least) for own in forms]
+        sure = [own.r_x(list(HEIGHTS), least, blending=tails_detected) for own in forms]
         table = r_x_interval(draws, exclusion, list(HEIGHTS), least, n)
+        lower = r_x_interval(sure, exclusion, list(HEIGHTS), least, n)
+        table[["lo68", "lo95"]] = lower[["lo68", "lo95"]]
+        unproven = table["median"] - lower["median"]
         for check in checks:
             shift = np.interp(np.log(HEIGHTS), np.log(THRESHOLDS), check.shift[k])
             shift *= np.minimum(THRESHOLDS[-1] / HEIGHTS, 1)
@@ -42,7 +53,7 @@ def estimate_r_x(
                 table[key] += np.where(shift * (level - 0.5) > 0, shift, 0.0)
         table[list(QUANTILES)] = table[list(QUANTILES)].clip(0, 1)
         table[["lo68", "lo95"]] *= table[["lo68", "lo95"]] >= 1 / n
-        sway = np.ptp([np.median(own, axis=0) for own in draws], axis=0)
+        sway = np.maximum(np.ptp([np.median(own, axis=0) for own in draws], axis=0), unproven)
         swayed = sway > np.maximum(_MOST_SWAY, 1.5 * np.min([own.std(axis=0) for own in draws], 0))
         # Many low excesses may be no more than a foot that the smooth population lacks.
         low = (

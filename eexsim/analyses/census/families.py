@@ -116,6 +116,12 @@ def family_shares(
     return table.assign(share_lo95=table["share_lo95"] * table["detected"])
 
 
+def has_detected_tails(shares: pd.DataFrame, families: Sequence[Family]) -> bool:
+    """Whether `family_shares` has detected a family whose models mostly have long tails."""
+    tailed = [own.name for own in families if tailed_part(own.points) > _MOSTLY]
+    return bool(shares.loc[shares["family"].isin(tailed), "detected"].any())
+
+
 def smooth_gains(
     gains: Mapping[Question, float],
     prepared: Sequence[PreparedSupernova],

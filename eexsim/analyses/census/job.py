@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from eexsim.analyses.census import checks
 from eexsim.analyses.census.early_light import early_light_trends
 from eexsim.analyses.census.estimate import estimate_r_x
-from eexsim.analyses.census.families import choose_families, family_shares
+from eexsim.analyses.census.families import choose_families, family_shares, has_detected_tails
 from eexsim.analyses.census.injection import SampleInjector, completeness
 from eexsim.analyses.census.measure import Measurement, measure
 from eexsim.analyses.census.result import Census
@@ -167,7 +167,7 @@ def take_census(
         checks.influence(sides[checks.JUDGED], names),
         checks.odd_peaks(sides, supernovae["odd_peak"].to_numpy(), names),
     ]
-    r_x = estimate_r_x(forms, exclusion, outcomes)
+    r_x = estimate_r_x(forms, exclusion, outcomes, has_detected_tails(by_family, families))
     volume, warnings = None, selection_warnings(supernovae, used["z"], settings)
     if settings.magnitude_limit:
         volume = per_volume(

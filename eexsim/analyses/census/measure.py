@@ -98,9 +98,12 @@ class Measurement:
     best: BestFits
     likeliest: LikeliestFits
 
-    def r_x(self, heights: Sequence[float], least_duration: float = 0.0) -> np.ndarray:
-        """(draws, heights)."""
-        return self.draws.total(above(self.kinds, heights, least_duration))
+    def r_x(
+        self, heights: Sequence[float], least_duration: float = 0.0, blending: bool = True
+    ) -> np.ndarray:
+        """(draws, heights), with or without the excesses that blend into a rise."""
+        counted = 1 - self.kinds[["blends"]].to_numpy() * (not blending)
+        return self.draws.total(above(self.kinds, heights, least_duration) * counted)
 
 
 def measure(

@@ -1,6 +1,7 @@
 """The generic family: excesses of any height, duration, profile, colour and timing.
 
-It names no cause. R_x is the share of supernovae in its points above a height.
+It names no cause. R_x is the share of supernovae in its points above a height. A point `blends`
+if it starts gently and lasts over 5 d: with it, a supernova just has another smooth rise.
 """
 
 from __future__ import annotations
@@ -147,6 +148,7 @@ def _build(shapes: Sequence[_Shape], edges: Sequence[float], timed: bool) -> Fam
             "profile": shape.profile,
             "temperature": shape.temperature,
             "stands_alone": shape.stands_alone,
+            "blends": float(shape.duration > EARLY_DAYS and shape.profile != "sharp"),
         }
         for k, shape in enumerate(shapes)
         for lead, lead_error, of_lead in _leads(shape, timed)

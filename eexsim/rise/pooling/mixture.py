@@ -78,7 +78,7 @@ class Mixture:
 
     Attributes:
         kinds: A row for the smooth supernovae, each point, and then each varied kind, with its
-            `height_from`, `height_to`, `duration` and prior `weight`.
+            `height_from`, `height_to`, `duration`, prior `weight` and the part that `blends`.
         varied_kind: The row of the varied kind that holds each point.
         likelihood: (kinds, supernovae) under the merger's population, at most 1.
     """
@@ -88,6 +88,9 @@ class Mixture:
         groups = points.groupby(["height_from", "height_to", "duration"], as_index=False)
         alone = (1 - VARIED_PRIOR) * points["weight"] * points["stands_alone"]
         group, varied = groups.ngroup().to_numpy(), groups["weight"].sum()
+        varied["blends"] = (
+            np.bincount(group, points["weight"] * points["blends"]) / varied["weight"]
+        )
         varied["weight"] -= np.bincount(group, alone)
         self.varied_kind = 1 + len(points) + group
         smooth, single = pd.DataFrame(0.0, [SMOOTH], varied.columns), points.assign(weight=alone)

@@ -11,9 +11,9 @@ from eexsim.analyses.census.injection import SampleInjector, plain_pulses
 from eexsim.rise.pooling.r_x import LEAST_DURATIONS, THRESHOLDS, exclusion_map
 
 
-def with_share(measured, share):
+def with_share(measured, share, kind="duration == 3"):
     """As if the chain had found high lasting excesses in this share, which may be one per draw."""
-    kind = measured.kinds.query("height_from == 0.1 and duration == 3").index[0]
+    kind = measured.kinds.query(f"height_from == 0.1 and {kind}").index[0]
     kinds, shares = measured.draws.kinds.copy(), measured.draws.shares.copy()
     kinds[:, 1], shares[:, 1] = kind, share
     return replace(measured, draws=replace(measured.draws, kinds=kinds, shares=shares))
@@ -95,3 +95,22 @@ def test_an_excess_in_most_supernovae_is_constrained_only_if_they_show_it(calm, 
     exclusion = exclusion_map({question: [own] for question, own in measured.curves.items()})
     r_x = estimate_r_x([measured], exclusion, []).query("height == 0.1 and least_duration == 1")
     assert (r_x["undecided"].item() == "") == constrained
+
+
+@pytest.mark.parametrize(
+    ("kind", "tails_detected", "counts"),
+    [
+        ("duration == 13", False, False),
+        ("duration == 13", True, True),
+        ("duration == 7.8 and blends == 0", False, True),
+    ],
+)
+def test_a_gentle_long_tail_proves_nothing_without_a_family(calm, kind, tails_detected, counts):
+    measured = with_share(calm.measured, 0.2, kind)
+    exclusion = exclusion_map({question: [own] for question, own in measured.curves.items()})
+    r_x = estimate_r_x([measured], exclusion, [], tails_detected)
+    row = r_x.query("height == 0.1 and least_duration == 1").iloc[0]
+    assert row["hi95"] >= 0.2
+    assert (
+        (row["lo95"] >= 0.19) == counts == (row["undecided"] != "the choice of smooth rise decides")
+    )
