@@ -28,6 +28,7 @@ Outcome = TypeVar("Outcome")
 
 _ATTEMPTS = 3
 _CONNECT_SECONDS = 15
+_MOST_GROWTH = 2**30  # bytes
 _one_at_a_time = threading.Lock()
 
 
@@ -208,10 +209,18 @@ def _call(
     item: Item,
 ) -> Outcome:
     _exit_with(parent)
+    _allow_growth()
     os.chdir(folder)  # a worker outlives the call that started it
     restore_bands(bands)
     with threadpool_limits(1):
         return function(item)
+
+
+def _allow_growth() -> None:
+    """loky restarts a worker that has grown by 300 MB, as one does that loads models and a log."""
+    from joblib.externals.loky import process_executor
+
+    process_executor._MAX_MEMORY_LEAK_SIZE = _MOST_GROWTH
 
 
 @functools.cache

@@ -129,7 +129,9 @@ def main() -> None:
         options.keep.write_text("".join(json.dumps(own) + "\n" for own in kept))
 
     census = MockCensus(config, settings, workers)
-    table = expected(census.take() if real is None else census.pool(mocks_like(real, config)))
+    table = expected(
+        census.take() if real is None else census.pool(census.judged(mocks_like(real, config)))
+    )
     found = pd.DataFrame(kept)
     print("Failed checks:", found.pop("failed").explode().value_counts().to_dict())
     table = table.assign(census=found.mean(), census_error=found.sem()).dropna(subset="census")

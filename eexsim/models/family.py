@@ -29,7 +29,7 @@ USUAL_PEAK = -19.3  # absolute g, for models whose luminosity does not scale wit
 
 # No model is right to the data's precision: its flux and its lead may be off by this much.
 FLUX_DISCREPANCY = 0.25
-_LEAD_OFFSETS, _LEAD_ERROR = {-1.2: 0.27, 0.0: 0.46, 1.2: 0.27}, 0.6  # days: weight; days
+_LEAD_OFFSETS, LEAD_ERROR = {-1.2: 0.27, 0.0: 0.46, 1.2: 0.27}, 0.6  # days: weight; days
 _LEAST_COVERED = 0.9  # of a band's response
 
 
@@ -93,7 +93,7 @@ class Family:
             for offset, weight in _LEAD_OFFSETS.items()
         )
         points = points.assign(
-            scale_error=FLUX_DISCREPANCY * points["scale"], lead_error=_LEAD_ERROR
+            scale_error=FLUX_DISCREPANCY * points["scale"], lead_error=LEAD_ERROR
         )
         limits = np.broadcast_to(wave_range, (len(light), 2))
         return cls.of(name, SedCube(AGES, light, limits), points, parameters)

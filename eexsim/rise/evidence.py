@@ -14,9 +14,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from eexsim.models.families.generic import search_family
-from eexsim.models.family import Family
+from eexsim.models.family import LEAD_ERROR, Family
 from eexsim.photometry.bands import get_band
 from eexsim.rise.anchors import Anchors, at_visits, channel_light
+from eexsim.rise.expansion import Expansion
 from eexsim.rise.fitter import Fitter
 from eexsim.rise.population import SmoothPopulation, odd_population
 from eexsim.rise.shapes import N_SHAPE
@@ -32,29 +33,46 @@ _LONG_TAIL = 10.0  # days
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class EvidenceTable:
     """One family's table. Rows are `SMOOTH` and then its points; columns are supernovae.
 
     Attributes:
-        sites: They give the evidence under the fitter's smooth population and its neighbours.
-            Each supernova's has a constant
-            factor, which is the same for all the families of one call.
+        sites: They give the evidence under the smooth population of the fits and its neighbours.
+            Each supernova's has a constant factor, the same for all the families of one call.
         odd: The log evidence if the supernova is one of the odd ones, with the same factor.
-        onset, scale: Of each point's likeliest template; onsets are in the windows' days.
     """
 
     family: Family
-    fitter: Fitter
     sites: Sites
     odd: np.ndarray
-    onset: np.ndarray
-    scale: np.ndarray
 
-    def log_evidence(self, population: SmoothPopulation | None = None) -> np.ndarray:
-        """The table, with the population's share of odd supernovae; by default the fitter's."""
-        population = population or self.fitter.population
+    @staticmethod
+    def joined(parts: Sequence[EvidenceTable]) -> EvidenceTable:
+        """Of the supernovae of all `parts`."""
+        sites, odd = Sites.joined([own.sites for own in parts]), [own.odd for own in parts]
+        return EvidenceTable(parts[0].family, sites, np.hstack(odd))
+
+    def of_supernovae(self, which: np.ndarray) -> EvidenceTable:
+        """Those picked by indices."""
+        return EvidenceTable(self.family, self.sites.of_supernovae(which), self.odd.take(which, 1))
+
+    def log_evidence(self, population: SmoothPopulation) -> np.ndarray:
+        """The table, with the population's share of odd supernovae."""
         usual = self.sites.log_evidence(population) + math.log(1 - population.odd_share)
         return np.asarray(np.logaddexp(usual, self.odd + math.log(population.odd_share)))
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence(EvidenceTable):
+    """A table with the fits behind it.
+
+    Attributes:
+        onset, scale: Of each point's likeliest template; onsets are in the windows' days.
+    """
+
+    fitter: Fitter
+    onset: np.ndarray
+    scale: np.ndarray
 
     def light(self, i: int, row: int, day: np.ndarray, channel: np.ndarray) -> np.ndarray:
         """Supernova `i`'s likeliest extra light for a row of the table, in its window's units."""
@@ -96,8 +114,9 @@ def evidence(
     usual, odd = fitter.population, odd_population(fitter.population.form)
     for i, window in enumerate(fitter.windows):
         as_usual, as_odd = (anchors.expansions(i, prior) for prior in (usual, odd))
-        likelier = as_usual[int(anchors.gain[i] > _LIKELY)]
-        smooth, precision = as_usual[0], np.linalg.inv(likelier.covariance[:-1, :-1])
+        smooth = as_usual[0]
+        covariance = _timed(as_usual[1]) if anchors.gain[i] > _LIKELY else smooth.covariance
+        precision = np.linalg.inv(covariance[:-1, :-1])
         curvature[..., i], origin[:, i] = precision - usual.precision, smooth.centre[:-1]
         away = usual.mean - origin[:, i]
         pull = usual.precision @ away
@@ -125,7 +144,16 @@ def evidence(
     return tables
 
 
+def _timed(fit: Expansion) -> np.ndarray:
+    """Its covariance, given that the excess's onset also dates the smooth rise.
+
+    The gradients hold that. Without it here they would reward a population of ever earlier rises.
+    """
+    spread = LEAD_ERROR**2 + fit.with_tenth[-1]
+    return np.asarray(fit.covariance - np.outer(fit.with_tenth, fit.with_tenth) / spread)
+
+
 def _empty(family: Family, fitter: Fitter, curvature: np.ndarray, origin: np.ndarray) -> Evidence:
     constant, odd, onset, scale = np.zeros((4, 1 + len(family), len(fitter)), np.float32)
     gradient = np.zeros((1 + len(family), N_SHAPE, len(fitter)), np.float32)
-    return Evidence(family, fitter, Sites(constant, gradient, curvature, origin), odd, onset, scale)
+    return Evidence(family, Sites(constant, gradient, curvature, origin), odd, fitter, onset, scale)

@@ -92,7 +92,7 @@ def fit_noise_free(
     if not excess:
         return NoiseFree(fitter.core(fitter.smooth), np.zeros(len(windows), bool))
     (table,) = evidence(fitter, [generic_family()])
-    log_evidence = table.log_evidence()
+    log_evidence = table.log_evidence(table.fitter.population)
     log_evidence[SMOOTH] += _DOUBT
     best = log_evidence.argmax(axis=0)
     return NoiseFree(fitter.core(table.refit(best)[1]), best != SMOOTH)

@@ -11,6 +11,7 @@ array, which lets the kernels work on several at once.
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -61,6 +62,11 @@ class Sites(NamedTuple):
     gradient: np.ndarray
     curvature: np.ndarray
     origin: np.ndarray
+
+    @classmethod
+    def joined(cls, parts: Sequence[Sites]) -> Sites:
+        """Of the supernovae of all `parts`."""
+        return cls._make(np.concatenate(own, axis=-1) for own in zip(*parts, strict=True))
 
     def of_supernovae(self, which: np.ndarray) -> Sites:
         """Those picked by indices."""

@@ -101,17 +101,21 @@ class FamilyPopulation(Population):
         }
 
     def flux(self, truth: Truth, sampling: Sampling) -> np.ndarray:
-        names = [name for name in truth if name in ("z", "mwebv", "t_exp") or "true_" in name]
-        columns = {name: np.asarray(truth[name]) for name in names}
-        flux = varied.varied_flux(self._salt.template, columns, sampling, self.settings.host_rv)
+        model, r_v = self._salt.template, self.settings.host_rv
+        smooth = varied.varied_flux(model, _columns(truth), sampling, r_v)
+        return np.asarray(smooth + self.extra_flux(truth, sampling))
+
+    def extra_flux(self, truth: Truth, sampling: Sampling) -> np.ndarray:
+        """The excesses alone."""
+        columns, flux = _columns(truth), np.zeros(len(sampling.mjd))
         code = pd.Categorical(truth["family"], self._families).codes
         for k in np.unique(code[code > 0]):
             rows, part = sampling.take(members := np.flatnonzero(code == k))
             own = {name: values[members] for name, values in columns.items()}
             if k == 1:
-                flux[rows] += parametric.pulse_flux(own, part)
+                flux[rows] = parametric.pulse_flux(own, part)
             else:
-                flux[rows] += self._extra(self._lights[k - 2], own, part)
+                flux[rows] = self._extra(self._lights[k - 2], own, part)
         return flux
 
     def _extra(self, family: Family, truth: Columns, sampling: Sampling) -> np.ndarray:
@@ -140,3 +144,8 @@ class FamilyPopulation(Population):
 
     def extrapolated(self, truth: Truth, bands: Sequence[str]) -> np.ndarray:
         return np.zeros((len(truth["z"]), len(bands)), dtype=bool)
+
+
+def _columns(truth: Truth) -> Columns:
+    names = [name for name in truth if name in ("z", "mwebv", "t_exp") or "true_" in name]
+    return {name: np.asarray(truth[name]) for name in names}

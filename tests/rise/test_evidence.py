@@ -11,13 +11,13 @@ from eexsim.models.families.shocks import circumstellar_family, companion_family
 from eexsim.rise.evidence import SMOOTH, evidence
 from eexsim.rise.fitter import Fitter
 from eexsim.rise.population import default_population
-from eexsim.rise.shapes import FOOT, N_SHAPE, POWER_LAW
+from eexsim.rise.shapes import EARLY, FOOT, N_SHAPE, POWER_LAW
 
 
 def log_bayes_factors(supernova, family=None):
     family = family or generic_family()
     (table,) = evidence(Fitter([supernova.window], default_population(POWER_LAW), 5.0), [family])
-    found = table.log_evidence()[:, 0]
+    found = table.log_evidence(table.fitter.population)[:, 0]
     return family.points.assign(log=found[1:] - found[SMOOTH])
 
 
@@ -43,7 +43,7 @@ def test_a_long_tail_s_bayes_factor_averages_one_among_smooth_supernovae():
     family = companion_family()
     family = replace(family, points=family.points.query("separation == 6e12 and lead == 4.5"))
     (table,) = evidence(Fitter(windows, usual, 5.0), [family])
-    found = table.log_evidence()
+    found = table.log_evidence(table.fitter.population)
     assert np.exp(found[1:] - found[SMOOTH]).mean() == pytest.approx(1, abs=0.08)
 
 
@@ -52,6 +52,19 @@ def test_a_flash_on_one_night_in_two_bands_is_no_outlier():
     curves.flux[np.abs(curves.mjd - PEAK + 18) < 0.3] += 0.1 * curves.flux.max()
     points = log_bayes_factors(prepared(curves))
     assert odds(points.query("duration < 1")) > 1e4 > odds(points.query("duration > 4"))
+
+
+def test_a_flash_that_dates_the_rise_rewards_no_far_population():
+    """Or the sampler's population runs away, as it would with ultraviolet data alone."""
+    curves = salt_supernova(days=np.r_[-50:-18:0.5, -6:30])
+    curves.flux[np.abs(curves.mjd - PEAK + 20) < 0.6] += 0.2 * curves.flux.max()
+    usual, windows = default_population(POWER_LAW), [prepared(curves).window]
+    usual = replace(usual, covariance=usual.covariance / 2)
+    (table,) = evidence(Fitter(windows, usual, 5.0), [generic_family()])
+    before = table.log_evidence(usual)[:, 0]
+    likely = before > before.max() - 6
+    slower = replace(usual, mean=usual.mean + 0.6 * np.eye(N_SHAPE)[EARLY])
+    assert (table.log_evidence(slower)[likely, 0] < before[likely]).all()
 
 
 def test_nightly_data_exclude_a_lasting_excess_but_not_a_flash():

@@ -1,7 +1,6 @@
 """The statistics of a sample, on tables whose posterior has a closed form."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,7 @@ import pytest
 from scipy.stats import beta, binom
 
 from eexsim.models.families.generic import GENERIC, coarse_family
-from eexsim.rise.evidence import Evidence
+from eexsim.rise.evidence import EvidenceTable
 from eexsim.rise.pooling import mixture, r_x
 from eexsim.rise.pooling.merging import Merger
 from eexsim.rise.pooling.pool import Question
@@ -42,8 +41,7 @@ def merger(constant, shapes=None, error=1.0, shift=0.0):
     curvature = np.repeat(precision[..., None], n, axis=2)
     sites = Sites(constant.astype(np.float32, "C"), gradient, curvature, origin.T.copy())
     odd = sites.constant - 30 * (shapes is not None)
-    fitter = SimpleNamespace(population=USUAL)
-    return Merger(Evidence(coarse_family(), fitter, sites, odd, odd, odd), USUAL)
+    return Merger(EvidenceTable(coarse_family(), sites, odd), USUAL)
 
 
 def known(n_high, n_low, n_unseen=0):

@@ -8,7 +8,7 @@ from eexsim.core.errors import EexsimError
 from eexsim.surveys.load import load_survey
 from eexsim.surveys.plan_settings import Weather, read_plan, shipped_plans
 from eexsim.surveys.plans import sky
-from eexsim.surveys.plans.schedule import open_nights, schedule
+from eexsim.surveys.plans.schedule import count_exposures, open_nights, schedule
 from eexsim.surveys.settings import SurveySettings
 from eexsim.surveys.summary import sample_survey
 
@@ -194,3 +194,9 @@ def test_bad_plans_are_explained(tmp_path, old, new, message):
     (tmp_path / "plan.toml").write_text(PLAN.replace(old, new))
     with pytest.raises(EexsimError, match=message):
         load_survey(tmp_path / "plan.toml")
+
+
+@pytest.mark.parametrize("name", ["ls4", "ztf-ii-public", "ultrasat-low"])
+def test_exposures_are_counted_as_they_are_scheduled(name):
+    plan = read_plan(shipped_plans()[name], {"duration": 40})
+    assert count_exposures(plan) == len(schedule(plan))

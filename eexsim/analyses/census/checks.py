@@ -16,10 +16,11 @@ from eexsim.core.errors import first_few
 from eexsim.models.families.generic import LASTING, coarse_family
 from eexsim.rise.evidence import evidence
 from eexsim.rise.fitter import Fitter
-from eexsim.rise.pooling.learning import likeliest_shares, likelihoods
+from eexsim.rise.pooling.false_shares import false_shares
+from eexsim.rise.pooling.learning import likelihoods
 from eexsim.rise.pooling.mixture import Mixture
 from eexsim.rise.pooling.pool import Pool
-from eexsim.rise.pooling.r_x import HEADLINE, LEAST_DURATIONS, THRESHOLDS, above
+from eexsim.rise.pooling.r_x import HEADLINE, LEAST_DURATIONS, THRESHOLDS, WIDEST, above
 from eexsim.rise.prepare import PreparedSupernova
 from eexsim.rise.shapes import time_at_tenth
 from eexsim.rise.window import QUIET_LEAD, Window, cut_window
@@ -70,11 +71,16 @@ def _r_hat(chain: np.ndarray) -> float:
 
 
 def convergence(forms: Sequence[Measurement]) -> Check:
-    """The chains have stopped drifting, and their limits do not depend on the seed."""
+    """The chains have stopped drifting, and their limits do not depend on the seed.
+
+    A chain that ranges too widely to constrain R_x may drift: that does not touch the families.
+    """
     chains = [_judged(own) for own in forms]
     r_hat = max(_r_hat(chain) for chain in chains)
     drifts = r_hat > _MOST_R_HAT and not all(
-        _agree(c[: len(c) // 2], c[len(c) // 2 :], 0.0) for c in chains
+        _agree(c[: len(c) // 2], c[len(c) // 2 :], 0.0)
+        or np.ptp(np.quantile(c, [0.025, 0.975])) > WIDEST
+        for c in chains
     )
     error = max(own.limit_errors[:, THRESHOLDS.index(HEADLINE) :].max() for own in forms)
     detail = (
@@ -99,21 +105,13 @@ def _search_for_nothing(name: str, what: str, fitter: Fitter, **changed: Any) ->
     usual = coarse_family()
     family = replace(usual, points=usual.points.assign(**changed))
     (table,) = evidence(fitter, [family], search=family)
-    # One wild supernova is no share of the sample.
-    likelihood = np.maximum(likelihoods(table, fitter.population), 1e-4)
-    start = np.append(1.0, 0.1 * usual.points["weight"])
-    shares, best = likeliest_shares(likelihood, start, 200)
-    found, gain = np.zeros(_SHAPE), np.zeros(_SHAPE)
-    for k, least in enumerate(LEAST_DURATIONS):
-        for j, part in enumerate(above(usual.points, THRESHOLDS, least).T):
-            without = likeliest_shares(likelihood, start * np.append(1.0, 1 - part), 200)[1]
-            found[k, j], gain[k, j] = shares[1:] @ part, max(best - without, 0.0)
+    found = false_shares(likelihoods(table, fitter.population))
     judged = LEAST_DURATIONS.index(LASTING), THRESHOLDS.index(HEADLINE)
-    share, significance = found[judged], np.sqrt(2 * gain[judged])
+    share, significance = found.shares[judged], np.sqrt(2 * found.gain[judged])
     passed = share < max(TOLERANCE, 2.5 / len(fitter)) or significance < 3
     detail = f"{share:.1%} of the supernovae have {what} above 5% ({significance:.1f} sigma)"
     detail += ", as chance would give." if significance < 2 else "."
-    return Check(name, bool(passed), detail, found * np.expm1(-gain / 2))
+    return Check(name, bool(passed), detail, found.shift)
 
 
 def _from_earlier(prepared: PreparedSupernova) -> Window:

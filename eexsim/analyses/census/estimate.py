@@ -20,10 +20,17 @@ import pandas as pd
 from eexsim.analyses.census.checks import Check
 from eexsim.analyses.census.measure import Measurement
 from eexsim.models.families.generic import HEIGHT_EDGES
-from eexsim.rise.pooling.r_x import HEADLINE, LEAST_DURATIONS, QUANTILES, THRESHOLDS, r_x_interval
+from eexsim.rise.pooling.false_shares import at_heights
+from eexsim.rise.pooling.r_x import (
+    HEADLINE,
+    LEAST_DURATIONS,
+    QUANTILES,
+    THRESHOLDS,
+    WIDEST,
+    r_x_interval,
+)
 
 HEIGHTS = np.unique([*THRESHOLDS, *np.round(np.geomspace(0.015, 0.4, 22), 4)])
-_WIDEST = 0.35  # the 95% interval of a constrained R_x; the prior's is 0.85 or more
 _MOST_SWAY = 0.04  # by which the smooth form may always move one
 _MANY_LOW = 0.1  # of the sample, with an excess under 5%
 _MOST, _SHOWN = 0.7, np.log(10)  # of the sample; and one supernova's log Bayes factor
@@ -47,8 +54,7 @@ def estimate_r_x(
         table[["lo68", "lo95"]] = lower[["lo68", "lo95"]]
         unproven = table["median"] - lower["median"]
         for check in checks:
-            shift = np.interp(np.log(HEIGHTS), np.log(THRESHOLDS), check.shift[k])
-            shift *= np.minimum(THRESHOLDS[-1] / HEIGHTS, 1)
+            shift = at_heights(check.shift[k], HEIGHTS)
             for key, level in QUANTILES.items():  # a check says only in which direction to doubt
                 table[key] += np.where(shift * (level - 0.5) > 0, shift, 0.0)
         table[list(QUANTILES)] = table[list(QUANTILES)].clip(0, 1)
@@ -66,7 +72,7 @@ def estimate_r_x(
         # Without single supernovae that show it, a majority's excess rests on their mean rise.
         shown = np.mean(forms[0].log_bayes_factor > _SHOWN)
         doubtful |= (table["median"].to_numpy() > _MOST) & (shown < _MOST / 2)
-        wide = table["hi95"] - table["lo95"] > _WIDEST
+        wide = table["hi95"] - table["lo95"] > WIDEST
         undecided = np.select([swayed | doubtful, wide], [_FOOT, _TOO_LITTLE], "")
         tables.append(table.assign(least_duration=least, undecided=undecided))
     return pd.concat(tables, ignore_index=True)

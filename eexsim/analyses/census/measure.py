@@ -102,8 +102,7 @@ class Measurement:
         self, heights: Sequence[float], least_duration: float = 0.0, blending: bool = True
     ) -> np.ndarray:
         """(draws, heights), with or without the excesses that blend into a rise."""
-        counted = 1 - self.kinds[["blends"]].to_numpy() * (not blending)
-        return self.draws.total(above(self.kinds, heights, least_duration) * counted)
+        return self.draws.total(above(self.kinds, heights, least_duration, blending))
 
 
 def measure(
@@ -119,7 +118,7 @@ def measure(
     by_family = {family.name: _family_sides(pool, family.name) for family in families}
     pool.drop_families()
 
-    mixture, table = Mixture(pool.generic), pool.generic.table
+    mixture, table = Mixture(pool.generic), pool.generic_table
     draws = sample_until_steady(mixture, exclusion, sweeps, rng)
     shares, posterior = mixture.mean_shares(draws), mixture.responsibility(draws)
     rows, likelihood = mixture.kinds[: len(shares)], mixture.likelihood[: len(shares)]

@@ -72,7 +72,7 @@ def search(windows: Sequence[Window], form: int, limit_sigma: float) -> Evidence
 
 def log_ratios(table: Evidence) -> np.ndarray:
     """(points, supernovae) each point's log evidence, over that of no excess."""
-    values = table.log_evidence().astype(float)
+    values = table.log_evidence(table.fitter.population).astype(float)
     return np.asarray(values[SMOOTH + 1 :] - values[SMOOTH])
 
 

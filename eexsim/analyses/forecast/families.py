@@ -27,7 +27,7 @@ from eexsim.simulate.varied import ULTRAVIOLET
 COMPANION = "companion"
 MAIN_SEQUENCE = Question(COMPANION, "separation", 2e12)  # of the column `companion_upper95`
 
-_MOST_SHAPES = 40
+_MOST_SHAPES = 24
 
 _known: dict[str, list[Family]] = {}
 

@@ -10,8 +10,8 @@ import pandas as pd
 from scipy.interpolate import Akima1DInterpolator, CubicSpline
 from scipy.special import expit
 
-from eexsim.analyses.forecast.census_width import FEWEST
-from eexsim.analyses.forecast.mock_table import MockTable, Samples
+from eexsim.analyses.forecast.mock_table import FIRST_QUESTION, RIVAL, SMOOTH, MockTable, Samples
+from eexsim.analyses.forecast.settings import FEWEST
 from eexsim.rise.pooling.pool import Question
 from eexsim.rise.pooling.share import SHARES, before_absorption, family_interval
 
@@ -19,13 +19,12 @@ LIMIT_COLUMNS = [
     *("family", "parameter", "value", "years", "census_supernovae"),
     *("share_upper95", "share_upper95_err", "share_width95", "right_cause"),
 ]
-SMOOTH, RIVAL, FIRST_QUESTION = 0, 1, 2  # rows of a `MockTable`
 DECISIVE = 3.0  # the log likelihood by which a cause must beat no excess and every other family
 _STEPS = np.array([0, 1, 2, 4, 7, 11, 17, 25, 36, 50, 68, 90, 120, 160, 210, 280, 360])  # in SHARES
 _RIVAL_PARTS = (0.0, 0.4, 1.0)  # of the true share that a trial share leaves unexplained
 _LOG_ODDS = np.linspace(-4.5, 3, 7)  # of the shares at which another family is tried
 _EXCLUDED = 10.0  # a log likelihood this far below the best is not followed further
-_SAMPLES_WITHOUT, _SAMPLES_WITH, _RESAMPLES = 128, 50, 8
+_SAMPLES_WITHOUT, _SAMPLES_WITH, _RESAMPLES = 160, 50, 24
 
 
 def _shares(model: MockTable, row: int, share: float, rival: float = 0.0) -> np.ndarray:
@@ -69,7 +68,6 @@ class LimitRequest(NamedTuple):
         drawn: The share of the mocks that was drawn from each row of the `table`.
         per_year: The real supernovae that each mock stands for.
         tailed: The `tailed_part` of each question, for the rows from `FIRST_QUESTION` on.
-        rough: Give only the limit of a sample without noise.
     """
 
     table: MockTable
@@ -78,7 +76,6 @@ class LimitRequest(NamedTuple):
     tailed: Mapping[Question, float]
     years: np.ndarray
     seed: int
-    rough: bool = False
 
     @property
     def sizes(self) -> np.ndarray:
@@ -89,10 +86,7 @@ class LimitRequest(NamedTuple):
         """By duration: its limit if there are none, and the rest if `share` of them have it."""
         rng = np.random.default_rng([self.seed, self._row(question)])
         model = self.table.as_model(self.drawn, self.per_year)
-        if self.rough:
-            found = {"share_upper95": self._typical_limit(question, self.per_year)}
-        else:
-            found = self._if_absent(model, question, rng)
+        found = self._if_absent(model, question, rng)
         if share:
             found |= self._if_present(model, question, share, rng)
         table = pd.DataFrame(found).where(pd.Series(self.sizes >= FEWEST), axis=0)
@@ -105,14 +99,9 @@ class LimitRequest(NamedTuple):
 
     def _intervals(self, question: Question, curves: np.ndarray) -> np.ndarray:
         """(fields of `Share`, sizes, samples) with the census's allowances."""
-        found = np.array([[family_interval([own]) for own in size] for size in curves])
-        found[..., 2:] = before_absorption(found[..., 2:], self.tailed[question])
-        return found.transpose(2, 0, 1)
-
-    def _typical_limit(self, question: Question, per_year: np.ndarray) -> np.ndarray:
-        model, row = self.table.as_model(self.drawn, per_year), self._row(question)
-        samples = Samples.typical(model, _shares(model, row, 0), self.years * per_year.sum())
-        return self._intervals(question, profile(model, row, 0, samples))[-1, :, 0]
+        found = np.array(family_interval([curves]))
+        found[2:] = before_absorption(found[2:], self.tailed[question])
+        return found
 
     def _if_absent(
         self, model: MockTable, question: Question, rng: np.random.Generator
@@ -120,11 +109,12 @@ class LimitRequest(NamedTuple):
         """The mean limit. Its error holds a bootstrap of the mocks."""
         row = self._row(question)
         samples = Samples.draw(model, _shares(model, row, 0), self.sizes, _SAMPLES_WITHOUT, rng)
-        limits = self._intervals(question, profile(model, row, 0, samples))[-1]
         weights = self.per_year * rng.exponential(size=(_RESAMPLES, len(self.per_year)))
-        again = [self._typical_limit(question, own) for own in weights]
+        others = np.array([self.table.chances(self.drawn, own)[SMOOTH] for own in weights])
+        curves = profile(model, row, 0, samples._replace(resampled=others))
+        limits, again = np.split(self._intervals(question, curves)[-1], [_SAMPLES_WITHOUT], axis=1)
         limit, scatter = limits.mean(axis=1), limits.std(axis=1) / np.sqrt(_SAMPLES_WITHOUT)
-        error = np.hypot(limit * np.log(again).std(axis=0, ddof=1), scatter)
+        error = np.hypot(limit * np.log(again).std(axis=1, ddof=1), scatter)
         return {"share_upper95": limit, "share_upper95_err": error}
 
     def _if_present(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -26,13 +27,14 @@ from eexsim.detect.registry import model_flags_note
 from eexsim.results import Job, Out
 from eexsim.surveys.load import plans_of, uses_files
 from eexsim.surveys.settings import FILE_KEYS, SurveySettings
-from eexsim.workers import Workers, check_workers
+from eexsim.workers import Workers, check_workers, count_workers
 
 _OWN = "forecast."
 Z_MAX = "population.z_max"
 FARTHEST = 2.0  # lets any z_min pass until the survey's own reach is known
 
 Run = tuple[Point, Config]
+Case = tuple[Config, ForecastSettings]
 
 
 def forecast(
@@ -89,25 +91,41 @@ def forecast(
         points = sweep_points(each, sweep) if sweep else [Point(None, "none", each)]
         notes += [f"{Path(each.survey.log).name}: {point.note}" for point in points if point.note]
         possible = [(point, point.config) for point in points if point.config]
-        runs += _within_reach(possible, settings) if find_reach and possible else possible
+        own_runs = _within_reach(possible, settings) if find_reach and possible else possible
+        for _, run in own_runs:  # while its log is still loaded
+            check_forecast(run, settings)
+        runs += own_runs
     if not runs:
         raise EexsimError(f"no point of the sweep can be run: {' '.join(notes)}")
-    for _, run in runs:
-        check_forecast(run, settings)
 
     # A survey with follow-up is forecast without it too, to show what that adds.
     alone = [settings.replace({"follow_up.visits": 0})] * bool(settings.follow_up.visits)
     cases = [(run, own) for run in runs for own in (*alone, settings)]
     keys = [(run[1].model_dump_json(), own.follow_up.visits) for run, own in cases]
-    distinct, workers = dict(zip(keys, cases, strict=True)), Workers(jobs, scheduler)
-    total = sum(run.n for (_, run), _ in distinct.values())
-    with progress_bar("Supernovae", total, progress) as advance:
-        done = {
-            key: forecast_survey(run, own, workers, advance, to_target)
-            for key, ((_, run), own) in distinct.items()
-        }
+    distinct = {key: (run[1], own) for key, (run, own) in zip(keys, cases, strict=True)}
+    results = _forecast_all(list(distinct.values()), Workers(jobs, scheduler), to_target, progress)
+    done = dict(zip(distinct, results, strict=True))
     runs, found = [run for run, _ in cases], [done[key] for key in keys]
     return job.finish(_collect(runs, found, settings, sweep, notes))
+
+
+def _forecast_all(
+    cases: list[Case], workers: Workers, to_target: bool, progress: bool
+) -> list[SurveyForecast]:
+    """With two surveys or more for each core, a core takes whole ones: it then never waits."""
+    with progress_bar("Supernovae", sum(config.n for config, _ in cases), progress) as advance:
+        cores = count_workers(workers.jobs, len(cases))
+        if workers.scheduler or not 1 < cores <= len(cases) / 2:
+            return [forecast_survey(*case, workers, advance, to_target) for case in cases]
+        found: list[SurveyForecast] = []
+        for outcome in workers.stream(functools.partial(_on_one_core, to_target), cases):
+            advance(cases[len(found)][0].n)
+            found.append(outcome)
+        return found
+
+
+def _on_one_core(to_target: bool, case: Case) -> SurveyForecast:
+    return forecast_survey(*case, Workers(1), to_target=to_target)
 
 
 def split_changes(changes: Mapping[str, Any] | None) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -12,13 +12,12 @@ parameters multiplies each probability by exp(t . score), and they are normalise
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, logit, logsumexp, softmax
+from scipy.special import softmax
 
 from eexsim.rise.pooling.merging import Hypothesis
 from eexsim.rise.population import (
@@ -29,10 +28,10 @@ from eexsim.rise.population import (
     prior_of_mean,
 )
 
+SMOOTH, RIVAL, FIRST_QUESTION = 0, 1, 2  # rows: no excess, any generic one, and the families
 _NEWTON_STEPS, _MOST_TILT = 4, 30.0
 _STIFFNESS = 0.01  # keeps hypotheses that hardly differ from bending the weights
 _LEAST_TOTAL = 0.75  # of a row's probabilities; less is not the mocks' noise
-_STEP = 0.03  # of the population's widths, for the derivatives
 
 
 class MockTable(NamedTuple):
@@ -50,17 +49,12 @@ class MockTable(NamedTuple):
     @classmethod
     def of(cls, hypotheses: Sequence[Hypothesis], population: SmoothPopulation) -> MockTable:
         """Under the population that the mocks have taught."""
+        at = np.array([own.log_evidence(population) for own in hypotheses], float)
+        scores = np.array([population_scores(own, population) for own in hypotheses], np.float32)
+        return cls(np.exp(np.maximum(at - at.max(axis=0), -50)), scores)
 
-        def log_evidence(under: SmoothPopulation) -> np.ndarray:
-            return np.array([own.log_evidence(under) for own in hypotheses], float)
-
-        at = log_evidence(population)
-        scores = [(log_evidence(moved) - at) / step for moved, step in _neighbours(population)]
-        likelihood = np.exp(np.maximum(at - at.max(axis=0), -50))
-        return cls(likelihood, np.stack(scores, axis=-1).astype(np.float32))
-
-    def as_model(self, drawn: np.ndarray, stands_for: np.ndarray) -> MockTable:
-        """With rows that are probabilities, and scores that average to zero under them.
+    def chances(self, drawn: np.ndarray, stands_for: np.ndarray) -> np.ndarray:
+        """The rows as probabilities.
 
         A row may fall far short of 1, since its brightest flashes are misread or lost. So each row
         gets one more mock for those, which no other hypothesis could give.
@@ -71,10 +65,13 @@ class MockTable(NamedTuple):
         chance /= np.where(whole, chance.sum(axis=1), chance[0].sum())[:, None]
         missing = np.diag((1 - chance.sum(axis=1)).clip(0) * ~whole)
         chance = np.hstack([chance, missing + 1e-12 * missing.sum(axis=0) + 1e-30])
-        chance /= chance.sum(axis=1, keepdims=True)
-        scores = np.pad(self.scores, [(0, 0), (0, missing.shape[1]), (0, 0)])
-        mean = np.einsum("ki,kip->kp", chance.astype(np.float32), scores)
-        return MockTable(chance, scores - mean[:, None])
+        return np.asarray(chance / chance.sum(axis=1, keepdims=True))
+
+    def as_model(self, drawn: np.ndarray, stands_for: np.ndarray) -> MockTable:
+        """With its `chances`, and scores that average to zero under them."""
+        chance = self.chances(drawn, stands_for)
+        scores = np.pad(self.scores, [(0, 0), (0, len(chance)), (0, 0)])
+        return MockTable(chance, scores - chance.astype(np.float32)[:, None] @ scores)
 
     def mixed_scores(self, shares: np.ndarray) -> np.ndarray:
         """(mocks, parameters) of a mixture of the hypotheses."""
@@ -84,7 +81,7 @@ class MockTable(NamedTuple):
         return np.asarray(np.einsum("ki,kip->ip", parts, self.scores[used]))
 
     def log_likelihood(self, shares: np.ndarray, samples: Samples) -> np.ndarray:
-        """(sizes, samples) under these `shares`, with the smooth population at its best.
+        """(sizes, samples and resamples) under `shares`, with the smooth population at its best.
 
         That is found for each size without noise, which is exact to second order.
         """
@@ -114,8 +111,14 @@ class MockTable(NamedTuple):
             for old, new in zip((move, *best), (trial, *found), strict=True):
                 old[better] = new[better]
             length[~better] /= 3
-        noise = (samples.noise @ best[2].astype(np.float32)[..., None])[..., 0]
-        return np.asarray(best[0][:, None] + noise + move @ samples.prior_pull.T)
+        typical, _, ratio = best
+        noise = (samples.noise @ ratio.astype(np.float32)[..., None])[..., 0]
+        # A mock's part of the relative entropy. The last few stand for no mock, and are held.
+        part = (np.expm1(ratio) - ratio)[:, : -len(shares)]
+        moved = -sizes * (part @ (samples.resampled - samples.chance)[:, : -len(shares)].T)
+        return np.asarray(
+            typical[:, None] + np.hstack([noise + move @ samples.prior_pull.T, moved])
+        )
 
 
 class Samples(NamedTuple):
@@ -125,19 +128,15 @@ class Samples(NamedTuple):
         chance: Each mock's probability under that truth.
         noise: (sizes, samples, mocks) how much more often than expected each is in each sample.
         prior_pull: (samples, parameters) how far the true population lies from its prior.
+        resampled: (resamples, mocks) the `chance` that other mocks might have given. Each makes one
+            more sample, without noise.
     """
 
     sizes: np.ndarray
     chance: np.ndarray
     noise: np.ndarray
     prior_pull: np.ndarray
-
-    @classmethod
-    def typical(cls, model: MockTable, truth: np.ndarray, sizes: np.ndarray) -> Samples:
-        """One of each size, without noise."""
-        chance = truth @ model.likelihood
-        noise = np.zeros((len(sizes), 1, len(chance)), np.float32)
-        return cls(sizes, chance, noise, np.zeros((1, model.scores.shape[2])))
+    resampled: np.ndarray
 
     @classmethod
     def draw(
@@ -153,34 +152,40 @@ class Samples(NamedTuple):
         expected = np.outer(sizes, chance)[:, None]
         noise = rng.poisson(expected, (len(sizes), n, len(chance))) - expected
         pull = rng.standard_normal((n, model.scores.shape[2]))
-        return cls(sizes, chance, noise.astype(np.float32), pull)
+        return cls(sizes, chance, noise.astype(np.float32), pull, np.empty((0, len(chance))))
 
 
 def _calibrated(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
     """The nearest weights in relative entropy under which each row of `values` averages 0."""
 
     def cost(tilt: np.ndarray) -> tuple[float, np.ndarray]:
-        exponent = np.log(weights) + tilt @ values
-        value = logsumexp(exponent) + 0.5 * _STIFFNESS * tilt @ tilt
-        return value, values @ softmax(exponent) + _STIFFNESS * tilt
+        exponent = tilt @ values
+        tilted = weights * np.exp(exponent - exponent.max())
+        value = exponent.max() + np.log(tilted.sum()) + 0.5 * _STIFFNESS * tilt @ tilt
+        return value, values @ tilted / tilted.sum() + _STIFFNESS * tilt
 
     tilt = minimize(cost, np.zeros(len(values)), jac=True, method="L-BFGS-B").x
     return np.asarray(softmax(np.log(weights) + tilt @ values))
 
 
-def _neighbours(population: SmoothPopulation) -> Iterator[tuple[SmoothPopulation, float]]:
-    """A small move of each parameter, with its length in widths of the prior."""
-    for axis in np.linalg.cholesky(prior_of_mean(population.form).covariance).T:
-        step = _STEP / np.sqrt(axis @ population.precision @ axis)
-        yield replace(population, mean=population.mean + step * axis), step
-    root = np.linalg.cholesky(population.covariance)
-    for row, column in zip(*np.tril_indices(N_VARYING), strict=True):
-        moved = root.copy()
-        moved[:, column] += _STEP * root[:, row]
-        step = _STEP * np.sqrt(PRIOR_COUNT * (1 + (row == column)))
-        yield replace(population, covariance=moved @ moved.T), step
-    odd_share = float(expit(logit(population.odd_share) + _STEP))
-    yield (
-        replace(population, odd_share=odd_share),
-        _STEP * np.sqrt(np.prod(ODD_PRIOR) / sum(ODD_PRIOR)),
+def population_scores(hypothesis: Hypothesis, population: SmoothPopulation) -> np.ndarray:
+    """(mocks, parameters) by its mean, the root of its covariance, and the odds of the odd ones."""
+    sites, odd_share = hypothesis.sites, population.odd_share
+    given, unit = (
+        sites.conditioned(population),
+        np.linalg.inv(np.linalg.cholesky(population.covariance)),
     )
+    away = sites.origin + given.unwhiten(given.whiten(sites.gradient[0])) - population.mean[:, None]
+    by_mean = (
+        np.linalg.cholesky(prior_of_mean(population.form).covariance).T
+        @ population.precision
+        @ away
+    )
+    away, spread = unit @ away, unit @ given.root
+    row, column = np.tril_indices(N_VARYING)
+    own = (row == column)[:, None]
+    moments = away[row] * away[column] + (spread[:, row] * spread[:, column]).sum(axis=0)
+    by_root = (moments - own) / np.sqrt(PRIOR_COUNT * (1 + own))
+    odd = odd_share * np.exp(hypothesis.odd - hypothesis.log_evidence(population))
+    by_odds = (odd - odd_share) / np.sqrt(np.prod(ODD_PRIOR) / sum(ODD_PRIOR))
+    return np.vstack([(1 - odd) * by_mean, (1 - odd) * by_root, by_odds]).T

@@ -10,6 +10,7 @@ with what it may teach, and stands for 1 / chance of them.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -21,20 +22,22 @@ from eexsim.analyses.forecast.injections import inject_shells
 from eexsim.analyses.forecast.settings import ForecastSettings
 from eexsim.campaign.engine import Block, Task
 from eexsim.config import Config
+from eexsim.models.excess import EARLY_DAYS
 from eexsim.models.family import Family
 from eexsim.photometry.bands import get_band
 from eexsim.rise.selection import WAVELENGTHS, select
 from eexsim.rise.visits import collect_visits
-from eexsim.simulate.family_population import PULSES, SMOOTH_FAMILY, FamilyPopulation
+from eexsim.simulate.family_population import FamilyPopulation
 from eexsim.simulate.simulator import Injections
+from eexsim.simulate.sources import Sampling
 from eexsim.surveys.load import load_survey
 from eexsim.workers import Workers
 
 _WITH_EXCESS = 0.7
 _PULSES, _COMPANIONS = 1.3, 2.5  # their numbers, over those of another family
-_EARLY, _NEAR_EXPLOSION = (0.0, 3.0), (-10.0, 15.0)  # rest-frame days of age
-_LEAST_CHANCE = 0.3  # of the mean, for a supernova with poor early data or no detection
-_USUAL_HEIGHT, _HEIGHT_FACTORS = 0.05, (0.4, 3.0)
+_NEAR_EXPLOSION = (-10.0, 15.0)  # rest-frame days of age
+_CLEAR = 5.0  # the signal-to-noise ratio of an excess from which it may decide a limit
+_LEAST_WORTH = 0.2  # of a supernova without such an excess; and the factor for an undetected one
 _CHOICE, _PEAKS = 3, 5  # random streams
 
 
@@ -51,27 +54,23 @@ def lacks_optical(config: Config) -> bool:
     return len(ultraviolet_bands(bands)) == len(bands)
 
 
-def fit_chances(injections: Injections, share: float) -> np.ndarray:
+def fit_chances(injections: Injections, population: FamilyPopulation, share: float) -> np.ndarray:
     """Chances that average at most `share`, and are 0 only where the census has no use for one."""
     curves, truth = injections
-    owner, dilation = curves.owner, 1 + truth["z"].to_numpy()[curves.owner]
-    age = (curves.mjd - truth["t_exp"].to_numpy()[owner]) / dilation
+    dilation = 1 + truth["z"].to_numpy()[curves.owner]
+    age = (curves.mjd - truth["t_exp"].to_numpy()[curves.owner]) / dilation
     rest = np.array([get_band(name).wave_eff for name in curves.bands])[curves.band] / dilation
     usable = (WAVELENGTHS[0] <= rest) & (rest <= WAVELENGTHS[1])
-
-    def total(values: np.ndarray | float, days: tuple[float, float]) -> np.ndarray:
-        return np.bincount(owner, values * usable * (days[0] < age) * (age < days[1]), len(curves))
-
-    possible = total(1.0, _NEAR_EXPLOSION) > 0
-    # How well each would show a blue flash, up to a factor.
-    depth = total((rest**2 * curves.fluxerr) ** -2.0, _EARLY) ** 0.5
-    depth *= 10 ** (-0.4 * truth["true_mu"].to_numpy())
-    # The census's width needs a fair sample of the pulses, so their heights do not count.
-    factor = np.clip(truth["excess_share"] / _USUAL_HEIGHT, *_HEIGHT_FACTORS)
-    factor = np.where(truth["family"].isin([SMOOTH_FAMILY, PULSES]), 1.0, factor)
-    worth = possible * (_LEAST_CHANCE + factor * depth * possible.sum() / max(depth.sum(), 1e-99))
-    worth *= np.where(truth["peak_flux"] > 0, 1.0, _LEAST_CHANCE)
-    return np.minimum(worth * share * len(truth) / max(worth.sum(), _LEAST_CHANCE), 1.0)
+    near = usable & (_NEAR_EXPLOSION[0] < age) & (age < _NEAR_EXPLOSION[1])
+    early = curves.keep_rows(usable & (age > 0) & (age < EARLY_DAYS))
+    extra = population.extra_flux(
+        truth, Sampling(early.offsets, early.mjd, early.band, early.bands)
+    )
+    power = np.bincount(early.owner, (extra / early.fluxerr) ** 2, len(curves))
+    worth = _LEAST_WORTH + power / (power + _CLEAR**2)
+    worth *= np.where(truth["peak_flux"] > 0, 1.0, _LEAST_WORTH)
+    worth *= np.bincount(curves.owner, near, len(curves)) > 0
+    return np.minimum(worth * share * len(truth) / max(worth.sum(), _LEAST_WORTH**2), 1.0)
 
 
 class MockEngine(ForecastEngine):
@@ -91,7 +90,8 @@ class MockEngine(ForecastEngine):
         return follow(injections, PEAK_VISITS, start, self.simulator, rng)
 
     def analyse(self, task: Task, injections: Injections) -> Block:
-        (curves, truth), chance = injections, fit_chances(injections, self.settings.fitted_share)
+        (curves, truth), population = injections, cast(FamilyPopulation, self.simulator.population)
+        chance = fit_chances(injections, population, self.settings.fitted_share)
         chosen = np.flatnonzero(self._rng(task, _CHOICE).random(len(chance)) < chance)
         visits = collect_visits(curves.take(chosen), WAVELENGTHS)
         windows = np.full(len(truth), None)

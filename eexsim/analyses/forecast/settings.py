@@ -9,8 +9,8 @@ from pydantic import Field, model_validator
 from eexsim.core.settings import Settings
 from eexsim.detect.registry import Flag
 
-INJECTIONS = 60_000  # a survey; few are flagged, so a campaign's default would be mostly noise
-CHECKED_SIZE = 3000  # supernovae in a census; its answers have not been tested on more
+INJECTIONS = 30_000  # a survey; few are flagged, so a campaign's default would be mostly noise
+FEWEST, CHECKED_SIZE = 5, 3000  # supernovae in a census; its answers have not been tested on more
 
 
 class FollowUp(Settings):

@@ -246,7 +246,8 @@ def _census_warnings(
     if lacks_optical(config):
         warnings.append(
             "a census needs an optical peak. Each supernova is taken to get six visits in g and r "
-            "to 22 mag, from 11 to 31 d after its explosion."
+            "to 22 mag, from 11 to 31 d after its explosion. Red excesses would go unseen, so "
+            "it limits hot families, but has no census_width."
         )
     is_rough = not totals["secure_excesses_err"] < _ROUGH * totals["secure_excesses"]
     if settings.fitted_share and (n_mocks < _FEW_MOCKS or is_rough):

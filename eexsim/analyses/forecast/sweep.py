@@ -13,7 +13,7 @@ from eexsim.surveys.camera import get_camera
 from eexsim.surveys.load import plans_of
 from eexsim.surveys.plan_settings import Plan
 from eexsim.surveys.plans.fields import plan_fields
-from eexsim.surveys.plans.schedule import schedule, telescope_hours
+from eexsim.surveys.plans.schedule import count_exposures, telescope_hours
 
 TRADES = {"depth": "exposure_time", "area": "area", "none": None}
 TIME_TOLERANCE = 0.03
@@ -77,7 +77,7 @@ class Point:
 
 def hours_a_day(plan: Plan) -> float:
     """The plan's telescope time."""
-    return telescope_hours(plan, len(schedule(plan))) / plan.days
+    return telescope_hours(plan, count_exposures(plan)) / plan.days
 
 
 def sweep_points(config: Config, sweep: Sweep) -> list[Point]:
@@ -134,5 +134,7 @@ def affordable_area(plan: Plan, budget: float) -> float:
     sky = _sky(plan)
     area = min(plan.area or sky, sky)
     for _ in range(4):  # time is nearly proportional to area
-        area = min(area * budget / hours_a_day(plan.replace({"area": area})), sky)
+        before, area = area, min(area * budget / hours_a_day(plan.replace({"area": area})), sky)
+        if abs(area / before - 1) < TIME_TOLERANCE / 6:
+            break
     return area

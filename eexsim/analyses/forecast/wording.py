@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from eexsim.analyses.forecast.settings import FEWEST
 from eexsim.analyses.forecast.yields import INFANT_DAYS, YOUNG_DAYS
 
 Row = Mapping[Any, Any]
@@ -77,6 +78,8 @@ def precision(row: Row, years: float) -> str:
     """What a census of `years` of data would measure."""
     span = _span(years)
     if np.isnan(row["census_width"]):
+        if row["census_supernovae"] * years >= FEWEST:
+            return "cannot measure R_x"
         return f"has too few supernovae in {span} for a census"
     return f"measures R_x above 5% to +-{50 * row['census_width']:.1f} points in {span}"
 

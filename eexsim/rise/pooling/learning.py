@@ -9,7 +9,7 @@ import numpy as np
 
 from eexsim.models.families.generic import coarse_family, search_family
 from eexsim.rise.correction import improve_correction
-from eexsim.rise.evidence import SMOOTH, Evidence, evidence
+from eexsim.rise.evidence import SMOOTH, Evidence, EvidenceTable, evidence
 from eexsim.rise.fitter import Fitter
 from eexsim.rise.pooling.merging import Merger
 from eexsim.rise.pooling.profile import Profile
@@ -43,7 +43,7 @@ def learn_population(
     return fitter
 
 
-def likelihoods(table: Evidence, population: SmoothPopulation) -> np.ndarray:
+def likelihoods(table: EvidenceTable, population: SmoothPopulation) -> np.ndarray:
     """(rows, supernovae), with each supernova's greatest at 1."""
     log_evidence = table.log_evidence(population)
     return np.asarray(np.exp(np.maximum(log_evidence - log_evidence.max(axis=0), -50)))

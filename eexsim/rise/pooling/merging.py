@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from eexsim.core.kernels import kernel
-from eexsim.rise.evidence import SMOOTH, Evidence
+from eexsim.rise.evidence import SMOOTH, EvidenceTable
 from eexsim.rise.population import SmoothPopulation
 from eexsim.rise.sites import Sites
 
@@ -25,6 +26,12 @@ class Hypothesis(NamedTuple):
     sites: Sites
     odd: np.ndarray
 
+    @classmethod
+    def joined(cls, parts: Sequence[Hypothesis]) -> Hypothesis:
+        """Of the supernovae of all `parts`."""
+        sites, odd = zip(*parts, strict=True)
+        return cls(Sites.joined(sites), np.concatenate(odd))
+
     def log_evidence(self, population: SmoothPopulation) -> np.ndarray:
         """Of each supernova, with the population's share of odd ones."""
         usual = self.sites.log_evidence(population)[0] + np.log(1 - population.odd_share)
@@ -37,7 +44,7 @@ class Merger:
     That is exact under `population`, and good under its neighbours.
     """
 
-    def __init__(self, table: Evidence, population: SmoothPopulation) -> None:
+    def __init__(self, table: EvidenceTable, population: SmoothPopulation) -> None:
         self.table, self.population = table, population
         self.usual = table.sites.log_evidence(population)
         self.odd = table.odd
@@ -58,17 +65,17 @@ class Merger:
 
     def rows(self, weights: np.ndarray, keep_curvature: bool = False) -> Hypothesis:
         """With `keep_curvature` only the mean is matched, and the site can join the table's."""
-        sites, population, covariance = self.table.sites, self.population, self._covariance
-        rows = np.flatnonzero(weights)
+        sites, population, rows = self.table.sites, self.population, np.flatnonzero(weights)
         prior = (weights[rows] / weights.sum()).astype(np.float32)[:, None]
         shares, usual = _normalised(self.usual[rows], prior)
-        mean, scatter = _moments(sites.gradient, rows, shares)
-        moved = np.einsum("nab,nb->na", covariance, mean.T + self._pull)
+        gradient, scatter = _moments(sites.gradient, rows, shares)
+        curvature = sites.curvature
         if not keep_curvature:
-            covariance = _widened(covariance, scatter.transpose(2, 0, 1), population)
-        precision = np.linalg.inv(covariance)
-        gradient = np.einsum("nab,nb->an", precision, moved) - self._pull.T
-        curvature = np.ascontiguousarray((precision - population.precision).transpose(1, 2, 0))
+            moved = np.einsum("nab,nb->na", self._covariance, gradient.T + self._pull)
+            wider = _widened(self._covariance, scatter.transpose(2, 0, 1), population)
+            precision = np.linalg.inv(wider)
+            gradient = np.einsum("nab,nb->an", precision, moved) - self._pull.T
+            curvature = np.ascontiguousarray((precision - population.precision).transpose(1, 2, 0))
         gradient = np.ascontiguousarray(gradient[None], np.float32)
         merged = Sites(np.zeros((1, len(usual)), np.float32), gradient, curvature, sites.origin)
         merged.constant[:] = usual - merged.log_evidence(population)

@@ -60,7 +60,7 @@ class Pool:
         tables = evidence(fitter, [generic or generic_family(), *families])
         self.fitter, self.population = fitter, fitter.population
         self.mergers = {table.family.name: Merger(table, self.population) for table in tables}
-        self.generic = self.mergers[GENERIC]
+        self.generic, self.generic_table = self.mergers[GENERIC], tables[0]
         self.smooth, self.rival = self.generic.smooth(), self.generic.points()
         self._place = best_mixture(self.smooth, self.rival, self.population).place
 

@@ -25,7 +25,6 @@ from eexsim.rise.population import (
     prior_scatter,
 )
 from eexsim.rise.shapes import N_SHAPE
-from eexsim.rise.sites import Sites
 
 Mix = Callable[[np.ndarray], np.ndarray]  # from (hypotheses, n) likelihoods to their shares
 
@@ -61,9 +60,7 @@ class Profile:
 
     def __init__(self, hypotheses: Sequence[Hypothesis], start: SmoothPopulation) -> None:
         self.start, self._count = start, len(hypotheses)
-        parts = zip(*(own.sites for own in hypotheses), strict=True)
-        self._sites = Sites._make(np.concatenate(part, axis=-1) for part in parts)
-        self._odd = np.concatenate([own.odd for own in hypotheses])
+        self._sites, self._odd = Hypothesis.joined(hypotheses)
         n, precision = len(hypotheses[0].odd), start.precision
         unknown = hypotheses[0].sites.conditioned(start).summed_covariance(np.ones(n))
         information = n * precision - precision @ unknown @ precision

@@ -20,15 +20,25 @@ THRESHOLDS, HEADLINE = (LOWEST, 0.05, 0.1), 0.05
 LEAST_DURATIONS = (0.0, LASTING)  # of all excesses, and of lasting ones
 QUANTILES = {"median": 0.5, "lo68": 0.15866, "hi68": 0.84134, "lo95": 0.025, "hi95": 0.975}
 QUANTILES["upper95"] = 0.95
+WIDEST = 0.35  # the 95% interval of a constrained R_x; the prior's is 0.85 or more
 # Two seeds should agree on a limit to this much, or to this share of it.
 LIMIT_TOLERANCE, RELATIVE_TOLERANCE = 0.015, 0.1
 _LONGEST, _BATCHES, _ERRORS_A_TOLERANCE = 16, 8, 3.5
 
 
-def above(kinds: pd.DataFrame, heights: Sequence[float], least_duration: float = 0.0) -> np.ndarray:
-    """(kinds, heights) the part of each kind above each height; a bin is even in log height."""
+def above(
+    kinds: pd.DataFrame,
+    heights: Sequence[float],
+    least_duration: float = 0.0,
+    blending: bool = True,
+) -> np.ndarray:
+    """(kinds, heights) the part of each kind above each height; a bin is even in log height.
+
+    `blending` says whether the excesses that blend into a rise count.
+    """
     low, high = (np.log(kinds[[end]].to_numpy().clip(1e-9)) for end in ("height_from", "height_to"))
     inside = ((high - np.log(heights)) / np.maximum(high - low, 1e-9)).clip(0, 1)
+    inside *= 1.0 if blending else 1 - kinds[["blends"]].to_numpy()
     return np.asarray(inside * (kinds[["duration"]].to_numpy() >= least_duration))
 
 

@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from eexsim.rise.pooling.merging import Hypothesis
 from eexsim.rise.pooling.profile import Optimum, Profile
@@ -37,12 +38,12 @@ LONG_TAIL, _ABSORPTION = 4.0, 1.0  # days; and that factor
 
 
 class Share(NamedTuple):
-    """A share's median, its 95% interval and its one-sided 95% limit."""
+    """A share's median, its 95% interval and its one-sided 95% limit; or many of each."""
 
-    median: float
-    lo95: float
-    hi95: float
-    upper95: float
+    median: np.ndarray
+    lo95: np.ndarray
+    hi95: np.ndarray
+    upper95: np.ndarray
 
 
 def profile_share(
@@ -109,27 +110,31 @@ def gain(curve: np.ndarray) -> float:
     return float(curve.max() - curve[0])
 
 
-def quantiles(curve: np.ndarray, levels: np.ndarray | Sequence[float]) -> np.ndarray:
-    """Of the posterior under a uniform prior."""
-    density = np.exp(curve - curve.max())
-    cumulative = np.append(0, np.cumsum((density[1:] + density[:-1]) * np.diff(SHARES)))
-    return np.asarray(np.interp(levels, cumulative / cumulative[-1], SHARES))
+def quantiles(curves: np.ndarray, levels: Sequence[float]) -> list[np.ndarray]:
+    """Of each posterior under a uniform prior."""
+    density = np.exp(curves - curves.max(axis=-1, keepdims=True))
+    steps = (density[..., 1:] + density[..., :-1]) * np.diff(SHARES) + 1e-300
+    before, total = np.cumsum(steps, axis=-1) - steps, steps.sum(axis=-1, keepdims=True)
+    return [((level * total - before) / steps).clip(0, 1) @ np.diff(SHARES) for level in levels]
 
 
-def interval(curves: Sequence[np.ndarray]) -> Share:
-    """The widest that any curve gives, by its posterior or by its likelihood ratio."""
-    found = []
-    for curve in curves:
-        middle, low, high, upper = quantiles(curve, [0.5, 0.025, 0.975, 0.95])
-        two, one = (SHARES[curve > curve.max() - drop] for drop in (_TWO_SIDED, _ONE_SIDED))
-        found.append((middle, min(low, two[0]), max(high, two[-1]), max(upper, one[-1])))
-    middle, low, high, upper = np.transpose(found)
-    return Share(float(middle.mean()), float(low.min()), float(high.max()), float(upper.max()))
+def interval(curves: ArrayLike) -> Share:
+    """The widest that any of (curves, ..., `SHARES`) gives, as a posterior or a likelihood."""
+    curves = np.asarray(curves)
+    middle, low, high, upper = quantiles(curves, [0.5, 0.025, 0.975, 0.95])
+    below = curves.max(axis=-1, keepdims=True) - curves
+    two, one = below < _TWO_SIDED, below < _ONE_SIDED
+    return Share(
+        middle.mean(axis=0),
+        np.minimum(low, SHARES[two.argmax(axis=-1)]).min(axis=0),
+        np.maximum(high, (SHARES * two).max(axis=-1)).max(axis=0),
+        np.maximum(upper, (SHARES * one).max(axis=-1)).max(axis=0),
+    )
 
 
-def family_interval(curves: Sequence[np.ndarray]) -> Share:
+def family_interval(curves: ArrayLike) -> Share:
     """The same, with limits that allow for the foot, as the square of the share."""
-    lenient = interval([curve + _FOOT_ALLOWANCE * SHARES**2 for curve in curves])
+    lenient = interval(np.asarray(curves) + _FOOT_ALLOWANCE * SHARES**2)
     return interval(curves)._replace(hi95=lenient.hi95, upper95=lenient.upper95)
 
 

@@ -165,8 +165,14 @@ def _step_quadrants(exposures: pd.DataFrame, camera: Camera) -> pd.DataFrame:
     return exposures.assign(ra=exposures["ra"] + east, dec=np.clip(dec + north, -90, 90))
 
 
-def _exposures(plan: Plan, camera: Camera, nights: Nights, sizes: np.ndarray) -> pd.DataFrame:
-    """One row per exposure; `step` and `place` say where it is in the sequence."""
+def _spacing(plan: Plan) -> float:
+    return max(60 * plan.gap, plan.exposure_time + plan.overhead) / 86_400
+
+
+def _visits(
+    plan: Plan, camera: Camera, nights: Nights, sizes: np.ndarray, name: str
+) -> pd.DataFrame:
+    """One row per visit; `step` says where it is in the sequence, whose visits have `sizes`."""
     fields = plan_fields(plan, camera)
     if len(fields) * len(nights.loss) / plan.revisit * sizes.mean() > 2 * _MAX_EXPOSURES:
         raise EexsimError(
@@ -182,15 +188,22 @@ def _exposures(plan: Plan, camera: Camera, nights: Nights, sizes: np.ndarray) ->
         rotation=0.0,
     )
     rng = np.random.default_rng(plan.seed)
-    spacing = max(60 * plan.gap, plan.exposure_time + plan.overhead) / 86_400
-    length = (sizes[visits["step"]] - 1) * spacing
+    length = (sizes[visits["step"]] - 1) * _spacing(plan)
     visits = visits.assign(mjd=_start_times(plan, visits, length, rng)).dropna(subset="mjd")
-    if plan.dither:
-        visits = _dither(visits, plan.dither, rng)
+    if visits.empty:
+        raise EexsimError(
+            f"{name}: no visit fits into an open night. Lower `gap`, or raise `max_airmass`, "
+            "`season` or `duration`."
+        )
+    return _dither(visits, plan.dither, rng) if plan.dither else visits
+
+
+def _exposures(plan: Plan, camera: Camera, visits: pd.DataFrame, sizes: np.ndarray) -> pd.DataFrame:
+    """One row per exposure, with its `place` in its visit."""
     counts = sizes[visits["step"]]
     place = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
     exposures = visits.iloc[np.repeat(np.arange(len(visits)), counts)].reset_index(drop=True)
-    exposures = exposures.assign(place=place, mjd=exposures["mjd"] + place * spacing)
+    exposures = exposures.assign(place=place, mjd=exposures["mjd"] + place * _spacing(plan))
     return _step_quadrants(exposures, camera) if camera.bands else exposures
 
 
@@ -202,12 +215,7 @@ def schedule(plan: Plan, name: str = "plan", edition: int = LATEST_EDITION) -> E
     used = dict.fromkeys(band for chips in slots for band in chips)
     bands = tuple(sorted(used, key=lambda band: get_band(band, edition).wave_eff))
     sizes = np.array([len(visit) for visit in sequence])
-    exposures = _exposures(plan, camera, nights, sizes)
-    if exposures.empty:
-        raise EexsimError(
-            f"{name}: no visit fits into an open night. Lower `gap`, or raise `max_airmass`, "
-            "`season` or `duration`."
-        )
+    exposures = _exposures(plan, camera, _visits(plan, camera, nights, sizes, name), sizes)
     codes = np.array([[bands.index(band) for band in chips] for chips in slots], np.int16)
     band = codes[(np.cumsum(sizes) - sizes)[exposures["step"]] + exposures["place"]]
     mjd, ra, dec, rotation = (
@@ -225,6 +233,13 @@ def schedule(plan: Plan, name: str = "plan", edition: int = LATEST_EDITION) -> E
         warnings=_warnings(plan, name, len(mjd), nights),
         plan=plan,
     )
+
+
+def count_exposures(plan: Plan, name: str = "plan") -> int:
+    """The length of its `schedule`, in a third of the time."""
+    camera = get_camera(plan.camera)
+    sizes = np.array([len(visit) for visit in _sequence(plan, camera, name)])
+    return int(sizes[_visits(plan, camera, _nights(plan), sizes, name)["step"]].sum())
 
 
 def telescope_hours(plan: Plan, n_exposures: int) -> float:

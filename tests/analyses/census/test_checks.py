@@ -3,11 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from eexsim.analyses.census import checks
 from eexsim.analyses.census.estimate import estimate_r_x
+from eexsim.analyses.census.families import has_detected_tails
 from eexsim.analyses.census.injection import SampleInjector, plain_pulses
+from eexsim.models.families.shocks import circumstellar_family, companion_family
 from eexsim.rise.pooling.r_x import LEAST_DURATIONS, THRESHOLDS, exclusion_map
 
 
@@ -21,6 +24,8 @@ def with_share(measured, share, kind="duration == 3"):
 
 def test_convergence(calm):
     sound = replace(calm.measured, limit_errors=0 * calm.measured.limit_errors)
+    unconstrained = with_share(sound, np.linspace(0, 0.8, len(sound.draws.kinds)))
+    assert checks.convergence([unconstrained]).passed
     drifting = with_share(sound, np.linspace(0, 0.3, len(sound.draws.kinds)))
     noisy = replace(sound, limit_errors=sound.limit_errors + 2)
     assert [checks.convergence([own]).passed for own in (sound, drifting, noisy)] == [
@@ -114,3 +119,11 @@ def test_a_gentle_long_tail_proves_nothing_without_a_family(calm, kind, tails_de
     assert (
         (row["lo95"] >= 0.19) == counts == (row["undecided"] != "the choice of smooth rise decides")
     )
+
+
+@pytest.mark.parametrize("detected", ["companion", "circumstellar"])
+def test_only_a_family_with_long_tails_vouches_for_them(detected):
+    shares = pd.DataFrame({"family": ["companion", "circumstellar"]})
+    shares["detected"] = shares["family"] == detected
+    families = [companion_family(), circumstellar_family()]
+    assert has_detected_tails(shares, families) == (detected == "companion")

@@ -131,6 +131,18 @@ def test_follow_up_is_forecast_beside_its_survey_and_dask_changes_nothing(schedu
     pd.testing.assert_frame_equal(local, remote)
 
 
+def test_cores_that_take_whole_surveys_change_nothing():
+    changes = {"n": 40, "detector.methods": [], "survey.plan.duration": 60}
+    own = {
+        "settings": {"shells": 1, "fitted_share": 0},
+        "sweep": "revisit=1,2,3,4",
+        "trade": ["none"],
+    }
+    one, two = (forecast("ls4", None, "ztf-builtin", changes, jobs=jobs, **own) for jobs in (1, 2))
+    pd.testing.assert_frame_equal(one.table, two.table)
+    assert one.warnings == two.warnings
+
+
 def test_a_sweeps_answer_counts_the_points_that_tie():
     table = forecast_rows(survey="a", trade="area", value=[1, 2, 3], secure_excesses=[50, 55, 20])
     answer = sweep_answer(table, "revisit", r_x=0.2, years=1)

@@ -1,31 +1,37 @@
 """The census's answers in advance, on tables whose answers are known and on a survey in space."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from eexsim.analyses.forecast.best import years_to_exclude
-from eexsim.analyses.forecast.census_width import spans
+from eexsim.analyses.forecast.census_width import PulseSurvey
 from eexsim.analyses.forecast.families import MAIN_SEQUENCE, all_families, parse_question, thinned
 from eexsim.analyses.forecast.family_answers import LimitRequest
 from eexsim.analyses.forecast.job import forecast
-from eexsim.analyses.forecast.mock_table import MockTable
+from eexsim.analyses.forecast.mock_table import MockTable, population_scores
 from eexsim.config import load_config, with_families
 from eexsim.core.errors import EexsimError
-from eexsim.models.families.generic import generic_family
+from eexsim.models.families.generic import coarse_family, generic_family
+from eexsim.rise.evidence import EvidenceTable
+from eexsim.rise.pooling.merging import Hypothesis
 from eexsim.rise.pooling.pool import Question
+from eexsim.rise.population import PRIOR_COUNT, default_population, prior_of_mean
+from eexsim.rise.sites import Sites
 
 pytestmark = pytest.mark.filterwarnings("ignore::eexsim.core.errors.EexsimWarning")
 
 A, B = Question("a"), Question("b")
 
 
-def gaussian_mocks(a, b, years, prior_width=0.0, n=1200):
+def gaussian_mocks(a, b, years, prior_width=0.0, n=1200, seed=0):
     """1,000 supernovae a year, each a point with unit noise about its hypothesis's mean.
 
     The smooth population can shift them all along the first axis.
     """
-    rng, means = np.random.default_rng(0), np.array([[0, 0, 0], [0, 0, 9], a, b])
+    rng, means = np.random.default_rng(seed), np.array([[0, 0, 0], [0, 0, 9], a, b])
     away = (means[np.arange(n) % 4] + rng.standard_normal((n, 3))) - means[:, None]
     scores = (prior_width * away[..., :1]).astype(np.float32)
     table = MockTable(np.exp(-0.5 * (away**2).sum(axis=-1)), scores)
@@ -79,7 +85,7 @@ def test_a_thinned_family_keeps_its_heights():
     whole = generic_family()
     whole = whole.of("many", whole.seds, whole.points.assign(scale=1 + whole.points["shape"]))
     thin = thinned(whole)
-    assert len(thin.seds) <= 40 < len(whole.seds)
+    assert len(thin.seds) <= 24 < len(whole.seds)
     means = [own.points["weight"] @ own.points["height"] for own in (thin, whole)]
     assert means[0] == pytest.approx(means[1], rel=0.02)
 
@@ -89,9 +95,53 @@ def test_a_cause_with_a_twin_is_not_named():
     assert found["right_cause"][0] == 0
 
 
-def test_the_wider_smooth_form_sets_the_width():
-    ends = np.array([[0.1, 0.2], [0.15, 0.3]])[:, None, :, None] * np.ones((1, 6, 1, 4))
-    assert spans(ends) == pytest.approx(0.2)
+def test_a_limits_error_is_its_scatter_over_sets_of_mocks():
+    runs = pd.concat(
+        gaussian_mocks([2, 0, 0], [0, 12, 0], [10], n=200, seed=k).answer(A, 0) for k in range(16)
+    )
+    assert 0.6 < runs["share_upper95"].std() / runs["share_upper95_err"].mean() < 1.5
+
+
+def test_the_populations_scores_are_the_derivatives_of_the_evidence():
+    rng, usual = np.random.default_rng(0), default_population(0)
+    root, size = np.linalg.cholesky(usual.covariance), len(usual.mean)
+    origin = usual.mean[:, None] + root @ rng.standard_normal((size, 5))
+    gradient = np.zeros((1, size, 5), np.float32)
+    curvature = np.repeat(usual.precision[..., None], 5, axis=2)
+    own = Hypothesis(Sites(gradient[:, 0], gradient, curvature, origin), np.full(5, -5.0))
+    scores, step = population_scores(own, usual), 0.01
+
+    def slope(**changed):
+        return (own.log_evidence(replace(usual, **changed)) - own.log_evidence(usual)) / step
+
+    axis = np.linalg.cholesky(prior_of_mean(0).covariance)[:, 2]
+    assert scores[:, 2] == pytest.approx(slope(mean=usual.mean + step * axis), abs=0.02)
+    root[:, 0] += step * root[:, 1]
+    by_root = slope(covariance=root @ root.T) / np.sqrt(PRIOR_COUNT)
+    assert scores[:, size + 1] == pytest.approx(by_root, abs=0.02)
+
+
+def plain_pulse_survey(hidden):
+    """A fifth have a pulse of 10 to 20%. Every excess shows at once, unless it is `hidden`."""
+    family, usual = coarse_family(), default_population(0)
+    size, points = len(usual.mean), family.points
+    constant = np.full((1 + len(family), 2), -30, np.float32)
+    constant[0, 0] = constant[1 + points.query("height_from == 0.1 and duration == 3").index, 1] = 0
+    constant[1 + points.query(hidden).index, 0] = 0
+    gradient, origin = np.zeros((len(constant), size, 2), np.float32), np.tile(usual.mean, (2, 1))
+    sites = Sites(constant, gradient, np.zeros((size, size, 2)), origin.T.copy())
+    table = EvidenceTable(family, sites, constant)
+    return PulseSurvey(table, usual, np.array([0.8, 0.2]), np.array([1.0, 0.0]))
+
+
+def test_the_width_is_binomial_unless_some_excesses_cannot_be_seen():
+    seeds = np.random.SeedSequence(0).spawn(4)
+    plain, blind = (
+        np.mean([plain_pulse_survey(hidden).sampled_width(200, seed)[1] for seed in seeds])
+        for hidden in ("duration < 0", "duration < 1")
+    )
+    assert plain == pytest.approx(2 * np.sqrt(0.16 / 200), rel=0.2)
+    assert blind > 3 * plain
 
 
 def test_the_time_to_a_limit_is_interpolated_and_never_extrapolated():
@@ -136,5 +186,6 @@ def test_ultrasat_limits_companions_and_names_what_it_cannot_judge(tmp_path):
     said = " ".join(result.warnings)
     assert "for lack of a spectrum in the ultraviolet: optical" in said
     assert "a census needs an optical peak" in said
+    assert np.isnan(result.table["census_width"][0]) and "cannot measure R_x" in result.answer()
     assert "rest on only" in said and "are then floors" in said
     assert (tmp_path / "out/figures/limits.png").exists()

@@ -31,8 +31,10 @@ def injections():
 
 
 def test_every_supernova_that_the_census_uses_may_be_fitted():
-    mocks = MockEngine(CONFIG, ForecastSettings()).inject(Task(0, 120))
-    chances = fit_chances(mocks, 0.05)
+    engine = MockEngine(CONFIG, ForecastSettings())
+    mocks = engine.inject(Task(0, 120))
+    chances = fit_chances(mocks, engine.simulator.population, 0.05)
+    assert chances[mocks.truth["has_excess"]].max() > 4 * chances[~mocks.truth["has_excess"]].max()
     assert chances[list(select(collect_visits(mocks.lightcurves, WAVELENGTHS), 5.0).used)].min() > 0
     assert chances.mean() == pytest.approx(0.05)
 
@@ -86,7 +88,7 @@ def test_mocks_are_added_until_the_target_error():
     config = CONFIG.replace({"n": 300, "survey.log": "ztf-ii-public", "population.z_max": 0.04})
 
     def searched(target):
-        settings = ForecastSettings(shells=1, fitted_share=0.15, target_error=target)
+        settings = ForecastSettings(shells=1, fitted_share=0.25, target_error=target)
         return MockCensus(config, settings, Workers(1), rough=True).take(to_target=True).searched
 
     plain = searched(1.0)
