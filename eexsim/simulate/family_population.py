@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,8 +12,10 @@ import pandas as pd
 
 from eexsim.data.cache import fingerprint
 from eexsim.models.excess import ExcessDefinition
+from eexsim.models.families.generic import thermal_spectrum
 from eexsim.models.family import AGES, ALL_WAVELENGTHS, USUAL_LEAD, Family
 from eexsim.models.properties import g_flux
+from eexsim.models.sed import SedCube
 from eexsim.models.synthesis import observed_flux
 from eexsim.photometry.bands import get_band
 from eexsim.photometry.lightcurves import magnitude_to_flux
@@ -144,6 +147,27 @@ class FamilyPopulation(Population):
 
     def extrapolated(self, truth: Truth, bands: Sequence[str]) -> np.ndarray:
         return np.zeros((len(truth["z"]), len(bands)), dtype=bool)
+
+
+def pulse_family(settings: PopulationSettings, least: float, edges: Sequence[float]) -> Family:
+    """The pulses of a `FamilyPopulation`, on a grid whose bins of height have these `edges` too."""
+    pulse, middles = settings.parametric, np.array([1, 3, 5]) / 6
+    durations = np.interp(middles, (0, 1), pulse.duration)
+    temperatures = np.exp(np.interp(middles, (0, 1), np.log(pulse.temperature)))
+    light = np.array(
+        [
+            np.outer(parametric.pulse_shape(AGES / duration), thermal_spectrum(temperature))
+            for duration, temperature in itertools.product(durations, temperatures)
+        ]
+    )
+    low, high = np.maximum(pulse.amplitude, least) * (1, 1 + 1e-6)
+    ends = np.unique(np.clip([*edges, *np.geomspace(low, high, 4)], low, high))
+    heights = {"scale": np.sqrt(ends[1:] * ends[:-1]), "scale_error": np.diff(ends) / 3.2}
+    points = pd.DataFrame({**heights, "weight": np.diff(np.log(ends))})
+    points = points.assign(lead=USUAL_LEAD, lead_error=_LEAD_SCATTER)
+    points = pd.concat(points.assign(shape=shape) for shape in range(len(light)))
+    seds = SedCube(AGES, light, np.tile(ALL_WAVELENGTHS, (len(light), 1)))
+    return Family.of(PULSES, seds, points)
 
 
 def _columns(truth: Truth) -> Columns:

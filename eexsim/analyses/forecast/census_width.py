@@ -14,10 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from eexsim.analyses.forecast.judged_mocks import JudgedMocks
-from eexsim.analyses.forecast.mock_table import RIVAL, SMOOTH
+from eexsim.analyses.forecast.mock_table import SMOOTH
 from eexsim.analyses.forecast.mocks import lacks_optical
 from eexsim.analyses.forecast.settings import FEWEST, ForecastSettings
 from eexsim.config import Config
@@ -34,15 +33,9 @@ from eexsim.workers import Workers
 
 HEIGHTS = (0.02, 0.05, 0.1, 0.2)
 COLUMNS = ["census_width", "census_width_err", "census_r_x"]
-_SAMPLES, _SWEEPS, _LARGEST = 10, 70, 500
+_SAMPLES, _SWEEPS, _LARGEST = 12, 70, 300
 _SEARCHES = 2  # before the explosion, and for dips
 _PRIOR_VARIANCE = 0.1  # of the total share with an excess
-
-
-def pulses_above(config: Config, heights: ArrayLike = HEIGHTS) -> np.ndarray:
-    """The share of the pulses above each height; they are even in log height."""
-    low, high = np.log(np.maximum(config.population.parametric.amplitude, config.excess.threshold))
-    return np.asarray(((high + 1e-9 - np.log(heights)) / (high + 1e-9 - low)).clip(0, 1))
 
 
 class PulseSurvey(NamedTuple):
@@ -95,21 +88,27 @@ def widths(
 ) -> pd.DataFrame:
     """`COLUMNS` at each of `HEIGHTS`. Without `workers` the width is the linear estimate's."""
     table, r_x, n = mocks.table, settings.r_x, settings.years * mocks.per_year.sum()
-    pulsed = mocks.per_year * (mocks.rows["family"] == PULSES).to_numpy()
     found = pd.DataFrame(np.nan, HEIGHTS, COLUMNS)
-    if n < FEWEST or not pulsed.any() or lacks_optical(config):
+    if n < FEWEST or lacks_optical(config):
         return found
-    smooth = table.chances(mocks.drawn, mocks.per_year)[SMOOTH, : len(pulsed)]
-    smooth /= smooth.sum()
-    chance = (1 - r_x) * smooth + r_x * pulsed / pulsed.sum()
+    rows, pulses = [SMOOTH, mocks.judge.row_of[PULSES]], mocks.judge.pulses.points
+    smooth, pulsed = (
+        own / own.sum()
+        for own in table.chances(mocks.drawn, mocks.per_year)[rows, : len(mocks.rows)]
+    )
+    chance = (1 - r_x) * smooth + r_x * pulsed
     survey = PulseSurvey(mocks.evidence.coarse, mocks.population, chance, smooth)
     share, size = float(np.clip(r_x, 0.05, 0.95)), min(round(n), _LARGEST)
     shares = np.zeros(len(table.likelihood))
-    shares[[SMOOTH, RIVAL]] = 1 - share, share
+    shares[rows] = 1 - share, share
     width, of_sample = survey.linear_widths(table.mixed_scores(shares), share, np.array([n, size]))
     if workers:
         seeds = np.random.SeedSequence(config.seed).spawn(_SAMPLES)
         sampled = np.array(list(workers.stream(partial(survey.sampled_width, size), seeds)))
         sampled *= width / of_sample
-        width, found["census_width_err"] = sampled.mean(0), sampled.std(0, ddof=1) / _SAMPLES**0.5
-    return found.assign(census_width=width, census_r_x=r_x * pulses_above(config))
+        # The mocks are a sample themselves, whose luck all of these share.
+        luck = min(size * chance @ chance, 1.0)
+        found["census_width_err"] = sampled.std(axis=0, ddof=1) * np.sqrt(1 / _SAMPLES + luck)
+        width = sampled.mean(axis=0)
+    higher = pulses["weight"] @ (pulses[["height"]].to_numpy() > HEIGHTS)
+    return found.assign(census_width=width, census_r_x=r_x * higher)

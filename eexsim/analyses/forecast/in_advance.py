@@ -27,7 +27,7 @@ from eexsim.rise.pooling.pool import Question
 from eexsim.rise.pooling.share import tailed_part
 from eexsim.rise.population import default_population
 from eexsim.rise.shapes import POWER_LAW
-from eexsim.simulate.family_population import PULSES, SMOOTH_FAMILY
+from eexsim.simulate.family_population import SMOOTH_FAMILY, pulse_family
 from eexsim.workers import Workers
 
 _ALL_UP_TO = 6000  # of a forecast's injections; beyond, the mocks' number grows as their root
@@ -68,6 +68,11 @@ class MockCensus:
         """Those that the survey can judge."""
         return choose_families(self.config, observed_bands(self.config, self.settings)).families
 
+    @functools.cached_property
+    def pulses(self) -> Family:
+        """The mocks' pulses, as the likelihood takes them."""
+        return pulse_family(self.config.population, self.config.excess.threshold, HEIGHTS)
+
     def take(self, to_target: bool = False) -> CensusPrediction:
         """With `to_target`, mocks are added until `secure_excesses` has the target error."""
         rows = self._batch(0) if self.settings.fitted_share else pd.DataFrame()
@@ -95,7 +100,7 @@ class MockCensus:
         teachers = smooth[:: -(-len(smooth) // _MOST_TEACHERS)]
         start, limit_sigma = default_population(POWER_LAW), self.config.input.limit_sigma
         learned = learn_population(teachers, start, limit_sigma, rounds=2 - self.rough).population
-        judge = Judge(self.families, self._kinds(), shares, learned, limit_sigma)
+        judge = Judge(self.families, self.pulses, self._kinds(), shares, learned, limit_sigma)
         return judge.judge(rows, self.workers)
 
     def pool(self, mocks: JudgedMocks) -> CensusPrediction:
@@ -125,8 +130,8 @@ class MockCensus:
         """Those of `ScoredMocks`, with `per_year` for each supernova of the census."""
         least, r_x = self.config.excess.threshold, self.settings.r_x
         edges = np.unique(np.maximum([least, *HEIGHTS, np.inf], least))
-        above = {PULSES: census_width.pulses_above(self.config, edges)}
-        for own in self.families:
+        above = {}
+        for own in (*self.families, self.pulses):
             above[own.name] = own.points["weight"] @ (own.points[["height"]].to_numpy() >= edges)
         rows = [(SMOOTH_FAMILY, 0.0, 0.0, 1 - r_x)]
         for name, share in excess_mix(self.config, self.settings).shares.items():

@@ -22,10 +22,11 @@ from eexsim.rise.pooling.pool import LOWEST
 from eexsim.rise.pooling.profile import Profile
 from eexsim.rise.population import SmoothPopulation
 from eexsim.rise.window import Window
-from eexsim.simulate.family_population import PULSES, SMOOTH_FAMILY
+from eexsim.simulate.family_population import SMOOTH_FAMILY
 from eexsim.workers import Workers
 
 _MOST_A_TASK = 200
+_UNLIKE_ANY = 0.01  # mocks taken as generic, or one that no family fits would outweigh all others
 
 
 class MockEvidence(NamedTuple):
@@ -53,23 +54,30 @@ class Judge(NamedTuple):
     """What the mocks are judged by.
 
     Attributes:
+        pulses: The `pulse_family`, of which no limit is asked. It has the table's last row.
         kinds: Those of `ScoredMocks`, with `per_year` for each supernova of the census.
         shares: Of the mocks that were drawn from each family, by its name.
         population: As a few of the mocks have taught it.
     """
 
     families: Sequence[Family]
+    pulses: Family
     kinds: pd.DataFrame
     shares: Mapping[str, float]
     population: SmoothPopulation
     limit_sigma: float
 
     @property
+    def drawn_from(self) -> list[Family]:
+        """Every family of the mocks' excesses."""
+        return [*self.families, self.pulses]
+
+    @property
     def row_of(self) -> dict[str, int]:
         """Each whole family's row in a `MockTable`."""
-        asked = enumerate((q for own in self.families for q, _ in asked_of(own)), FIRST_QUESTION)
+        asked = enumerate((q for own in self.drawn_from for q, _ in asked_of(own)), FIRST_QUESTION)
         whole = {question.family: row for row, question in asked if not question.parameter}
-        return {SMOOTH_FAMILY: SMOOTH, PULSES: RIVAL} | whole
+        return {SMOOTH_FAMILY: SMOOTH} | whole
 
     def judge(self, rows: pd.DataFrame, workers: Workers) -> JudgedMocks:
         """A table like that of `inject_mocks`, in an even number of tasks for two workers."""
@@ -80,14 +88,14 @@ class Judge(NamedTuple):
     def _tabulate(self, windows: Sequence[Window]) -> MockEvidence:
         population = self.population
         fitter = Fitter(windows, population, self.limit_sigma)
-        coarse, *others = evidence(fitter, [coarse_family(), *self.families])
+        coarse, *others = evidence(fitter, [coarse_family(), *self.drawn_from])
         generic, *mergers = (Merger(table, population) for table in (coarse, *others))
         tall = (coarse.family.points["height_from"] >= LOWEST).to_numpy()
         hypotheses = [generic.smooth(), generic.points(tall)]
         hypotheses += [
             own.points(mask) for own in mergers for _, mask in asked_of(own.table.family)
         ]
-        tables = {PULSES: coarse} | {own.family.name: own for own in others}
+        tables = {own.family.name: own for own in others}
         within = np.ones((len(self.kinds), len(windows)))
         for name, kinds in self.kinds[1:].groupby("family"):
             table, whole = tables[str(name)], hypotheses[self.row_of[str(name)]]
@@ -118,7 +126,7 @@ class JudgedMocks:
         """The share of the mocks that was drawn from each row of the `table`."""
         rows, shares = self.judge.row_of, self.judge.shares
         size = len(self.evidence.hypotheses)
-        return np.bincount(list(rows.values()), [shares[name] for name in rows], size)
+        return np.bincount([*rows.values(), RIVAL], [*map(shares.get, rows), _UNLIKE_ANY], size)
 
     @functools.cached_property
     def population(self) -> SmoothPopulation:

@@ -165,7 +165,7 @@ def _calibrated(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
         return value, values @ tilted / tilted.sum() + _STIFFNESS * tilt
 
     tilt = minimize(cost, np.zeros(len(values)), jac=True, method="L-BFGS-B").x
-    return np.asarray(softmax(np.log(weights) + tilt @ values))
+    return np.asarray(softmax(np.log(weights) + tilt @ values) + 1e-30)
 
 
 def population_scores(hypothesis: Hypothesis, population: SmoothPopulation) -> np.ndarray:

@@ -35,7 +35,7 @@ from eexsim.results import Job, Out
 from eexsim.surveys.load import load_survey
 from eexsim.workers import Workers, check_workers, map_in_workers
 
-_ROUGH = 12  # the first round gets this many times fewer injections
+_ROUGH = 9  # the first round gets this many times fewer injections
 
 
 def cadence(

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from eexsim.analyses.forecast.settings import ForecastSettings
 
-INJECTIONS = 24_000  # for each finalist
+INJECTIONS = 14_000  # for each finalist
 
 
 class CadenceSettings(ForecastSettings):
