@@ -15,6 +15,7 @@ _DAYS = (-18.0, -14.5, -10.0, -6.0, -3.0, 0.0, 5.0, 10.0, 15.0, 25.0, 40.0, 80.0
 _FLUX = (0.0, 0.1, 0.5, 0.83, 0.96, 1.0, 0.9, 0.7, 0.5, 0.3, 0.13, 0.04, 0.0)
 TENTH_TO_PEAK, HALF_TO_PEAK = 14.5, 10.0
 OPTICAL = 3200.0  # angstroms, in the rest frame
+_ENOUGH_OPTICAL = 4  # detections, to place the peak without the ultraviolet
 _FLOOR = 0.15  # of the flux, so that a visit counts as 7 sigma at most
 _QUIET = (-25.0, 150.0)  # days from the peak outside which a visit shows the baseline
 
@@ -86,6 +87,8 @@ def _best_peak(visits: Visits, flux: np.ndarray, channels: np.ndarray) -> float 
     optical = (visits.wavelength > OPTICAL)[visits.channel[order]]
     if (ranked * optical).any():  # an ultraviolet flash may far outshine the peak
         ranked *= optical
+    if np.count_nonzero(ranked * optical) >= _ENOUGH_OPTICAL:
+        weight = weight * np.where(visits.wavelength > OPTICAL, 1.0, 1e-9)[visits.channel]
     if not visits.calibrated.all():
         ranked /= np.maximum((channels[order] * ranked[:, None]).max(axis=0), 1e-300)[
             visits.channel[order]

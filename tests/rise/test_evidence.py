@@ -116,3 +116,22 @@ def test_the_ultraviolet_excludes_close_companions_that_the_optical_cannot():
         for own in (optical, with_ultraviolet(0.0))
     )
     assert without > 0.3 and with_it < without / 3
+
+
+def test_a_long_ultraviolet_shock_is_not_taken_for_a_supernova_with_few_optical_visits():
+    curves = salt_supernova(days=[-45, -7, -3, 1, 5, 9, 13])
+    age, unit = np.arange(-25, 32, 0.35), 0.02 * curves.flux.max()
+    shock = 4 * age.clip(0) * np.exp(-age.clip(0) / 2.5)
+    ultraviolet = unit * (shock + np.exp(-0.5 * ((age - 16) / 5) ** 2))
+    supernova = prepared(
+        from_rows(
+            np.append(curves.mjd, PEAK + (age - 18.5) * (1 + Z)),
+            np.append(np.take(curves.bands, curves.band), ["ultrasat"] * len(age)),
+            np.append(curves.flux, ultraviolet),
+            np.append(curves.fluxerr, np.full(len(age), 0.05 * unit)),
+        )
+    )
+    window = supernova.window
+    assert window.visits.mjd(window.location.peak) == pytest.approx(PEAK, abs=2)
+    assert supernova.misfit < 0.2
+    assert odds(log_bayes_factors(supernova, companion_family()).query("separation == 2e13")) > 100
