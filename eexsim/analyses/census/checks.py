@@ -70,19 +70,23 @@ def _r_hat(chain: np.ndarray) -> float:
     return float(np.sqrt(1 + parts.mean(axis=1).var(ddof=1) / parts.var(axis=1).mean()))
 
 
+def _too_wide(draws: np.ndarray) -> np.ndarray:
+    return np.asarray(np.ptp(np.quantile(draws, [0.025, 0.975], axis=0), axis=0) > WIDEST)
+
+
 def convergence(forms: Sequence[Measurement]) -> Check:
     """The chains have stopped drifting, and their limits do not depend on the seed.
 
-    A chain that ranges too widely to constrain R_x may drift: that does not touch the families.
+    That is not asked of an R_x too uncertain to be quoted, since it does not touch the families.
     """
     chains = [_judged(own) for own in forms]
     r_hat = max(_r_hat(chain) for chain in chains)
     drifts = r_hat > _MOST_R_HAT and not all(
-        _agree(c[: len(c) // 2], c[len(c) // 2 :], 0.0)
-        or np.ptp(np.quantile(c, [0.025, 0.975])) > WIDEST
-        for c in chains
+        _agree(c[: len(c) // 2], c[len(c) // 2 :], 0.0) or _too_wide(c) for c in chains
     )
-    error = max(own.limit_errors[:, THRESHOLDS.index(HEADLINE) :].max() for own in forms)
+    wide = [[_too_wide(own.r_x(THRESHOLDS, least)) for least in LEAST_DURATIONS] for own in forms]
+    errors = np.array([own.limit_errors for own in forms]) * ~np.any(wide, axis=0)
+    error = errors[..., THRESHOLDS.index(HEADLINE) :].max()
     detail = (
         f"The chains have R-hat {r_hat:.2f}. Their limits' errors are at most {error:.2f} of 1.5 "
         "points, or of a tenth of the limit if that is more."

@@ -11,12 +11,12 @@ from eexsim.core.cosmology import Cosmology
 from eexsim.models.family import USUAL_PEAK
 from eexsim.photometry.bands import get_band
 from eexsim.rise.selection import WAVELENGTHS
-from eexsim.rise.shapes import peak_colour
 from eexsim.surveys.footprint import WHOLE_SKY
 from eexsim.surveys.load import load_survey
 from eexsim.surveys.summary import sample_survey
 
 _REDSHIFTS = np.geomspace(0.005, 1.0, 400)
+_FLASH = 0.025  # of the g peak: the faintest that an ultraviolet band should show
 _BRIGHTEST = -20.3  # the absolute magnitude that hardly a supernova exceeds
 
 
@@ -31,11 +31,10 @@ def redshift_reach(config: Config, settings: ForecastSettings) -> float:
     z = _REDSHIFTS[:, None]
     rest = np.array([get_band(band).wave_eff for band in depths.index]) / (1 + z)
     needed = settings.reach_magnitude + config.cosmology.distance_modulus(z) - 2.5 * np.log10(1 + z)
-    # In the ultraviolet a flash outshines the supernova, so it is the faint peak that must be seen.
     ultraviolet = depths.index.isin(ultraviolet_bands(depths.index))
-    peak = USUAL_PEAK - settings.reach_magnitude - 2.5 / np.log(10) * peak_colour(rest)
+    flash = USUAL_PEAK - 2.5 * np.log10(_FLASH) - settings.reach_magnitude
     blue, red = config.detector.search_wavelengths
-    seen = depths.to_numpy() >= needed + ultraviolet * peak
+    seen = depths.to_numpy() >= needed + ultraviolet * flash
     searchable = seen & np.where(
         ultraviolet, rest >= WAVELENGTHS[0], (rest >= blue) & (rest <= red)
     )

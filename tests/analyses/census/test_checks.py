@@ -25,7 +25,8 @@ def with_share(measured, share, kind="duration == 3"):
 def test_convergence(calm):
     sound = replace(calm.measured, limit_errors=0 * calm.measured.limit_errors)
     unconstrained = with_share(sound, np.linspace(0, 0.8, len(sound.draws.kinds)))
-    assert checks.convergence([unconstrained]).passed
+    errors = sound.limit_errors + 2
+    assert checks.convergence([replace(unconstrained, limit_errors=errors)]).passed
     drifting = with_share(sound, np.linspace(0, 0.3, len(sound.draws.kinds)))
     noisy = replace(sound, limit_errors=sound.limit_errors + 2)
     assert [checks.convergence([own]).passed for own in (sound, drifting, noisy)] == [
