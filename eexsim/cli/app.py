@@ -65,6 +65,8 @@ def _command(name: str, command: Command) -> click.Command:
         if not (command.printer or job.returns == "str") or job.returns.startswith("dict"):
             parameters.append(click.Option(["--json"], is_flag=True, help="Print the summary."))
 
+    has_report = not job.returns.startswith(("dict", "Path"))
+
     def run(
         set: tuple[str, ...] = (), verbose: bool = False, json: bool = False, **values: Any
     ) -> None:
@@ -72,7 +74,7 @@ def _command(name: str, command: Command) -> click.Command:
 
         given = {by_key[key]: value for key, value in values.items() if value not in (None, ())}
         try:
-            with showing_warnings(verbose, reported=values.get("out") is not None):
+            with showing_warnings(verbose, reported=has_report and values.get("out") is not None):
                 keywords = job_keywords(command, given, set)
                 keywords |= {"verbose": verbose} if "verbose" in job.annotations else {}
                 outcome = load(command.job)(**keywords)

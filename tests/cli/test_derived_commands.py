@@ -118,6 +118,7 @@ def test_notes_and_readings_wait_for_verbose_if_a_report_has_them(cli, monkeypat
     monkeypatch.setattr(app, "load", lambda name: job)
     assert cli("rate", "a", "--out", "b").err == "warning: doubt\n"
     assert cli("rate", "a").err == "note: routine\nwarning: doubt\n"
+    assert cli("export", "a", "--out", "b").err == "note: routine\nwarning: doubt\n"
     assert (
         cli("rate", "a", "--out", "b", "-v").err == "the columns\nnote: routine\nwarning: doubt\n"
     )
