@@ -92,10 +92,8 @@ def widths(
     if n < FEWEST or lacks_optical(config):
         return found
     rows, pulses = [SMOOTH, mocks.judge.row_of[PULSES]], mocks.judge.pulses.points
-    smooth, pulsed = (
-        own / own.sum()
-        for own in table.chances(mocks.drawn, mocks.per_year)[rows, : len(mocks.rows)]
-    )
+    both = table.chances(mocks.drawn, mocks.per_year)[rows, : len(mocks.rows)]
+    smooth, pulsed = both / both.sum(axis=1, keepdims=True)
     chance = (1 - r_x) * smooth + r_x * pulsed
     survey = PulseSurvey(mocks.evidence.coarse, mocks.population, chance, smooth)
     share, size = float(np.clip(r_x, 0.05, 0.95)), min(round(n), _LARGEST)

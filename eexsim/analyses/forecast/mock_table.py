@@ -56,8 +56,8 @@ class MockTable(NamedTuple):
     def chances(self, drawn: np.ndarray, stands_for: np.ndarray) -> np.ndarray:
         """The rows as probabilities.
 
-        A row may fall far short of 1, since its brightest flashes are misread or lost. So each row
-        gets one more mock for those, which no other hypothesis could give.
+        A row may fall far short of 1, if no mock is like some of its excesses. So each row gets
+        one more mock for those, which no other hypothesis could give.
         """
         ratios = self.likelihood / (drawn @ self.likelihood)
         whole = ratios @ stands_for >= _LEAST_TOTAL * ratios[0] @ stands_for
@@ -116,9 +116,8 @@ class MockTable(NamedTuple):
         # A mock's part of the relative entropy. The last few stand for no mock, and are held.
         part = (np.expm1(ratio) - ratio)[:, : -len(shares)]
         moved = -sizes * (part @ (samples.resampled - samples.chance)[:, : -len(shares)].T)
-        return np.asarray(
-            typical[:, None] + np.hstack([noise + move @ samples.prior_pull.T, moved])
-        )
+        noise = noise + move @ samples.prior_pull.T
+        return np.asarray(typical[:, None] + np.hstack([noise, moved]))
 
 
 class Samples(NamedTuple):
@@ -171,16 +170,11 @@ def _calibrated(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
 def population_scores(hypothesis: Hypothesis, population: SmoothPopulation) -> np.ndarray:
     """(mocks, parameters) by its mean, the root of its covariance, and the odds of the odd ones."""
     sites, odd_share = hypothesis.sites, population.odd_share
-    given, unit = (
-        sites.conditioned(population),
-        np.linalg.inv(np.linalg.cholesky(population.covariance)),
-    )
+    given = sites.conditioned(population)
+    unit = np.linalg.inv(np.linalg.cholesky(population.covariance))
+    axes = np.linalg.cholesky(prior_of_mean(population.form).covariance)
     away = sites.origin + given.unwhiten(given.whiten(sites.gradient[0])) - population.mean[:, None]
-    by_mean = (
-        np.linalg.cholesky(prior_of_mean(population.form).covariance).T
-        @ population.precision
-        @ away
-    )
+    by_mean = axes.T @ population.precision @ away
     away, spread = unit @ away, unit @ given.root
     row, column = np.tril_indices(N_VARYING)
     own = (row == column)[:, None]

@@ -53,6 +53,14 @@ def test_every_plan_uses_the_hours_and_the_nightly_one_catches_most_young(tmp_pa
     assert (tmp_path / "figures/trade-off.png").exists()
 
 
+def test_an_ultraviolet_plan_is_ranked_by_its_limit_on_companions(tmp_path, cli):
+    search = ["--hours", 500, "--revisits", 2, "--exposure-times", 900, "--n", 200, "--verbose"]
+    small = ["--shells", 1, "--fitted-share", 0.3, "--set", "population.z_max=0.05"]
+    outcome = cli("cadence", "ultrasat-low", "--out", tmp_path, *search, *small, *OPTIONS)
+    assert "the best plan for a limit on companion:2e12 is" in " ".join(outcome.out.split())
+    assert "limit, secure, young" in outcome.out
+
+
 @pytest.mark.parametrize(
     ("error", "opening"), [(0.001, "With 100"), (0.02, "2 of 2 finalists tie")]
 )

@@ -13,7 +13,7 @@ from eexsim.analyses.forecast import best
 from eexsim.analyses.forecast.cadence.candidates import candidates, only_plan, within_hours
 from eexsim.analyses.forecast.cadence.result import Cadences, goals_of, ranked
 from eexsim.analyses.forecast.cadence.settings import INJECTIONS, CadenceSettings
-from eexsim.analyses.forecast.families import MAIN_SEQUENCE, parse_question
+from eexsim.analyses.forecast.families import MAIN_SEQUENCE, name_of, parse_question
 from eexsim.analyses.forecast.in_advance import MockCensus
 from eexsim.analyses.forecast.injections import FEWEST_PER_SHELL, inject_shells
 from eexsim.analyses.forecast.job import (
@@ -24,6 +24,7 @@ from eexsim.analyses.forecast.job import (
     require_grids,
     split_changes,
 )
+from eexsim.analyses.forecast.mocks import lacks_optical
 from eexsim.analyses.forecast.redshift import redshift_reach
 from eexsim.analyses.forecast.survey import YEAR, check_forecast, hours_per_year
 from eexsim.analyses.forecast.sweep import hours_a_day
@@ -75,6 +76,8 @@ def cadence(
     fixed |= {"n": INJECTIONS} if left_open("n", config, changes) else {}
     base = load_config(config, changes | fixed | ({Z_MAX: FARTHEST} if find_reach else {}))
     base = with_families(base, family)
+    if lacks_optical(base) and not chosen.limit_on:  # it cannot measure R_x
+        chosen = chosen.replace({"limit_on": name_of(MAIN_SEQUENCE)})
     job = Job("cadence", out, overwrite, config=base, settings=chosen, code=__name__)
     plan = only_plan(base)
     require_grids(base, "--config ztf-builtin")

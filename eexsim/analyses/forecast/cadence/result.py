@@ -20,7 +20,10 @@ _COUNTED = {"beyond_chance": "secure", "infant_excesses": "young"}
 
 def goals_of(table: pd.DataFrame) -> dict[str, str]:
     """Its columns by which plans are ranked, the main one first, each with a word for it."""
-    return {goal: word for goal, word in (_GOALS | _COUNTED).items() if goal in table}
+    goals = {goal: word for goal, word in (_GOALS | _COUNTED).items() if goal in table}
+    if "family_upper95" in goals and table["census_width"].isna().all():
+        del goals["census_width"]
+    return goals
 
 
 def ranked(table: pd.DataFrame, goal: str) -> pd.DataFrame:
