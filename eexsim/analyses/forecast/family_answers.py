@@ -68,6 +68,7 @@ class LimitRequest(NamedTuple):
         drawn: The share of the mocks that was drawn from each row of the `table`.
         per_year: The real supernovae that each mock stands for.
         tailed: The `tailed_part` of each question, for the rows from `FIRST_QUESTION` on.
+        mimicked: The share of each question's excess that the smooth rises' misfit may look like.
     """
 
     table: MockTable
@@ -76,6 +77,7 @@ class LimitRequest(NamedTuple):
     tailed: Mapping[Question, float]
     years: np.ndarray
     seed: int
+    mimicked: Mapping[Question, float] = {}
 
     @property
     def sizes(self) -> np.ndarray:
@@ -108,10 +110,14 @@ class LimitRequest(NamedTuple):
     ) -> dict[str, np.ndarray]:
         """The mean limit. Its error holds a bootstrap of the mocks."""
         row = self._row(question)
-        samples = Samples.draw(model, _shares(model, row, 0), self.sizes, _SAMPLES_WITHOUT, rng)
+        smooth, excess = model.likelihood[[SMOOTH, row]]
+        # Bounded, since a misfit leans towards the excess but never shows a clear one.
+        lean = 1 + 2 * self.mimicked.get(question, 0.0) * (excess - smooth) / (excess + smooth)
+        lean /= lean @ smooth
+        samples = Samples.draw(model, smooth * lean, self.sizes, _SAMPLES_WITHOUT, rng)
         weights = self.per_year * rng.exponential(size=(_RESAMPLES, len(self.per_year)))
         others = np.array([self.table.chances(self.drawn, own)[SMOOTH] for own in weights])
-        curves = profile(model, row, 0, samples._replace(resampled=others))
+        curves = profile(model, row, 0, samples._replace(resampled=others * lean))
         limits, again = np.split(self._intervals(question, curves)[-1], [_SAMPLES_WITHOUT], axis=1)
         limit, scatter = limits.mean(axis=1), limits.std(axis=1) / np.sqrt(_SAMPLES_WITHOUT)
         error = np.hypot(limit * np.log(again).std(axis=1, ddof=1), scatter)
@@ -121,7 +127,8 @@ class LimitRequest(NamedTuple):
         self, model: MockTable, question: Question, share: float, rng: np.random.Generator
     ) -> dict[str, np.ndarray]:
         row = self._row(question)
-        samples = Samples.draw(model, _shares(model, row, share), self.sizes, _SAMPLES_WITH, rng)
+        chance = _shares(model, row, share) @ model.likelihood
+        samples = Samples.draw(model, chance, self.sizes, _SAMPLES_WITH, rng)
         others = [own for own in self.tailed if own.family != question.family and not own.parameter]
         curves = profile(model, row, share, samples)
         wrong = [_best_fit(model, self._row(other), samples) for other in others]

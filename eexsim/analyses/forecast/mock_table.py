@@ -141,13 +141,12 @@ class Samples(NamedTuple):
     def draw(
         cls,
         model: MockTable,
-        truth: np.ndarray,
+        chance: np.ndarray,
         sizes: np.ndarray,
         n: int,
         rng: np.random.Generator,
     ) -> Samples:
         """`n` of each size."""
-        chance = truth @ model.likelihood
         expected = np.outer(sizes, chance)[:, None]
         noise = rng.poisson(expected, (len(sizes), n, len(chance))) - expected
         pull = rng.standard_normal((n, model.scores.shape[2]))

@@ -64,6 +64,15 @@ def test_an_excess_that_the_smooth_rises_can_imitate_is_not_excluded():
     assert fixed < 0.15 < 0.7 < free
 
 
+def test_a_misfit_of_the_rise_floors_the_limit_on_a_faint_excess_but_not_on_a_clear_one():
+    faint, clear = (
+        gaussian_mocks([size, 0, 0], [0, 12, 0], [100])._replace(mimicked={A: 0.1}).answer(A, 0)
+        for size in (0.3, 12)
+    )
+    assert 0.1 < faint["share_upper95"][0] < 0.15
+    assert clear["share_upper95"][0] < 1e-4
+
+
 def test_flashes_that_are_lost_from_the_mocks_still_set_a_limit():
     asked = gaussian_mocks([12, 0, 0], [0, 12, 0], [1])
     kept = np.arange(len(asked.per_year)) % 4 != 2
