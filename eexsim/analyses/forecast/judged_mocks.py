@@ -124,9 +124,11 @@ class JudgedMocks:
     @property
     def drawn(self) -> np.ndarray:
         """The share of the mocks that was drawn from each row of the `table`."""
-        rows, shares = self.judge.row_of, self.judge.shares
-        size = len(self.evidence.hypotheses)
-        return np.bincount([*rows.values(), RIVAL], [*map(shares.get, rows), _UNLIKE_ANY], size)
+        drawn = np.zeros(len(self.evidence.hypotheses))
+        drawn[RIVAL] = _UNLIKE_ANY
+        for name, row in self.judge.row_of.items():
+            drawn[row] = self.judge.shares[name]
+        return drawn
 
     @functools.cached_property
     def population(self) -> SmoothPopulation:
