@@ -105,7 +105,8 @@ class Judge(NamedTuple):
                 height < kinds[["height_to"]].to_numpy()
             )
             within[kinds.index] = inside * weight @ np.exp(ratio.clip(max=20))
-        return MockEvidence(hypotheses, within, EvidenceTable.joined([coarse]))
+        without_fits = EvidenceTable(coarse.family, coarse.sites, coarse.odd)
+        return MockEvidence(hypotheses, within, without_fits)
 
 
 @dataclass(frozen=True, eq=False)

@@ -235,9 +235,9 @@ def schedule(plan: Plan, name: str = "plan", edition: int = LATEST_EDITION) -> E
     )
 
 
-def count_exposures(plan: Plan, name: str = "plan") -> int:
-    """The length of its `schedule`, in a third of the time."""
-    camera = get_camera(plan.camera)
+def count_exposures(plan: Plan) -> int:
+    """The length of its `schedule`, without the work on depths."""
+    camera, name = get_camera(plan.camera), "plan"
     sizes = np.array([len(visit) for visit in _sequence(plan, camera, name)])
     return int(sizes[_visits(plan, camera, _nights(plan), sizes, name)["step"]].sum())
 
