@@ -16,12 +16,13 @@ import numpy as np
 from eexsim.models.families.generic import LONGEST, search_family
 from eexsim.models.family import AGES, Family
 from eexsim.photometry.bands import get_band
+from eexsim.rise.brightness import g_peak_units
 from eexsim.rise.expansion import SLOPE, Expansion, expand
 from eexsim.rise.fitter import Fitter
 from eexsim.rise.laplace import LIMIT_WIDTH
 from eexsim.rise.population import SmoothPopulation
 from eexsim.rise.scan import ScanResult, scan
-from eexsim.rise.shapes import N_CORE, peak_colour, time_at_tenth
+from eexsim.rise.shapes import time_at_tenth, ultraviolet_depth
 from eexsim.rise.window import Batch
 
 _SEARCHES, _LEAST_GAIN = 4, 1.0  # a new fit is kept if its log evidence is this much higher
@@ -57,10 +58,12 @@ class Anchors:
 
     def __init__(self, fitter: Fitter, search: Family, discrepancy: float, tails: bool) -> None:
         self.fitter, self._smooth_evidence = fitter, fitter.settle(fitter.smooth)
-        since = fitter.batch.day - time_at_tenth(fitter.core(fitter.smooth))[fitter.owner]
+        self._start = _below_any_flash(fitter)
+        since = fitter.batch.day - time_at_tenth(fitter.core(self._start))[fitter.owner]
         self._early, none = since < _EARLY, np.zeros(len(fitter))
         # Later the light is a tail, for whose errors the smooth rise's own allow.
-        self._discrepancy = discrepancy * np.interp(since, (1, _EARLY), (1, 0))
+        blue = ultraviolet_discrepancy(fitter.wavelength)
+        self._discrepancy = discrepancy * (np.interp(since, (1, _EARLY), (1, 0)) + blue)
         best = self._fit(search, none, _SEARCHES, np.ones(len(since)))
         self.gain = np.maximum(best.gain, 0.0)
         self._fits = [_AnchorFits(0 * since, fitter.batch, fitter.smooth, none, 0 * since), best]
@@ -136,7 +139,7 @@ class Anchors:
     ) -> _AnchorFits:
         """Search, fit, and search again around the new fit, while that gains on `floor`."""
         fitter, batch, members = self.fitter, self.fitter.batch, np.arange(len(self.fitter))
-        light, parameters, gain = np.zeros(len(batch.day)), fitter.smooth.copy(), floor.copy()
+        light, parameters, gain = np.zeros(len(batch.day)), self._start.copy(), floor.copy()
         sign, shapes = np.sign(family.points["scale"].iat[0]), family.points["shape"].to_numpy()
         for _ in range(searches):
             # An outlier gets its full weight, or no excess would be seen to explain it.
@@ -177,6 +180,22 @@ class Anchors:
         )
 
 
+def ultraviolet_discrepancy(wavelength: np.ndarray) -> np.ndarray:
+    """More error in an excess's shape, over that in the optical. There even its tail is bright."""
+    return 1.5 * ultraviolet_depth(wavelength)
+
+
+def _below_any_flash(fitter: Fitter) -> np.ndarray:
+    """Smooth fits that no ultraviolet flash has drawn towards itself."""
+    parameters = fitter.smooth.copy()
+    if members := [i for i, window in enumerate(fitter.windows) if window.may_flash.any()]:
+        calm = [fitter.windows[i].without_flash() for i in members]
+        found = Fitter(calm, fitter.population, fitter.limit_sigma)
+        for k, i in enumerate(members):
+            fitter.own(parameters, i)[:] = found.own(found.smooth, k)
+    return parameters
+
+
 @functools.cache
 def _tail() -> Family:
     """The search's shock, at one height."""
@@ -191,8 +210,7 @@ def _tail() -> Family:
 def channel_light(family: Family, fitter: Fitter, i: int) -> np.ndarray:
     """(channels, shapes, `AGES`) in the window's units; by default for the usual colours."""
     visits = fitter.windows[i].visits
-    peak = np.exp(fitter.own(fitter.smooth, i)[N_CORE:][: len(visits.bands)].clip(-5, 5))
-    usual = peak / np.exp(peak_colour(visits.wavelength))
+    usual = g_peak_units(fitter.windows[i], fitter.own(fitter.smooth, i))
     factor = fitter.g_peaks.get(i, usual).astype(np.float32)
     light = np.array([family.band_light(get_band(name), visits.z) for name in visits.bands])
     return np.asarray(light * factor[:, None, None])

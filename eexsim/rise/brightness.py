@@ -6,18 +6,41 @@ import numpy as np
 
 from eexsim.core.cosmology import Cosmology
 from eexsim.photometry.bands import get_band
-from eexsim.photometry.dust import band_extinction
-from eexsim.photometry.lightcurves import flux_to_magnitude
+from eexsim.photometry.dust import band_extinction, extinction_per_ebv
+from eexsim.photometry.lightcurves import flux_to_magnitude, magnitude_to_flux
+from eexsim.rise.locate import OPTICAL
 from eexsim.rise.shapes import G_WAVE, N_CORE, R_WAVE, peak_colour
 from eexsim.rise.window import Window
 
 USUAL_PEAK_COLOUR = 2.5 / np.log(10) * float(peak_colour(np.array(R_WAVE)))  # g - r
+_USUAL_DUST, _HOST_RV = 0.15, 2.0  # E(B-V) with the Milky Way's, and the law of Type Ia hosts
+_DUST_WEIGHT = (0.1 / 0.15) ** 2  # the scatter of a band's magnitude without dust, over E(B-V)'s
 
 
 def peak_fluxes(window: Window, parameters: np.ndarray) -> np.ndarray:
     """Each channel's smooth peak, as observed."""
     log_factor = parameters[N_CORE : N_CORE + len(window.visits.bands)]
     return np.asarray(window.location.amplitude * np.exp(log_factor))
+
+
+def g_peak_units(window: Window, parameters: np.ndarray) -> np.ndarray:
+    """Each channel's flux in the window, for an excess with the f_nu of the g peak.
+
+    An optical channel's own peak tells, with the usual colours. An ultraviolet peak varies too much
+    and is often unseen. There the optical peaks tell, dimmed by the dust that their colours show.
+    """
+    visits, amplitude = window.visits, window.location.amplitude
+    colour, blue = np.exp(peak_colour(visits.wavelength)), visits.wavelength < OPTICAL
+    units = np.exp(parameters[N_CORE:][: len(colour)].clip(-5, 5)) / colour
+    if not blue.any() or not (optical := visits.calibrated & ~blue).any():
+        return np.asarray(units)
+    dust = extinction_per_ebv(visits.wavelength, _HOST_RV)
+    dust, as_g = dust - dust[optical].mean(), flux_to_magnitude(amplitude / colour)[optical]
+    ebv = (dust[optical] @ as_g + _DUST_WEIGHT * _USUAL_DUST) / (
+        dust[optical] @ dust[optical] + _DUST_WEIGHT
+    )
+    dimmed = magnitude_to_flux(as_g.mean() + max(ebv, 0.0) * dust)
+    return np.where(blue & visits.calibrated, dimmed / amplitude, units)
 
 
 def to_ten_parsecs(window: Window, mwebv: float, cosmology: Cosmology) -> np.ndarray:
@@ -44,7 +67,7 @@ def peak_in_g(window: Window, flux: np.ndarray) -> tuple[float, float]:
     visits = window.visits
     as_g = flux_to_magnitude(flux / np.exp(peak_colour(visits.wavelength)))
     seen = np.isin(np.arange(len(flux)), window.channel[window.smooth > 0.5])
-    usable = np.flatnonzero(seen & visits.calibrated & (visits.wavelength > 3200))
+    usable = np.flatnonzero(seen & visits.calibrated & (visits.wavelength > OPTICAL))
     if not len(usable):
         return np.nan, np.nan
     usable = usable[np.argsort(visits.wavelength[usable])]

@@ -17,6 +17,7 @@ from scipy.linalg.lapack import dpotrf, dtrtri
 
 from eexsim.rise import laplace
 from eexsim.rise.fitter import Fitter
+from eexsim.rise.locate import OPTICAL
 from eexsim.rise.population import SmoothPopulation
 from eexsim.rise.shapes import EARLY, N_CORE, N_SHAPE, T50, time_at_tenth
 from eexsim.rise.window import Batch
@@ -79,10 +80,11 @@ def expand(
     curvature[:N_SHAPE, :N_SHAPE] += prior.precision
     slope[:N_SHAPE] += pull
     if light.any():  # it is a share of the peak, so it changes with its channel's amplitude
+        share = light * (fitter.wavelength[rows] >= OPTICAL)  # see `g_peak_units`
         curvature -= (jacobian.T * weight) @ jacobian
-        jacobian[visit, N_CORE + batch.channel[rows]] += light
+        jacobian[visit, N_CORE + batch.channel[rows]] += share
         curvature += (jacobian.T * weight) @ jacobian
-        slope += np.bincount(N_CORE + batch.channel[rows], weight * light * residual, size)
+        slope += np.bincount(N_CORE + batch.channel[rows], weight * share * residual, size)
     lower, failed = dpotrf(curvature, lower=True)
     if failed or not np.isfinite(cost):
         lower, cost, weight, slope = np.eye(size), -_UNFITTED, 0 * weight, 0 * slope

@@ -41,7 +41,7 @@ class Fitter:
     def __init__(
         self, windows: Sequence[Window], population: SmoothPopulation, limit_sigma: float
     ) -> None:
-        self.windows, self.population = windows, population
+        self.windows, self.population, self.limit_sigma = windows, population, limit_sigma
         self.g_peaks: dict[int, np.ndarray] = {}
         self.batch = pack(windows, limit_sigma)
         self.space = laplace.make_space(self.batch)

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eexsim.rise.fitter import Fitter
-from eexsim.rise.locate import OPTICAL, Location
+from eexsim.rise.locate import Location
 from eexsim.rise.noise import Noise, measure_noise
 from eexsim.rise.population import default_population
 from eexsim.rise.robust import weights
@@ -25,7 +25,6 @@ from eexsim.rise.visits import Visits
 from eexsim.rise.window import FLUX_SCATTER, QUIET_LEAD, Window, cut_window
 
 _SCATTERS = FLUX_SCATTER * 1.4 ** np.arange(-1.0, 7.0)
-_FADED, _IGNORED = 4.0, 100.0  # days before the peak; and an error, over the peak
 _BRIGHT = 0.35  # of the peak: above it no excess disturbs the residuals
 
 
@@ -72,17 +71,17 @@ def place_windows(
     """Cut, fit, and cut again where the fit puts the rise."""
     population = default_population(POWER_LAW)
     windows = [cut_window(*own) for own in zip(visits, locations, noise, strict=True)]
-    first = Fitter([*map(_without_flash, windows)], population, limit_sigma)
+    first = Fitter([*map(Window.without_flash, windows)], population, limit_sigma)
     locations = [_relocate(first, i) for i in range(len(first))]
     windows = [cut_window(*own) for own in zip(visits, locations, noise, strict=True)]
-    fitter = Fitter([*map(_without_flash, windows)], population, limit_sigma)
+    fitter = Fitter([*map(Window.without_flash, windows)], population, limit_sigma)
     model = fitter.model(fitter.smooth)
     prepared = []
     for i, window in enumerate(windows):
         rows, own = fitter.rows(i), fitter.own(fitter.smooth, i)
         smooth = model.smooth[rows]
         bright = (smooth > _BRIGHT * model.amplitude[rows]) & ~window.is_limit
-        bright &= ~_may_flash(window)
+        bright &= ~window.may_flash
         residual = window.flux - model.total[rows]
         window = replace(window, smooth=smooth)
         misfit = (
@@ -98,16 +97,6 @@ def place_windows(
             PreparedSupernova(window, noise[i], peak_error, error[T50], own[:N_CORE], float(misfit))
         )
     return prepared
-
-
-def _may_flash(window: Window) -> np.ndarray:
-    """The ultraviolet visits in which a shock could outshine the supernova, and pass for it."""
-    blue = window.wavelength < OPTICAL
-    return np.asarray(blue & (window.day < window.location.peak - _FADED) & ~blue.all())
-
-
-def _without_flash(window: Window) -> Window:
-    return replace(window, noise=window.noise + _IGNORED * _may_flash(window))
 
 
 def _relocate(fitter: Fitter, i: int) -> Location:

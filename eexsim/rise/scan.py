@@ -129,6 +129,7 @@ def scan(
         np.array(divides, np.float32).reshape(-1, len(day)) @ light,
         constant,
         centre,
+        tenth,
         with_tenth,
         light[censored],
         np.ascontiguousarray(room[:, censored]),
@@ -204,6 +205,7 @@ def _sum_onsets(
     overlap: np.ndarray,
     constant: np.ndarray,
     centre: np.ndarray,
+    fitted_tenth: np.ndarray,
     with_tenth: np.ndarray,
     at_limits: np.ndarray,
     room: np.ndarray,
@@ -225,7 +227,7 @@ def _sum_onsets(
                     x -= 1
                 nearest[t] = x
                 value[t], spread = -np.inf, points.lead_variance[k] + with_tenth[x, N_SHAPE]
-                if abs(onset[t] + points.lead[k] - centre[x, N_SHAPE]) > 4 + 2 * spread:
+                if abs(onset[t] + points.lead[k] - fitted_tenth[x]) > 4 + 2 * spread:
                     continue
                 signal, shrink = response[x, t, SLOPE], 1 / (1 + norm[x, t] * variance)
                 surplus = signal - prior * norm[x, t]

@@ -47,11 +47,10 @@ _LN2, _LN10 = math.log(2), math.log(10)
 _DARK = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 _TERM_DAYS, _TERM_WIDTH = (-3.9, -1.7), 1.1
 
-# ln f_nu of a normal supernova's peak, relative to g: SALT2 and Swift's colours, rounded. Bands
-# near 2250 A without a red leak are fainter still. So the census expects less of a shock there than
-# the model gives, which makes up for the wide errors that it assumes.
-_PEAK_WAVE = (2000, 2250, 2600, 3000, 3500, 4000, 4800, 6400, 8000, 10000)
-_PEAK_COLOUR = (-4.2, -3.9, -2.6, -1.5, -0.5, 0.0, 0.0, -0.2, -0.7, -1.0)
+# ln f_nu of a normal supernova's peak, relative to g: SALT2 and Swift's colours, rounded. The first
+# is that of UVW2, which leaks red light; bands without a leak are fainter.
+_PEAK_WAVE = (2080, 2150, 2250, 2600, 3000, 3500, 4000, 4800, 6400, 8000, 10000)
+_PEAK_COLOUR = (-4.1, -4.7, -4.6, -2.6, -1.5, -0.5, 0.0, 0.0, -0.2, -0.7, -1.0)
 
 
 def tilt_of(wavelength: np.ndarray) -> np.ndarray:

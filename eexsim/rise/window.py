@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eexsim.rise.locate import Location
+from eexsim.rise.locate import OPTICAL, Location
 from eexsim.rise.noise import BASELINE_DAYS, Noise, follow_level
 from eexsim.rise.robust import median
 from eexsim.rise.shapes import (
@@ -41,7 +41,8 @@ PEAK_SCATTER = 0.003
 FLUX_SCATTER = 0.025
 _SCATTER_AFTER_PEAK = 0.006  # more for each day
 
-_ULTRAVIOLET_SCATTER = (0.05, 0.2)  # more at 2200 A, of the peak and of the flux
+_ULTRAVIOLET_SCATTER = (0.05, 0.2)  # more at 2200 A, of the peak and of the smooth flux
+_FADED, _IGNORED = 4.0, 100.0  # days before the peak; and an error, over the peak
 
 _KNOT_STEPS = (1.25, 5.0)  # days: three visits, within these limits
 # Of log amplitudes: between two telescopes in one band, and around the usual colour of two bands.
@@ -99,6 +100,16 @@ class Window:
         """Of each visit."""
         return self.visits.is_limit[self.rows]
 
+    @property
+    def may_flash(self) -> np.ndarray:
+        """The ultraviolet visits in which a shock could outshine the supernova, and pass for it."""
+        blue = self.wavelength < OPTICAL
+        return np.asarray(blue & (self.day < self.location.peak - _FADED) & ~blue.all())
+
+    def without_flash(self) -> Window:
+        """With no weight on those visits."""
+        return replace(self, noise=self.noise + _IGNORED * self.may_flash)
+
     def errors(self, flux_scatter: float | np.ndarray | None = None) -> np.ndarray:
         """The errors of a fit, with this window's `flux_scatter` or the one given."""
         flux_scatter = self.flux_scatter if flux_scatter is None else flux_scatter
@@ -108,7 +119,7 @@ class Window:
         lit = np.clip((day - self.location.tenth + QUIET_LEAD) / 4, 0, 1)
         late = _SCATTER_AFTER_PEAK * np.maximum(day - self.location.peak, 0)
         model = (self.peak_scatter * lit) ** 2 + (flux_scatter * self.smooth) ** 2 + late**2
-        blue = np.hypot(_ULTRAVIOLET_SCATTER[0] * lit, _ULTRAVIOLET_SCATTER[1] * self.flux)
+        blue = np.hypot(_ULTRAVIOLET_SCATTER[0] * lit, _ULTRAVIOLET_SCATTER[1] * self.smooth)
         model = model + (blue * ultraviolet_depth(self.wavelength)) ** 2
         return np.sqrt(self.noise**2 + together.sum(axis=1) * model)
 

@@ -12,14 +12,14 @@ from eexsim.models.families.generic import coarse_family
 from eexsim.models.family import AGES, ALL_WAVELENGTHS, USUAL_LEAD, Family
 from eexsim.models.sed import WAVE, SedCube
 from eexsim.photometry.bands import get_band
-from eexsim.rise.brightness import peak_fluxes
+from eexsim.rise.brightness import g_peak_units, peak_fluxes
 from eexsim.rise.evidence import SMOOTH, evidence
 from eexsim.rise.fitter import Fitter
 from eexsim.rise.noise import BASELINE_DAYS
 from eexsim.rise.pooling.learning import likelihoods
 from eexsim.rise.prepare import PreparedSupernova
 from eexsim.rise.selection import select
-from eexsim.rise.shapes import G_WAVE, N_CORE, peak_colour, smooth_flux, time_at_tenth
+from eexsim.rise.shapes import G_WAVE, N_CORE, smooth_flux, time_at_tenth
 from eexsim.rise.visits import Visits
 from eexsim.rise.window import Window
 
@@ -64,11 +64,12 @@ class SampleInjector:
         age = visits.day - time_at_tenth(own) + rng.normal(lead, error)
         light = np.array([family.light(shape, age, get_band(b), visits.z) for b in visits.bands])
         peak, wavelength = peak_fluxes(window, own)[channel], visits.wavelength[channel]
-        extra = scale * light[channel, np.arange(len(age))] / np.exp(peak_colour(wavelength))
+        unit = g_peak_units(window, own) * window.location.amplitude
+        extra = scale * light[channel, np.arange(len(age))] * unit[channel]
         hidden = peak * smooth_flux(fitter.population.form, own[:N_CORE], wavelength, visits.day)
         hidden += visits.error * rng.standard_normal(len(peak))
         hidden = np.minimum(hidden, self._limit_sigma * visits.error)
-        flux = np.where(visits.is_limit, hidden, visits.flux) + peak * extra
+        flux = np.where(visits.is_limit, hidden, visits.flux) + extra
         return visits.observing(flux, self._limit_sigma)
 
     def windows(

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eexsim.analyses.fit.priors import Peak, Priors
+from eexsim.rise.anchors import ultraviolet_discrepancy
 from eexsim.rise.evidence import SHAPE_DISCREPANCY
 from eexsim.rise.expansion import SLOPE, TENTH, expand
 from eexsim.rise.fitter import Fitter, Model
@@ -50,7 +51,8 @@ class BestFit:
     @property
     def errors(self) -> np.ndarray:
         """Of each visit, with those of the smooth form and of the excess's shape."""
-        return np.asarray(np.hypot(self.window.errors(), SHAPE_DISCREPANCY * self.light))
+        share = SHAPE_DISCREPANCY * (1 + ultraviolet_discrepancy(self.window.wavelength))
+        return np.asarray(np.hypot(self.window.errors(), share * self.light))
 
     @property
     def pull(self) -> np.ndarray:
