@@ -42,6 +42,7 @@ FLUX_SCATTER = 0.025
 _SCATTER_AFTER_PEAK = 0.006  # more for each day
 
 _ULTRAVIOLET_SCATTER = (0.05, 0.2)  # more at 2200 A, of the peak and of the smooth flux
+_ULTRAVIOLET_LEAD = 6.0  # days before 10% of the peak, over which the first of those grows
 _FADED, _IGNORED = 4.0, 100.0  # days before the peak; and an error, over the peak
 
 _KNOT_STEPS = (1.25, 5.0)  # days: three visits, within these limits
@@ -119,7 +120,8 @@ class Window:
         lit = np.clip((day - self.location.tenth + QUIET_LEAD) / 4, 0, 1)
         late = _SCATTER_AFTER_PEAK * np.maximum(day - self.location.peak, 0)
         model = (self.peak_scatter * lit) ** 2 + (flux_scatter * self.smooth) ** 2 + late**2
-        blue = np.hypot(_ULTRAVIOLET_SCATTER[0] * lit, _ULTRAVIOLET_SCATTER[1] * self.smooth)
+        rising = np.clip(1 + (day - self.location.tenth) / _ULTRAVIOLET_LEAD, 0, 1)
+        blue = np.hypot(_ULTRAVIOLET_SCATTER[0] * rising, _ULTRAVIOLET_SCATTER[1] * self.smooth)
         model = model + (blue * ultraviolet_depth(self.wavelength)) ** 2
         return np.sqrt(self.noise**2 + together.sum(axis=1) * model)
 
