@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eexsim.rise.robust import median
+from eexsim.rise.robust import median, median_flux
 from eexsim.rise.shapes import peak_colour
 from eexsim.rise.visits import Visits
 
@@ -43,8 +43,8 @@ def locate(visits: Visits) -> Location | None:
         return None
     quiet = seen & ((visits.day < peak + _QUIET[0]) | (visits.day > peak + _QUIET[1]))
     for rows, *_ in visits.groups:
-        if quiet[rows].sum() >= 3:
-            flux[rows] -= median(flux[rows[quiet[rows]]]) * seen[rows]
+        if len(own := rows[quiet[rows]]) >= 3:
+            flux[rows] -= median_flux(flux[own], visits.error[own]) * seen[rows]
     peak = _best_peak(visits, flux, channels)
     if peak is None:
         return None

@@ -18,7 +18,7 @@ from scipy.ndimage import gaussian_filter
 from scipy.special import logsumexp, ndtri
 
 from eexsim.core.kernels import kernel
-from eexsim.rise.robust import log_normaliser, median, weigh
+from eexsim.rise.robust import log_normaliser, median_flux, weigh
 from eexsim.rise.visits import Visits
 
 BASELINE_DAYS = 250.0  # older data say little about the noise at the explosion
@@ -88,10 +88,10 @@ def _unit(owner: int, visits: Visits, channels: np.ndarray, until: float) -> _Un
         if len(rows) < 2:
             continue
         flux, error = visits.flux[rows] / unit, visits.error[rows] / unit
-        start = median(flux[:5])
+        start = median_flux(flux[:5], error[:5])
         total += _grid_likelihood(visits.day[rows], flux, error, start, _CORES, _SCALES, _WALKS)
         total -= (len(rows) - 1) * np.array([log_normaliser(c) for c in _CORES])[:, None, None]
-        levels += [median(flux[-10:])] * (len(rows) >= 3)
+        levels += [median_flux(flux[-10:], error[-10:])] * (len(rows) >= 3)
     return _Unit(owner, channels, total, levels, any(group.stares for group in groups))
 
 

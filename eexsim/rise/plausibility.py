@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from eexsim.rise.brightness import USUAL_PEAK_COLOUR
-from eexsim.rise.robust import median
+from eexsim.rise.robust import median, median_flux
 from eexsim.rise.window import QUIET_LEAD, Window
 
 WRONG_LUMINOSITY, UNLIKE_A_SUPERNOVA = "implausible_luminosity", "unlike_a_supernova"
@@ -54,7 +54,7 @@ def _over_peak(window: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rows = group.rows[~visits.is_limit[group.rows]]
         day = visits.day[rows]
         quiet = rows[(day < place.tenth - QUIET_LEAD) & (day > place.tenth - _BASELINE_DAYS)]
-        flux[rows] -= median(flux[quiet]) if len(quiet) >= 3 else 0.0
+        flux[rows] -= median_flux(flux[quiet], visits.error[quiet]) if len(quiet) >= 3 else 0.0
         usable[rows] = ((day > place.half) & (day < place.peak + 10)).sum() >= 2
     return flux, error, usable & (_CLEAR * error < 1)
 

@@ -12,6 +12,8 @@ import numpy as np
 
 from eexsim.core.kernels import subkernel
 
+_CLOUDED = 4.0  # an error, over the lower quartile of its neighbours'
+
 
 @subkernel(allocates=False, forceinline=True)
 def weigh(pull: float, core: float) -> tuple[float, float]:
@@ -30,6 +32,11 @@ def median(values: np.ndarray) -> float:
     """Twenty times quicker than numpy's for the short arrays of one light curve."""
     ordered = np.sort(values)
     return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
+
+
+def median_flux(flux: np.ndarray, error: np.ndarray) -> float:
+    """Of the better visits. Among a few, one through clouds could drag the median far away."""
+    return median(flux[error <= _CLOUDED * np.sort(error)[(len(error) - 1) // 4]])
 
 
 def log_normaliser(core: float) -> float:

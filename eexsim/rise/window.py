@@ -16,7 +16,7 @@ import numpy as np
 
 from eexsim.rise.locate import OPTICAL, Location
 from eexsim.rise.noise import BASELINE_DAYS, Noise, follow_level
-from eexsim.rise.robust import median
+from eexsim.rise.robust import median, median_flux
 from eexsim.rise.shapes import (
     EARLY,
     FOOT,
@@ -212,12 +212,13 @@ def _level_prior(
     """
     opening, quiet_until = until
     recent = day > quiet_until - BASELINE_DAYS
-    own = flux[recent & (day < quiet_until)][-10:]
-    precision = 1 / max(usual, 2 * abs(median(own)) if len(own) else 0.0) ** 2
+    last = np.flatnonzero(recent & (day < quiet_until))[-10:]
+    own = median_flux(flux[last], error[last]) if len(last) else 0.0
+    precision = 1 / max(usual, 2 * abs(own)) ** 2
     earlier = recent & (day < opening)
     if not earlier.any():
-        return (median(own) if precision < usual**-2 / 100 else 0.0), precision**-0.5
-    start = median(flux[earlier][:5])
+        return (own if precision < usual**-2 / 100 else 0.0), precision**-0.5
+    start = median_flux(flux[earlier][:5], error[earlier][:5])
     level, variance, _ = follow_level(day[earlier], flux[earlier], error[earlier], start, *noise)
     variance += -noise[2] * day[earlier][-1] + (0.1 * median(error)) ** 2
     precision += 1 / variance

@@ -8,6 +8,7 @@ from made_up import PEAK, Z, from_rows, prepared, prepared_supernova, salt_super
 
 from eexsim.models.families.generic import generic_family
 from eexsim.models.families.shocks import circumstellar_family, companion_family
+from eexsim.rise.brightness import g_peak_units
 from eexsim.rise.evidence import SMOOTH, evidence
 from eexsim.rise.fitter import Fitter
 from eexsim.rise.population import default_population
@@ -82,6 +83,15 @@ def test_an_upper_limit_excludes_only_what_would_have_passed_it():
     assert early[early["height"] > 450 / peak]["log"].max() < -3
 
 
+def test_a_cloudy_night_in_a_short_baseline_does_not_shift_it():
+    clear = salt_supernova(days=np.r_[-45, -35, -22:30:3])
+    cloudy = (clear.band == 0) & (np.abs(clear.mjd - PEAK + 35) < 1)
+    error = np.where(cloudy, 200 * clear.fluxerr, clear.fluxerr)
+    clouded = replace(clear, flux=clear.flux - 1.5 * error * cloudy, fluxerr=error)
+    found = [log_bayes_factors(prepared(own))["log"] for own in (clear, clouded)]
+    assert (found[0] - found[1])[found[0] > -3].abs().max() < 1
+
+
 def with_ultraviolet(extra):
     """A smooth supernova in the optical, and in UVM2 with `extra` times that band's peak."""
     curves = salt_supernova(days=np.arange(-50, 30, 2), sky=25.0)
@@ -118,12 +128,12 @@ def test_the_ultraviolet_excludes_close_companions_that_the_optical_cannot():
     assert without > 0.3 and with_it < without / 3
 
 
-def test_a_long_ultraviolet_shock_is_not_taken_for_a_supernova_with_few_optical_visits():
-    curves = salt_supernova(days=[-45, -7, -3, 1, 5, 9, 13])
+def from_space(shock, peak=1.0, c=0.0):
+    """ULTRASAT's light curve, with optical visits only near the peak. `shock` takes the age."""
+    curves = salt_supernova(days=[-45, -7, -3, 1, 5, 9, 13], c=c)
     age, unit = np.arange(-25, 32, 0.35), 0.02 * curves.flux.max()
-    shock = 4 * age.clip(0) * np.exp(-age.clip(0) / 2.5)
-    ultraviolet = unit * (shock + np.exp(-0.5 * ((age - 16) / 5) ** 2))
-    supernova = prepared(
+    ultraviolet = unit * (shock(age.clip(0)) + peak * np.exp(-0.5 * ((age - 16) / 5) ** 2))
+    return prepared(
         from_rows(
             np.append(curves.mjd, PEAK + (age - 18.5) * (1 + Z)),
             np.append(np.take(curves.bands, curves.band), ["ultrasat"] * len(age)),
@@ -131,7 +141,31 @@ def test_a_long_ultraviolet_shock_is_not_taken_for_a_supernova_with_few_optical_
             np.append(curves.fluxerr, np.full(len(age), 0.05 * unit)),
         )
     )
+
+
+def test_a_long_ultraviolet_shock_is_not_taken_for_a_supernova_with_few_optical_visits():
+    supernova = from_space(lambda age: 4 * age * np.exp(-age / 2.5))
     window = supernova.window
     assert window.visits.mjd(window.location.peak) == pytest.approx(PEAK, abs=2)
     assert supernova.misfit < 0.2
-    assert odds(log_bayes_factors(supernova, companion_family()).query("separation == 2e13")) > 100
+    found = log_bayes_factors(supernova, companion_family()).query("separation == 2e13")
+    assert found["log"].max() > 50
+
+
+def test_a_short_ultraviolet_flash_does_not_widen_its_own_errors():
+    supernova = from_space(lambda age: 4 * age * np.exp(-age / 0.5))
+    found = log_bayes_factors(supernova, companion_family()).query("separation == 5e11")
+    assert found["log"].max() > 20
+
+
+def test_the_ultraviolet_light_expected_of_a_shock_follows_the_dust_and_not_that_bands_peak():
+    def expected(**choices):
+        window = from_space(np.zeros_like, **choices).window
+        fit = Fitter([window], default_population(POWER_LAW), 5.0).smooth
+        flux = g_peak_units(window, fit) * window.location.amplitude
+        return flux[window.visits.bands.index("ultrasat")] / flux[window.visits.bands.index("ztfg")]
+
+    usual = expected()
+    assert 0.5 < usual <= 1
+    assert expected(peak=4.0) == pytest.approx(usual, rel=0.1)
+    assert expected(c=0.3) < 0.7 * usual
