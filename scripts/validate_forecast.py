@@ -2,10 +2,12 @@
 
     python scripts/validate_forecast.py ztf --years 0.1 --keep ztf.jsonl
     python scripts/validate_forecast.py ztf --like ztf-dr1 --keep ztf-dr1.jsonl
+    python scripts/validate_forecast.py ultrasat-high --having companion:5e11 --keep near.jsonl
 
 The first takes censuses of `--years` of the survey, in pairs: one without any excess for the
 limits, and one with the forecast's pulses for the width. The second puts the forecast's mocks at a
 real sample's own epochs, noise and redshifts, and compares with that sample's census.
+The third gives a fifth of each sample one family's excess, and compares the intervals of its share.
 The censuses' outcomes go into the file `--keep`, and those that it holds are not taken again.
 """
 
@@ -22,7 +24,8 @@ import numpy as np
 import pandas as pd
 
 from eexsim import api
-from eexsim.analyses.forecast.families import all_families
+from eexsim.analyses.census.families import SHARE_COLUMNS
+from eexsim.analyses.forecast.families import all_families, asked_of, parse_question
 from eexsim.analyses.forecast.in_advance import CensusPrediction, MockCensus
 from eexsim.analyses.forecast.mocks import MockEngine, mock_population
 from eexsim.analyses.forecast.redshift import explosions_per_year, redshift_reach
@@ -31,6 +34,7 @@ from eexsim.campaign.engine import Task, make_simulator
 from eexsim.detect.prepare import reddening
 from eexsim.models.family import USUAL_LEAD
 from eexsim.rise.noise import draw_noise
+from eexsim.rise.pooling.pool import Question
 from eexsim.rise.selection import WAVELENGTHS, select
 from eexsim.rise.visits import collect_visits
 from eexsim.simulate.family_population import FamilyPopulation
@@ -42,11 +46,19 @@ COPIES = 6  # mocks at each real supernova's epochs
 
 
 class SampleEngine(MockEngine):
-    """Smooth supernovae, of which `settings.r_x` have a pulse."""
+    """Smooth supernovae, of which `settings.r_x` have a pulse, or else the excess `having`."""
+
+    having: Question | None = None
 
     def population(self, bands: Sequence[str]) -> FamilyPopulation:
         own = self.config.population.replace({"excess_fraction": self.settings.r_x})
-        return FamilyPopulation(own, self.config.excess, {}, pulse_weight=1)
+        lights = {
+            replace(family, points=family.points[mask]): 1.0
+            for family in all_families(own)
+            for question, mask in asked_of(family)
+            if question == self.having
+        }
+        return FamilyPopulation(own, self.config.excess, lights, pulse_weight=not lights)
 
 
 def by_name(rows: pd.DataFrame, column: str) -> pd.Series:
@@ -54,6 +66,18 @@ def by_name(rows: pd.DataFrame, column: str) -> pd.Series:
     rows = rows[rows["parameter"].isin(["", "separation"])]
     names = rows["family"] + rows["value"].astype(float).map(" {:.0e}".format).replace(" nan", "")
     return rows[column].set_axis(names)
+
+
+def row_of(rows: pd.DataFrame, asked: Question) -> pd.Series:
+    rows = rows[(rows["family"] == asked.family) & (rows["parameter"] == asked.parameter)]
+    return (rows[rows["value"] == asked.value] if asked.parameter else rows).iloc[0]
+
+
+def print_shares(found: pd.DataFrame, forecast: pd.Series, truth: float) -> None:
+    found["width95"] = found["share_hi95"] - found["share_lo95"]
+    found["holds"] = (found["share_lo95"] <= truth) & (truth <= found["share_hi95"])
+    print(found.astype(float).agg(["mean", "sem"]).round(3).to_string())
+    print("Forecast:", forecast[["share_width95", "right_cause"]].to_dict())
 
 
 def expected(answers: CensusPrediction) -> pd.DataFrame:
@@ -64,12 +88,16 @@ def expected(answers: CensusPrediction) -> pd.DataFrame:
     return table
 
 
-def take_census(curves: api.LightCurves, wants_limits: bool, seed: int, jobs: int) -> dict:
+def take_census(curves: api.LightCurves, wanted: str | Question, seed: int, jobs: int) -> dict:
     """With the fewest injections, which enter neither a limit nor a width."""
     result = api.census(curves, seed=seed, jobs=jobs, settings={"injections": 200}, progress=False)
     r_x = result.r_x_above["0.05"]
-    limits = {**by_name(result.shares, "share_upper95"), USED: result.n_used}
-    found = limits if wants_limits else {WIDTH: r_x["hi68"] - r_x["lo68"]}
+    if isinstance(wanted, Question):
+        found = row_of(result.shares, wanted)[[*SHARE_COLUMNS[:3], "detected"]].to_dict()
+    elif wanted == WIDTH:
+        found = {WIDTH: r_x["hi68"] - r_x["lo68"]}
+    else:
+        found = {**by_name(result.shares, "share_upper95"), USED: result.n_used}
     return found | {"failed": [check.name for check in result.checks if not check.passed]}
 
 
@@ -105,6 +133,7 @@ def main() -> None:
     parser.add_argument("--years", type=float, default=1.0)
     parser.add_argument("--samples", type=int, default=10)
     parser.add_argument("--like", help="a real sample: a path, or a data set's name")
+    parser.add_argument("--having", help="a family, such as companion:5e11")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
@@ -119,22 +148,28 @@ def main() -> None:
     n = round(options.years * explosions_per_year(0, z_max, area, settings, config.cosmology))
     real = api.read_lightcurves(options.like) if options.like else None
 
+    having = options.having and parse_question(options.having, config.population)
+    wanted = [USED] if options.like else ([having] if having else [USED, WIDTH]) * options.samples
+
     options.keep.touch()
     kept = list(map(json.loads, options.keep.read_text().splitlines()))
-    for k in range(len(kept), 2 * options.samples if real is None else 1):
+    for k in range(len(kept), len(wanted)):
         own = config.replace({"block_size": n, "seed": 1000 * (1 + options.seed) + k})
-        engine = SampleEngine(own, settings.replace({"r_x": settings.r_x * (k % 2)}))
+        engine = SampleEngine(own, settings.replace({"r_x": settings.r_x * (wanted[k] != USED)}))
+        engine.having = having
         curves = engine.inject(Task(0, n)).lightcurves if real is None else real
-        kept.append(take_census(curves, k % 2 == 0, k, options.jobs))
+        kept.append(take_census(curves, wanted[k], k, options.jobs))
         options.keep.write_text("".join(json.dumps(own) + "\n" for own in kept))
 
-    census = MockCensus(config, settings, workers)
-    table = expected(
+    census, found = MockCensus(config, settings, workers), pd.DataFrame(kept)
+    answers = (
         census.take() if real is None else census.pool(census.judged(mocks_like(real, config)))
     )
-    found = pd.DataFrame(kept)
     print("Failed checks:", found.pop("failed").explode().value_counts().to_dict())
-    table = table.assign(census=found.mean(), census_error=found.sem()).dropna(subset="census")
+    if having:
+        return print_shares(found, row_of(answers.limits, having), settings.r_x)
+    table = expected(answers).assign(census=found.mean(), census_error=found.sem())
+    table = table.dropna(subset="census")
     print(table.assign(ratio=table["forecast"] / table["census"]).round(3).to_string())
 
 

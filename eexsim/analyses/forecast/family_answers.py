@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.interpolate import Akima1DInterpolator, CubicSpline
 from scipy.special import expit
 
 from eexsim.analyses.forecast.mock_table import FIRST_QUESTION, RIVAL, SMOOTH, MockTable, Samples
 from eexsim.analyses.forecast.settings import FEWEST
+from eexsim.models.families.generic import HEIGHT_EDGES
 from eexsim.rise.pooling.pool import Question
 from eexsim.rise.pooling.share import SHARES, before_absorption, family_interval
 
@@ -24,6 +26,7 @@ _STEPS = np.array([0, 1, 2, 4, 7, 11, 17, 25, 36, 50, 68, 90, 120, 160, 210, 280
 _RIVAL_PARTS = (0.0, 0.4, 1.0)  # of the true share that a trial share leaves unexplained
 _LOG_ODDS = np.linspace(-4.5, 3, 7)  # of the shares at which another family is tried
 _EXCLUDED = 10.0  # a log likelihood this far below the best is not followed further
+_MOST_MIMICKED = 0.49  # at a half, a mock could get no weight
 _SAMPLES_WITHOUT, _SAMPLES_WITH, _RESAMPLES = 160, 50, 24
 
 
@@ -61,6 +64,16 @@ def _best_fit(model: MockTable, row: int, samples: Samples) -> np.ndarray:
     return np.asarray(curves.max(axis=0))
 
 
+def mimicked_share(points: pd.DataFrame) -> float:
+    """The share of a family that smooth optical rises may look like.
+
+    Their feet vary by about the least height of an excess, beyond what a sample learns of them.
+    A share s of height h gives the same variance if s h^2 is that height's square.
+    """
+    height = np.average(points["height"], weights=points["weight"])
+    return float(min((HEIGHT_EDGES[0] / max(height, 1e-9)) ** 2, _MOST_MIMICKED))
+
+
 class LimitRequest(NamedTuple):
     """A survey's mocks, and what is asked of them.
 
@@ -68,7 +81,8 @@ class LimitRequest(NamedTuple):
         drawn: The share of the mocks that was drawn from each row of the `table`.
         per_year: The real supernovae that each mock stands for.
         tailed: The `tailed_part` of each question, for the rows from `FIRST_QUESTION` on.
-        mimicked: The share of each question's excess that the smooth rises' misfit may look like.
+        mimicked: The `mimicked_share` of each question.
+        sees_ultraviolet: Whether each mock does. There no smooth rise looks like a shock.
     """
 
     table: MockTable
@@ -78,6 +92,7 @@ class LimitRequest(NamedTuple):
     years: np.ndarray
     seed: int
     mimicked: Mapping[Question, float] = {}
+    sees_ultraviolet: ArrayLike = False
 
     @property
     def sizes(self) -> np.ndarray:
@@ -113,6 +128,7 @@ class LimitRequest(NamedTuple):
         smooth, excess = model.likelihood[[SMOOTH, row]]
         # Bounded, since a misfit leans towards the excess but never shows a clear one.
         lean = 1 + 2 * self.mimicked.get(question, 0.0) * (excess - smooth) / (excess + smooth)
+        lean[np.flatnonzero(self.sees_ultraviolet)] = 1
         lean /= lean @ smooth
         samples = Samples.draw(model, smooth * lean, self.sizes, _SAMPLES_WITHOUT, rng)
         weights = self.per_year * rng.exponential(size=(_RESAMPLES, len(self.per_year)))

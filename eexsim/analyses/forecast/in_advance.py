@@ -14,10 +14,10 @@ from eexsim.analyses.forecast import census_width
 from eexsim.analyses.forecast.census_width import HEIGHTS
 from eexsim.analyses.forecast.engine import excess_mix, observed_bands
 from eexsim.analyses.forecast.families import asked_of, choose_families
-from eexsim.analyses.forecast.family_answers import LIMIT_COLUMNS, LimitRequest
+from eexsim.analyses.forecast.family_answers import LIMIT_COLUMNS, LimitRequest, mimicked_share
 from eexsim.analyses.forecast.injections import FEWEST_PER_SHELL
 from eexsim.analyses.forecast.judged_mocks import Judge, JudgedMocks
-from eexsim.analyses.forecast.mocks import inject_mocks, lacks_optical, mock_population
+from eexsim.analyses.forecast.mocks import inject_mocks, mock_population
 from eexsim.analyses.forecast.secure import ScoredMocks
 from eexsim.analyses.forecast.settings import ForecastSettings
 from eexsim.config import Config
@@ -27,13 +27,11 @@ from eexsim.rise.pooling.pool import Question
 from eexsim.rise.pooling.share import tailed_part
 from eexsim.rise.population import default_population
 from eexsim.rise.shapes import POWER_LAW
-from eexsim.rise.window import PEAK_SCATTER
 from eexsim.simulate.family_population import SMOOTH_FAMILY, pulse_family
 from eexsim.workers import Workers
 
 _ALL_UP_TO = 6000  # of a forecast's injections; beyond, the mocks' number grows as their root
 _FEWEST_MOCKS, _MOST_TEACHERS = 20, 160
-_MOST_MIMICKED = 0.45
 _TOP_UPS, _TOP_UP_SHARE = 8, 0.35  # further batches of mocks, and their size over the first's
 
 
@@ -110,14 +108,10 @@ class MockCensus:
         config, settings = self.config, self.settings
         points = {q: own.points[mask] for own in self.families for q, mask in asked_of(own)}
         tailed = {question: tailed_part(own) for question, own in points.items()}
-        # No smooth rise is exact, and in the optical its error is much like a faint excess.
-        misfit = PEAK_SCATTER * (not lacks_optical(config))
-        heights = {q: np.average(own["height"], weights=own["weight"]) for q, own in points.items()}
-        mimicked = {q: min(misfit / max(own, 1e-9), _MOST_MIMICKED) for q, own in heights.items()}
+        mimicked = {question: mimicked_share(own) for question, own in points.items()}
         years = np.unique([settings.years, *(() if self.only else settings.durations)])
-        asked = LimitRequest(
-            mocks.table, mocks.drawn, mocks.per_year, tailed, years, config.seed, mimicked
-        )
+        asked = LimitRequest(mocks.table, mocks.drawn, mocks.per_year, tailed, years, config.seed)
+        asked = asked._replace(mimicked=mimicked, sees_ultraviolet=mocks.rows["sees_ultraviolet"])
         answer = functools.partial(asked.answer, share=0.0 if self.only else settings.r_x)
         rows = list(self.workers.stream(answer, [q for q in tailed if self.only in (None, q)]))
         limits = pd.concat(rows, ignore_index=True) if rows else pd.DataFrame()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from eexsim.analyses.forecast.families import asked_of
+from eexsim.analyses.forecast.families import asked_of, ultraviolet_bands
 from eexsim.analyses.forecast.mock_table import FIRST_QUESTION, RIVAL, SMOOTH, MockTable
 from eexsim.analyses.forecast.secure import ScoredMocks
 from eexsim.models.families.generic import coarse_family
@@ -83,7 +83,9 @@ class Judge(NamedTuple):
         """A table like that of `inject_mocks`, in an even number of tasks for two workers."""
         parts = np.array_split(rows["window"].to_numpy(), 2 + 2 * (len(rows) // (2 * _MOST_A_TASK)))
         found = workers.stream(self._tabulate, [list(part) for part in parts if len(part)])
-        return JudgedMocks(self, rows.drop(columns="window"), MockEvidence.joined(list(found)))
+        blue = [bool(ultraviolet_bands(own.visits.bands)) for own in rows["window"]]
+        kept = rows.drop(columns="window").assign(sees_ultraviolet=blue)
+        return JudgedMocks(self, kept, MockEvidence.joined(list(found)))
 
     def _tabulate(self, windows: Sequence[Window]) -> MockEvidence:
         population = self.population

@@ -73,6 +73,14 @@ def test_a_misfit_of_the_rise_floors_the_limit_on_a_faint_excess_but_not_on_a_cl
     assert clear["share_upper95"][0] < 1e-4
 
 
+def test_no_misfit_weakens_a_limit_from_the_ultraviolet():
+    asked = gaussian_mocks([0.3, 0, 0], [0, 12, 0], [100])
+    blue = asked._replace(mimicked={A: 0.1}, sees_ultraviolet=np.ones(len(asked.per_year), bool))
+    assert blue.answer(A, 0)["share_upper95"][0] == pytest.approx(
+        asked.answer(A, 0)["share_upper95"][0]
+    )
+
+
 def test_flashes_that_are_lost_from_the_mocks_still_set_a_limit():
     asked = gaussian_mocks([12, 0, 0], [0, 12, 0], [1])
     kept = np.arange(len(asked.per_year)) % 4 != 2
