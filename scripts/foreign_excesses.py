@@ -133,7 +133,7 @@ def _curve(shape: str, habit: float, rng: np.random.Generator) -> tuple[np.ndarr
 def draw_excess(shape: str, height: float, habit: float, rng: np.random.Generator) -> np.ndarray:
     """One supernova's excess. For a shock, `habit` picks one of `SEPARATIONS`."""
     if shape == "shock":
-        return kasen(SEPARATIONS[min(int(3 * habit), 2)], np.arccos(rng.uniform(-1, 1)))
+        return kasen(separation_of(habit), np.arccos(rng.uniform(-1, 1)))
     if shape == "polin":
         return polin(rng.choice(["0.04", "0.05", "0.06", "0.07", "0.08", "0.09", "0.1"]))
     if shape in _TURTLS_FAMILIES:
@@ -143,6 +143,11 @@ def draw_excess(shape: str, height: float, habit: float, rng: np.random.Generato
     spectra = planck(np.broadcast_to(temperature, DAYS.shape))
     spectra *= (curve / (spectra @ response("ztfg")))[:, None]
     return height * spectra / curve[DAYS <= 5].max()
+
+
+def separation_of(habit: float) -> float:
+    """That of a shock's companion, in cm."""
+    return SEPARATIONS[min(int(3 * habit), 2)]
 
 
 def height_and_duration(excess: np.ndarray) -> tuple[float, float]:

@@ -17,7 +17,7 @@ import emcee
 import numpy as np
 import pandas as pd
 from census_mocks import SMOOTH_MAKERS, Recipe, make_mock
-from foreign_excesses import HELD_OUT, PHYSICAL, TUNING
+from foreign_excesses import HELD_OUT, PHYSICAL, TUNING, separation_of
 from markdown_tables import print_table
 
 from eexsim import api
@@ -138,7 +138,7 @@ def intervals(options: argparse.Namespace) -> None:
                     companion = fit_flash("", flashes.Companion(own.best), own.best, rng, covered)
                     draws = draws.join(companion.draws, how="inner")
                     known |= {
-                        "separation": 2e12 * 10**habit,
+                        "separation": separation_of(habit),
                         "t_explosion": truth["true_explosion"],
                     }
                 for name, value in known.items():

@@ -19,7 +19,7 @@ from eexsim.photometry.bands import get_band
 from eexsim.rise.shapes import ultraviolet_depth
 
 HEIGHT, DURATION, PROFILE, DELAY, TEMPERATURE, ULTRAVIOLET = range(6)
-DURATIONS = (0.3, 10.0)  # days
+DURATIONS = (0.3, 25.0)  # days: in g, the shock on a giant lasts until the peak
 _HEIGHTS, _TEMPERATURES = (0.002, 1.0), (3500.0, 50_000.0)
 _ULTRAVIOLET_SCATTER = 1.3  # of ln(flux at 2200 A), around the blackbody's
 _ONSET = 0.02  # of its top: there an excess is taken to begin
