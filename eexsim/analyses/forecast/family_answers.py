@@ -13,7 +13,6 @@ from scipy.special import expit
 
 from eexsim.analyses.forecast.mock_table import FIRST_QUESTION, RIVAL, SMOOTH, MockTable, Samples
 from eexsim.analyses.forecast.settings import FEWEST
-from eexsim.models.families.generic import HEIGHT_EDGES
 from eexsim.rise.pooling.pool import Question
 from eexsim.rise.pooling.share import SHARES, before_absorption, family_interval
 
@@ -26,6 +25,7 @@ _STEPS = np.array([0, 1, 2, 4, 7, 11, 17, 25, 36, 50, 68, 90, 120, 160, 210, 280
 _RIVAL_PARTS = (0.0, 0.4, 1.0)  # of the true share that a trial share leaves unexplained
 _LOG_ODDS = np.linspace(-4.5, 3, 7)  # of the shares at which another family is tried
 _EXCLUDED = 10.0  # a log likelihood this far below the best is not followed further
+_MISFIT = 0.006  # of the peak: with it, forecasts match the censuses of simulated ZTF samples
 _MOST_MIMICKED = 0.49  # at a half, a mock could get no weight
 _SAMPLES_WITHOUT, _SAMPLES_WITH, _RESAMPLES = 160, 50, 24
 
@@ -65,13 +65,9 @@ def _best_fit(model: MockTable, row: int, samples: Samples) -> np.ndarray:
 
 
 def mimicked_share(points: pd.DataFrame) -> float:
-    """The share of a family that smooth optical rises may look like.
-
-    Their feet vary by about the least height of an excess, beyond what a sample learns of them.
-    A share s of height h gives the same variance if s h^2 is that height's square.
-    """
+    """The share of a family that smooth optical rises may look like, by its mean light."""
     height = np.average(points["height"], weights=points["weight"])
-    return float(min((HEIGHT_EDGES[0] / max(height, 1e-9)) ** 2, _MOST_MIMICKED))
+    return float(min(_MISFIT / max(height, 1e-9), _MOST_MIMICKED))
 
 
 class LimitRequest(NamedTuple):
