@@ -16,13 +16,13 @@ import numpy as np
 from eexsim.models.families.generic import LONGEST, search_family
 from eexsim.models.family import AGES, Family
 from eexsim.photometry.bands import get_band
-from eexsim.rise.brightness import g_peak_units
 from eexsim.rise.expansion import SLOPE, Expansion, expand
 from eexsim.rise.fitter import Fitter
 from eexsim.rise.laplace import LIMIT_WIDTH
 from eexsim.rise.population import SmoothPopulation
 from eexsim.rise.scan import ScanResult, scan
 from eexsim.rise.shapes import time_at_tenth, ultraviolet_depth
+from eexsim.rise.visits import Visits
 from eexsim.rise.window import Batch
 
 _SEARCHES, _LEAST_GAIN = 4, 1.0  # a new fit is kept if its log evidence is this much higher
@@ -58,6 +58,7 @@ class Anchors:
 
     def __init__(self, fitter: Fitter, search: Family, discrepancy: float, tails: bool) -> None:
         self.fitter, self._smooth_evidence = fitter, fitter.settle(fitter.smooth)
+        self._g_peaks = [fitter.g_peak(i) for i in range(len(fitter))]
         self._start = _below_any_flash(fitter)
         since = fitter.batch.day - time_at_tenth(fitter.core(self._start))[fitter.owner]
         self._early, none = since < _EARLY, np.zeros(len(fitter))
@@ -123,12 +124,12 @@ class Anchors:
         precise: bool = False,
     ) -> ScanResult:
         batch, rows = self.fitter.batch, self.fitter.rows(i)
-        limits, curves = (
-            (batch.error[rows] * LIMIT_WIDTH, batch.core[i]),
-            channel_light(family, self.fitter, i),
-        )
+        limits, curves = (batch.error[rows] * LIMIT_WIDTH, batch.core[i]), self._light(family, i)
         visits = batch.day[rows], batch.channel[rows]
         return scan(family, curves, *visits, expansions, divides, limits, precise)
+
+    def _light(self, family: Family, i: int) -> np.ndarray:
+        return channel_light(family, self.fitter.windows[i].visits, self._g_peaks[i])
 
     def _less(self, light: np.ndarray) -> Batch:
         error = np.hypot(self.fitter.batch.error, self._discrepancy * light)
@@ -156,10 +157,8 @@ class Anchors:
                 found = self._scan(family, i, [around])
                 k = found.log_evidence.argmax()
                 if found.log_evidence[k] > around.constant + min(floor[i], 0):
-                    curves, age = (
-                        channel_light(family, fitter, i)[:, shapes[k]],
-                        batch.day[rows] - found.onset[k],
-                    )
+                    curves = self._light(family, i)[:, shapes[k]]
+                    age = batch.day[rows] - found.onset[k]
                     new_light[rows] = found.scale[k] * at_visits(curves, age, batch.channel[rows])
                     hopeful.append(i)
             members, trial, data = (
@@ -207,13 +206,10 @@ def _tail() -> Family:
     )
 
 
-def channel_light(family: Family, fitter: Fitter, i: int) -> np.ndarray:
-    """(channels, shapes, `AGES`) in the window's units; by default for the usual colours."""
-    visits = fitter.windows[i].visits
-    usual = g_peak_units(fitter.windows[i], fitter.own(fitter.smooth, i))
-    factor = fitter.g_peaks.get(i, usual).astype(np.float32)
+def channel_light(family: Family, visits: Visits, g_peak: np.ndarray) -> np.ndarray:
+    """(channels, shapes, `AGES`) in the window's units, given its `Fitter.g_peak`."""
     light = np.array([family.band_light(get_band(name), visits.z) for name in visits.bands])
-    return np.asarray(light * factor[:, None, None])
+    return np.asarray(light * g_peak.astype(np.float32)[:, None, None])
 
 
 def at_visits(curves: np.ndarray, age: np.ndarray, channel: np.ndarray) -> np.ndarray:

@@ -78,9 +78,8 @@ class Evidence(EvidenceTable):
         """Supernova `i`'s likeliest extra light for a row of the table, in its window's units."""
         if row == SMOOTH:
             return np.zeros(len(day))
-        curves = channel_light(self.family, self.fitter, i)[
-            :, self.family.points["shape"].iat[row - 1]
-        ]
+        light = channel_light(self.family, self.fitter.windows[i].visits, self.fitter.g_peak(i))
+        curves = light[:, self.family.points["shape"].iat[row - 1]]
         return self.scale[row, i] * at_visits(curves, day - self.onset[row, i], channel)
 
     def refit(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eexsim.rise import laplace
+from eexsim.rise.brightness import g_peak_units
 from eexsim.rise.correction import correction_factor
 from eexsim.rise.population import SmoothPopulation
 from eexsim.rise.shapes import EARLY, LATE, N_CORE, N_SHAPE, smooth_flux
@@ -90,6 +91,12 @@ class Fitter:
     def own(self, parameters: np.ndarray, i: int) -> np.ndarray:
         """Supernova `i`'s part of flat parameters."""
         return parameters[self.batch.parameters_at[i] : self.batch.parameters_at[i + 1]]
+
+    def g_peak(self, i: int) -> np.ndarray:
+        """Supernova `i`'s `g_peaks`; by default as its smooth fit has them."""
+        if i in self.g_peaks:
+            return self.g_peaks[i]
+        return g_peak_units(self.windows[i], self.own(self.smooth, i))
 
     def rows(self, i: int) -> slice:
         """Supernova `i`'s part of the batch's visits."""

@@ -52,7 +52,8 @@ def sampled_evidence(table, row, copies):
     """Of the full model, with the onset and the scale among its parameters."""
     fitter, point = table.fitter, table.family.points.iloc[max(row - 1, 0)]
     window, population, rng = fitter.windows[0], fitter.population, np.random.default_rng(0)
-    curves = channel_light(table.family, fitter, 0)[:, int(point["shape"])] * (row != SMOOTH)
+    curves = channel_light(table.family, fitter.windows[0].visits, fitter.g_peak(0))
+    curves = curves[:, int(point["shape"])] * (row != SMOOTH)
     light, mode = table.refit(np.array([row]))
     onset = table.onset[row, 0] if row != SMOOTH else shapes.time_at_tenth(mode) - point["lead"]
     mean, covariance = (
