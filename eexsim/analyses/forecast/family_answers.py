@@ -25,7 +25,7 @@ _STEPS = np.array([0, 1, 2, 4, 7, 11, 17, 25, 36, 50, 68, 90, 120, 160, 210, 280
 _RIVAL_PARTS = (0.0, 0.4, 1.0)  # of the true share that a trial share leaves unexplained
 _LOG_ODDS = np.linspace(-4.5, 3, 7)  # of the shares at which another family is tried
 _EXCLUDED = 10.0  # a log likelihood this far below the best is not followed further
-_MISFIT = 0.006  # of the peak: with it, forecasts match the censuses of simulated ZTF samples
+_MISFIT = 0.01  # of the peak; chosen to match the censuses of simulated optical samples
 _MOST_MIMICKED = 0.49  # at a half, a mock could get no weight
 _SAMPLES_WITHOUT, _SAMPLES_WITH, _RESAMPLES = 160, 50, 24
 
