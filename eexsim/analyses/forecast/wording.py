@@ -117,10 +117,13 @@ def _companions(table: pd.DataFrame, r_x: float, years: float) -> Iterator[str]:
             f"If there are no main-sequence companions (2e12 cm), the limit on them in "
             f"{_span(years)} is {', '.join(limits)}."
         )
+    never = rows.loc[rows["companion_years"].isna() & (rows["companion_upper95"] > r_x), "survey"]
     rows = rows.dropna(subset="companion_years")
     spans = [f"{row['companion_years']:.2g} yr for {row['survey']}" for _, row in rows.iterrows()]
     if spans:
         yield f"Ruling them out in {r_x:.0%} of supernovae takes {', '.join(spans)}."
+    if r_x and len(never):
+        yield f"No duration tried brings the limit down to {r_x:.0%} for {', '.join(never)}."
 
 
 def _span(years: float) -> str:

@@ -114,6 +114,9 @@ def test_the_answer_leads_with_the_best_survey_and_says_what_a_second_adds():
     assert "to +-2.0 points in 3 years" in answer and "for c" not in answer
     assert answer.endswith("Adding b to a takes it from 40 +- 4 to 60 +- 4 a year.")
     assert "Adding" not in survey_answer(table.assign(z_max=[0.1, 0.2, 0.1]), 0.2, 1)
+    slow = table.assign(companion_upper95=[0.6, 0.1, 0.1], companion_upper95_err=0.01)
+    said = survey_answer(slow.assign(companion_years=np.nan), 0.2, 1)
+    assert "No duration tried brings the limit down to 20% for a." in said
     limited = table.assign(companion_upper95=0.1, companion_years=[0.5, 0.25, np.nan])
     assert "20% of supernovae takes 0.5 yr for a, 0.25 yr for a+b." in survey_answer(
         limited, 0.2, 1
