@@ -25,6 +25,7 @@ import pandas as pd
 
 from eexsim import api
 from eexsim.analyses.census.families import SHARE_COLUMNS
+from eexsim.analyses.forecast.best import rows_of
 from eexsim.analyses.forecast.families import all_families, asked_of, parse_question
 from eexsim.analyses.forecast.in_advance import CensusPrediction, MockCensus
 from eexsim.analyses.forecast.mocks import MockEngine, mock_population
@@ -68,11 +69,6 @@ def by_name(rows: pd.DataFrame, column: str) -> pd.Series:
     return rows[column].set_axis(names)
 
 
-def row_of(rows: pd.DataFrame, asked: Question) -> pd.Series:
-    rows = rows[(rows["family"] == asked.family) & (rows["parameter"] == asked.parameter)]
-    return (rows[rows["value"] == asked.value] if asked.parameter else rows).iloc[0]
-
-
 def print_shares(found: pd.DataFrame, forecast: pd.Series, truth: float) -> None:
     found["width95"] = found["share_hi95"] - found["share_lo95"]
     found["holds"] = (found["share_lo95"] <= truth) & (truth <= found["share_hi95"])
@@ -93,7 +89,7 @@ def take_census(curves: api.LightCurves, wanted: str | Question, seed: int, jobs
     result = api.census(curves, seed=seed, jobs=jobs, settings={"injections": 200}, progress=False)
     r_x = result.r_x_above["0.05"]
     if isinstance(wanted, Question):
-        found = row_of(result.shares, wanted)[[*SHARE_COLUMNS[:3], "detected"]].to_dict()
+        found = rows_of(result.shares, wanted).iloc[0][[*SHARE_COLUMNS[:3], "detected"]].to_dict()
     elif wanted == WIDTH:
         found = {WIDTH: r_x["hi68"] - r_x["lo68"]}
     else:
@@ -167,7 +163,7 @@ def main() -> None:
     )
     print("Failed checks:", found.pop("failed").explode().value_counts().to_dict())
     if having:
-        return print_shares(found, row_of(answers.limits, having), settings.r_x)
+        return print_shares(found, rows_of(answers.limits, having).iloc[0], settings.r_x)
     table = expected(answers).assign(census=found.mean(), census_error=found.sem())
     table = table.dropna(subset="census")
     print(table.assign(ratio=table["forecast"] / table["census"]).round(3).to_string())

@@ -62,8 +62,8 @@ class Anchors:
         self._start = _below_any_flash(fitter)
         since = fitter.batch.day - time_at_tenth(fitter.core(self._start))[fitter.owner]
         self._early, none = since < _EARLY, np.zeros(len(fitter))
-        # Later the light is a tail, for whose errors the smooth rise's own allow.
         blue = ultraviolet_discrepancy(fitter.wavelength)
+        # Later the optical light is a tail, for whose errors the smooth rise's own allow.
         self._discrepancy = discrepancy * (np.interp(since, (1, _EARLY), (1, 0)) + blue)
         best = self._fit(search, none, _SEARCHES, np.ones(len(since)))
         self.gain = np.maximum(best.gain, 0.0)

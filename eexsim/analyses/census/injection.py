@@ -45,10 +45,9 @@ def plain_pulses(heights: np.ndarray, rng: np.random.Generator) -> Family:
 class SampleInjector:
     """Adds any family's excesses to the supernovae of a sample that has been measured."""
 
-    def __init__(
-        self, prepared: Sequence[PreparedSupernova], measured: Measurement, limit_sigma: float
-    ) -> None:
-        self.prepared, self.measured, self._limit_sigma = prepared, measured, limit_sigma
+    def __init__(self, prepared: Sequence[PreparedSupernova], measured: Measurement) -> None:
+        self.prepared, self.measured = prepared, measured
+        self._limit_sigma = measured.fitter.limit_sigma
 
     def fitter(self, windows: Sequence[Window]) -> Fitter:
         """Smooth fits under the sample's population."""

@@ -143,7 +143,7 @@ def take_census(
     forms = run([partial(in_form, f, next(streams)) for f in (POWER_LAW, ROUNDED)], _FORM_STEPS)
     first, used = forms[0], sample.used
     curves = {question: [own.curves[question] for own in forms] for question in first.curves}
-    exclusion, injector = exclusion_map(curves), SampleInjector(sample.prepared, first, limit_sigma)
+    exclusion, injector = exclusion_map(curves), SampleInjector(sample.prepared, first)
     supernovae = describe_supernovae(forms, used, config.cosmology)
     stack, scatter = checks.stack_residuals(first)
     early_light = early_light_trends(first.fitter, used)

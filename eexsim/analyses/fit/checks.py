@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from eexsim.analyses.fit.evidence import ULTRAVIOLET
 from eexsim.analyses.fit.start import BLUE, RED, first_colour
 from eexsim.analyses.fit.trials import BestFit
+from eexsim.rise.locate import OPTICAL
 from eexsim.rise.plausibility import DOUBTS, implausibility
 from eexsim.rise.shapes import T50, time_of_peak
 from eexsim.rise.window import QUIET_LEAD
@@ -71,7 +71,7 @@ def _has_hump(best: BestFit) -> bool:
     """
     window, smooth, errors = best.window, best.model.smooth, best.errors
     rising = (window.day < best.parameters[T50]) & (smooth > _CLEAR * window.noise)
-    for channel in np.unique(window.channel[window.wavelength > ULTRAVIOLET]):
+    for channel in np.unique(window.channel[window.wavelength > OPTICAL]):
         rows = np.flatnonzero((window.channel == channel) & rising & ~window.is_limit)
         rows = rows[np.argsort(window.day[rows])]
         day, level = window.day[rows], np.log(smooth[rows])

@@ -15,13 +15,13 @@ from eexsim.models.family import Family
 from eexsim.models.sed import WAVE, SedCube
 from eexsim.rise.evidence import SMOOTH, Evidence, evidence
 from eexsim.rise.fitter import Fitter
+from eexsim.rise.locate import OPTICAL
 from eexsim.rise.population import default_population
 from eexsim.rise.prepare import PreparedSupernova
 from eexsim.rise.shapes import POWER_LAW, ROUNDED
 from eexsim.rise.window import Window, loosen_bands
 
 FORMS = (POWER_LAW, ROUNDED)
-ULTRAVIOLET = 3200.0  # angstroms, in the rest frame
 # Less than in a census: the injected smooth rises, not this floor, guard against false excesses.
 _PEAK_SCATTER = 0.002
 _LEAST_LOG_BAYES_FACTOR = -20.0
@@ -61,7 +61,7 @@ def _with_ultraviolet() -> Family:
 
 def sought_family(window: Window) -> Family:
     """The excesses that a verdict weighs against none."""
-    return _with_ultraviolet() if window.wavelength.min() < ULTRAVIOLET else coarse_family()
+    return _with_ultraviolet() if window.wavelength.min() < OPTICAL else coarse_family()
 
 
 def search(windows: Sequence[Window], form: int, limit_sigma: float) -> Evidence:

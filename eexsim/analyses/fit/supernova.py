@@ -12,7 +12,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from eexsim.analyses.fit.causes.compare import Cause
-from eexsim.analyses.fit.evidence import ULTRAVIOLET
 from eexsim.analyses.fit.exclusion import NO_LIMIT, SHARES_OF_ANGLES, Exclusion, HeightLimit
 from eexsim.analyses.fit.false_alarms import FalseAlarms
 from eexsim.analyses.fit.posterior import PulsePosterior
@@ -21,6 +20,7 @@ from eexsim.analyses.fit.trials import BestFit, TrialFitter
 from eexsim.core.errors import EexsimError
 from eexsim.photometry.bands import get_band
 from eexsim.photometry.lightcurves import flux_to_magnitude
+from eexsim.rise.locate import OPTICAL
 from eexsim.rise.window import AFTER_PEAK
 
 FITTED = "fitted"
@@ -78,7 +78,7 @@ class Supernova:
     def only_ultraviolet(self) -> bool:
         """Whether an excess shows, but in no optical band."""
         bands, z = self.excess_bands, self.best.window.visits.z
-        return bool(bands) and get_band(bands[-1]).wave_eff / (1 + z) < ULTRAVIOLET
+        return bool(bands) and get_band(bands[-1]).wave_eff / (1 + z) < OPTICAL
 
     def bands_of(self, cause: Cause) -> list[str]:
         """The bands in which a model was fitted, from blue to red."""

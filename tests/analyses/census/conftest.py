@@ -56,4 +56,4 @@ def calm():
     curves = mock_sample(130, seed=5, fraction=0.0).lightcurves
     prepared = choose(curves, name_samples(curves, curves), None, api.load_config()).prepared
     fitter = learn_population([own.window for own in prepared], default_population(POWER_LAW), 5.0)
-    return SampleInjector(prepared, measure(fitter, [], 40, np.random.default_rng(0)), 5.0)
+    return SampleInjector(prepared, measure(fitter, [], 40, np.random.default_rng(0)))

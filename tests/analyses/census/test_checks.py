@@ -50,7 +50,7 @@ def spoiled(calm, **changed):
         prepared[hosts[k]] = prepared[hosts[k]]._replace(window=window)
     fitter = calm.fitter([own.window for own in prepared])
     best = calm.measured.best._replace(light=0 * fitter.batch.day, parameters=fitter.smooth)
-    return SampleInjector(prepared, replace(calm.measured, fitter=fitter, best=best), 5.0)
+    return SampleInjector(prepared, replace(calm.measured, fitter=fitter, best=best))
 
 
 def test_baseline_and_negative_pulses(calm):
